@@ -1,0 +1,1 @@
+//! The C boundary of OpenCL: dispatch table, handles, queries and error codes.

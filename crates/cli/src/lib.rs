@@ -1,0 +1,1 @@
+//! An OpenCL implementation that tells you where your program relies on luck.

@@ -1,0 +1,1 @@
+//! The OpenCL C front end: source to typed tree.

@@ -1,0 +1,1 @@
+//! Passes that add run-time checks to the IR and prove them away.

@@ -1,0 +1,1 @@
+//! SSA for one work-item: lowering, analyses and transformations.

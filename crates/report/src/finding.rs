@@ -1,0 +1,43 @@
+//! One thing that is wrong, and where.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Rule;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Warning,
+    Error,
+}
+
+/// A place in a kernel or in the host program. Lines and columns count from 1.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Location {
+    pub file: String,
+    pub line: u32,
+    /// In characters.
+    pub column: u32,
+    /// How many characters of the line are meant.
+    pub length: u32,
+    /// The whole source line.
+    pub text: String,
+    pub label: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub rule: Rule,
+    pub severity: Severity,
+    pub message: String,
+    /// How often it happened. The other fields describe one of those times.
+    pub count: u64,
+    /// The devices that a source rule holds for.
+    pub profiles: Vec<String>,
+    /// The main one first.
+    pub locations: Vec<Location>,
+    /// Facts that help to understand the finding.
+    pub notes: Vec<String>,
+    /// How to mend it.
+    pub help: Option<String>,
+}
