@@ -1,12 +1,61 @@
 //! The groups of rules that a run can switch on.
 
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
 bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
     pub struct Checks: u8 {
         const SOURCE = 1;
         const HOST = 1 << 1;
         const BOUNDS = 1 << 2;
         const RACES = 1 << 3;
         const UNINIT = 1 << 4;
+    }
+}
+
+impl Checks {
+    /// The name of each group, as `--checks` spells it.
+    fn names(self) -> impl Iterator<Item = String> {
+        self.iter_names().map(|(name, _)| name.to_lowercase())
+    }
+}
+
+impl fmt::Display for Checks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_empty() { f.write_str("none") } else { f.write_str(&self.names().collect::<Vec<_>>().join(", ")) }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{0}` is not a group of checks: give `all`, `none`, or a comma list of {all}", all = Checks::all())]
+pub struct UnknownCheck(String);
+
+impl FromStr for Checks {
+    type Err = UnknownCheck;
+
+    fn from_str(list: &str) -> Result<Self, UnknownCheck> {
+        let group = |name: &str| Self::from_name(&name.to_uppercase()).ok_or_else(|| UnknownCheck(name.to_owned()));
+        match list {
+            "all" => Ok(Self::all()),
+            "none" => Ok(Self::empty()),
+            _ => list.split(',').map(str::trim).map(group).collect(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_parse_and_print() {
+        assert_eq!("all".parse(), Ok(Checks::all()));
+        assert_eq!("none".parse(), Ok(Checks::empty()));
+        assert_eq!("races,bounds".parse::<Checks>().unwrap().to_string(), "bounds, races");
+        assert_eq!("bounds,rases".parse::<Checks>(), Err(UnknownCheck("rases".into())));
+        assert!("".parse::<Checks>().is_err());
     }
 }

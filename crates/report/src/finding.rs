@@ -41,3 +41,23 @@ pub struct Finding {
     /// How to mend it.
     pub help: Option<String>,
 }
+
+/// What the repeats of one fault have in common. Messages and labels are left out: they name a work-item or an offset.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Fault {
+    rule: Rule,
+    severity: Severity,
+    profiles: Vec<String>,
+    place: Location,
+}
+
+impl Finding {
+    pub(crate) fn fault(&self) -> Fault {
+        let place = match self.locations.first() {
+            Some(main) => Location { label: String::new(), ..main.clone() },
+            // Only the message tells such findings apart.
+            None => Location { label: self.message.clone(), ..Location::default() },
+        };
+        Fault { rule: self.rule, severity: self.severity, profiles: self.profiles.clone(), place }
+    }
+}

@@ -2,8 +2,9 @@
 
 mod checks;
 mod finding;
+pub mod journal;
 mod rule;
 
-pub use checks::Checks;
+pub use checks::{Checks, UnknownCheck};
 pub use finding::{Finding, Location, Severity};
 pub use rule::Rule;

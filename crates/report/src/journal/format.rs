@@ -1,0 +1,52 @@
+//! The layout of one process's file.
+
+use serde::{Deserialize, Serialize};
+use strum::EnumCount;
+
+use crate::finding::{Fault, Finding};
+
+pub const EXTENSION: &str = "journal";
+
+/// The table holds each [`Counter`], then one counter for each entry.
+pub const SLOTS: usize = 16_384;
+pub const TABLE_BYTES: usize = SLOTS * size_of::<u64>();
+
+#[derive(Clone, Copy, EnumCount)]
+pub enum Counter {
+    Programs,
+    Launches,
+    /// Entries that could not be kept, because the table or the disk was full.
+    Lost,
+}
+
+/// A line of the file.
+#[derive(Serialize, Deserialize)]
+pub struct Line<E> {
+    pub slot: usize,
+    pub entry: E,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Entry {
+    Finding(Finding),
+    NotChecked(String),
+    Failure(String),
+}
+
+/// What the repeats of an entry have in common.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Key {
+    Finding(Fault),
+    NotChecked(String),
+    Failure(String),
+}
+
+impl Entry {
+    pub fn key(&self) -> Key {
+        match self {
+            Self::Finding(finding) => Key::Finding(finding.fault()),
+            Self::NotChecked(reason) => Key::NotChecked(reason.clone()),
+            Self::Failure(message) => Key::Failure(message.clone()),
+        }
+    }
+}

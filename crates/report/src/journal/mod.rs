@@ -1,0 +1,86 @@
+//! How a checked process talks to `clarify run`.
+//!
+//! `clarify run` makes a folder, puts the [`Settings`] in it and names it in the environment. Each process that
+//! makes an OpenCL call keeps one file there, written as things happen, so that forks and crashes lose nothing.
+//! [`Outcome::read`] merges the files afterwards.
+//!
+//! A file is a table of counters, mapped into memory, followed by one line of JSON for each distinct entry. A repeat
+//! only adds to its entry's counter, so it costs no system call, memory or disk.
+//!
+//! Outside `clarify run` no checks are on, nothing is recorded, and failures go to standard error.
+
+mod format;
+mod outcome;
+mod process;
+mod settings;
+mod writer;
+
+use std::io::Write;
+
+use format::{Counter, Entry};
+pub use outcome::Outcome;
+pub use settings::Settings;
+
+use crate::{Checks, Finding};
+
+/// The checks that are switched on in this process.
+pub fn checks() -> Checks {
+    Settings::current().map_or(Checks::empty(), |settings| settings.checks)
+}
+
+/// Notes that an OpenCL call reached Clarify in this process. Cheap, and implied by every other record.
+pub fn attach() {
+    process::writer();
+}
+
+/// Counts a program that was built.
+pub fn count_program() {
+    count(Counter::Programs);
+}
+
+/// Counts a kernel launch.
+pub fn count_launch() {
+    count(Counter::Launches);
+}
+
+/// Records a fault of the program. A repeat of an earlier one adds its `count` to that one's.
+pub fn finding(finding: Finding) {
+    let times = finding.count;
+    record(Entry::Finding(finding), times);
+}
+
+/// Records that something could not be checked. Equal reasons are counted as repeats.
+pub fn not_checked(reason: impl Into<String>) {
+    record(Entry::NotChecked(reason.into()), 1);
+}
+
+/// Records a failure of Clarify's own.
+pub fn failure(message: impl Into<String>) {
+    let message = message.into();
+    match process::writer() {
+        Some(_) => record(Entry::Failure(message), 1),
+        None => complain(format_args!("{message}")),
+    }
+}
+
+fn count(counter: Counter) {
+    if let Some(writer) = process::writer() {
+        writer.add(counter, 1);
+    }
+}
+
+fn record(entry: Entry, times: u64) {
+    if let Some(writer) = process::writer()
+        && let Err(error) = writer.record(&entry, times)
+    {
+        complain(format_args!("cannot record {entry:?}: {error}"));
+    }
+}
+
+fn complain(message: std::fmt::Arguments<'_>) {
+    // Unlike `eprintln!` this does not panic when the program has closed its standard error.
+    let _ = writeln!(std::io::stderr(), "clarify: {message}");
+}
+
+#[cfg(test)]
+mod tests;

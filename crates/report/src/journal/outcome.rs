@@ -1,0 +1,70 @@
+//! Merges the files of a run.
+
+use std::path::Path;
+use std::{fs, io};
+
+use indexmap::IndexMap;
+
+use super::format::{Counter, EXTENSION, Entry, Line, TABLE_BYTES};
+use crate::finding::{Fault, Finding};
+
+/// All that the processes of a run recorded, in the order of first occurrence.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    findings: IndexMap<Fault, Finding>,
+    /// Each reason, and how often it was given.
+    pub not_checked: IndexMap<String, u64>,
+    /// Each of Clarify's own failures, and how often it happened.
+    pub failures: IndexMap<String, u64>,
+    pub programs: u64,
+    pub launches: u64,
+    pub processes: u64,
+}
+
+impl Outcome {
+    pub fn read(folder: &Path) -> io::Result<Self> {
+        let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
+        paths.sort();
+        let mut outcome = Self::default();
+        for path in paths {
+            outcome.add_process(&fs::read(path)?);
+        }
+        Ok(outcome)
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.values()
+    }
+
+    fn add_process(&mut self, file: &[u8]) {
+        let Some((table, lines)) = file.split_at_checked(TABLE_BYTES) else {
+            return self.add(Entry::Failure("a process could not start its record".into()), 1);
+        };
+        let counter = |slot: usize| table.as_chunks().0.get(slot).copied().map_or(0, u64::from_ne_bytes);
+        self.processes += 1;
+        self.programs += counter(Counter::Programs as usize);
+        self.launches += counter(Counter::Launches as usize);
+        let mut lost = counter(Counter::Lost as usize);
+        for line in lines.split_inclusive(|&byte| byte == b'\n') {
+            match serde_json::from_slice::<Line<Entry>>(line) {
+                // A process can die between writing a line and counting it.
+                Ok(line) => self.add(line.entry, counter(line.slot).max(1)),
+                Err(_) => lost += 1,
+            }
+        }
+        if lost > 0 {
+            let message = "a finding was lost: a process had too many distinct ones, or could not write it down";
+            self.add(Entry::Failure(message.into()), lost);
+        }
+    }
+
+    fn add(&mut self, entry: Entry, times: u64) {
+        let count = match entry {
+            Entry::Finding(new) => &mut self.findings.entry(new.fault()).or_insert(Finding { count: 0, ..new }).count,
+            Entry::NotChecked(reason) => self.not_checked.entry(reason).or_default(),
+            Entry::Failure(message) => self.failures.entry(message).or_default(),
+        };
+        *count = count.saturating_add(times);
+    }
+}

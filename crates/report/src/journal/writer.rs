@@ -1,0 +1,62 @@
+//! Writes one process's file.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
+
+use strum::EnumCount;
+
+use super::format::{Counter, EXTENSION, Entry, Key, Line, SLOTS, TABLE_BYTES};
+use super::process::Table;
+
+pub struct Writer {
+    /// No descriptor is kept, because programs close and reuse descriptors that they did not open.
+    path: PathBuf,
+    table: Table,
+    slots: Mutex<HashMap<Key, usize>>,
+}
+
+impl Writer {
+    pub fn create(folder: &Path) -> io::Result<Self> {
+        // Names sort by time, so the report follows the order in which the processes began.
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        let path = folder.join(format!("{now:024}-{}.{EXTENSION}", std::process::id()));
+        let mut file = File::create_new(&path)?;
+        // Real zeros: a store to a hole would kill the program if the disk were full.
+        file.write_all(&vec![0; TABLE_BYTES])?;
+        Ok(Self { path, table: Table::map(&file)?, slots: Mutex::default() })
+    }
+
+    pub fn add(&self, counter: Counter, times: u64) {
+        self.add_to_slot(counter as usize, times);
+    }
+
+    pub fn record(&self, entry: &Entry, times: u64) -> io::Result<()> {
+        let key = entry.key();
+        let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
+        let next = Counter::COUNT + slots.len();
+        if let Some(&slot) = slots.get(&key) {
+            self.add_to_slot(slot, times);
+        } else if next == SLOTS {
+            self.add(Counter::Lost, 1);
+        } else {
+            self.append(&Line { slot: next, entry }).inspect_err(|_| self.add(Counter::Lost, 1))?;
+            self.add_to_slot(next, times);
+            slots.insert(key, next);
+        }
+        Ok(())
+    }
+
+    fn add_to_slot(&self, slot: usize, times: u64) {
+        self.table.slots()[slot].fetch_add(times, Ordering::Relaxed);
+    }
+
+    fn append(&self, line: &Line<&Entry>) -> io::Result<()> {
+        let text = serde_json::to_string(line)? + "\n";
+        File::options().append(true).open(&self.path)?.write_all(text.as_bytes())
+    }
+}
