@@ -1,1 +1,19 @@
 //! The OpenCL C front end: source to typed tree.
+
+mod diagnostic;
+mod language;
+mod lexer;
+pub mod limits;
+mod options;
+mod preprocess;
+mod source;
+mod symbol;
+mod token;
+
+pub use diagnostic::{Diagnostic, Edit, Note};
+pub use language::*;
+pub use options::{MacroOption, Options, OptionsError, Switches};
+pub use preprocess::{NoIncludes, Preprocessed, Resolver, preprocess};
+pub use source::{MacroStep, Origin, SourceFile, SourceMap, Span};
+pub use symbol::{Interner, Symbol};
+pub use token::{Pragma, Token, TokenKind};

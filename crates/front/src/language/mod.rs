@@ -1,0 +1,199 @@
+//! The language that one build is in: a device's profile, seen through the build options.
+//!
+//! The rest of the front end names what a construct [needs](Need) and asks [`Language::require`], which knows which
+//! rule a lack falls under and how to mend it.
+
+mod profile;
+mod table;
+mod version;
+
+use clarify_report::Rule;
+
+pub use profile::{DeviceType, Limits, Profile, ProfileError};
+pub use table::{Extension, Feature, History, PROMOTED_API_EXTENSIONS, State};
+pub use version::{Version, VersionError};
+
+use crate::{Diagnostic, Options, OptionsError, Span};
+
+/// One condition for using a construct.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Need {
+    /// This version of OpenCL C or a later one.
+    Version(Version),
+    Feature(Feature),
+    Extension(Extension),
+}
+
+/// Whether a [`Need`] is met.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Support {
+    Present,
+    /// Present, but portable code enables this extension first.
+    NeedsPragma(Extension),
+    /// No device has it before this version of the language.
+    NeedsVersion(Version),
+    MissingFeature(Feature),
+    MissingExtension(Extension),
+}
+
+/// The extensions that pragmas have enabled at some point of a source. The default is none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Enabled(u64);
+
+impl Enabled {
+    /// Applies a [`Pragma::Extension`](crate::Pragma::Extension).
+    pub fn set(&mut self, extension: Option<Extension>, enable: bool) {
+        let bits = extension.map_or(u64::MAX, |extension| 1 << extension as u32);
+        self.0 = if enable { self.0 | bits } else { self.0 & !bits };
+    }
+
+    pub fn contains(self, extension: Extension) -> bool {
+        self.0 >> extension as u32 & 1 != 0
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Language {
+    profile: Profile,
+    options: Options,
+    version: Version,
+    /// Which language extensions the device reports.
+    reported: Enabled,
+}
+
+impl Language {
+    /// Fails if the options ask for a version of OpenCL C that the device lacks.
+    pub fn new(profile: Profile, options: Options) -> Result<Self, OptionsError> {
+        let version = options.std.unwrap_or_else(|| profile.default_language());
+        if !profile.languages.contains(&version) {
+            return Err(OptionsError::UnsupportedVersion { version, device: profile.name });
+        }
+        let mut reported = Enabled::default();
+        for extension in profile.extensions.iter().filter_map(|name| Extension::from_name(name)) {
+            reported.set(Some(extension), true);
+        }
+        Ok(Self { profile, options, version, reported })
+    }
+
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// The version of OpenCL C.
+    pub fn version(&self) -> Version {
+        self.version
+    }
+
+    /// What the extension is in this version of the language, whether or not the device has it.
+    pub fn state(&self, extension: Extension) -> State {
+        extension.state(self.version)
+    }
+
+    /// Whether a program can use it, given the pragma if that is needed.
+    pub fn has(&self, need: impl Into<Need>) -> bool {
+        matches!(self.support(need), Support::Present | Support::NeedsPragma(_))
+    }
+
+    pub fn support(&self, need: impl Into<Need>) -> Support {
+        match need.into() {
+            Need::Version(version) if self.version >= version => Support::Present,
+            Need::Version(version) => Support::NeedsVersion(version),
+            Need::Feature(feature) => self.feature_support(feature),
+            Need::Extension(extension) => self.extension_support(extension),
+        }
+    }
+
+    fn feature_support(&self, feature: Feature) -> Support {
+        let present = self.profile.features.contains(&feature);
+        match feature.history() {
+            History::Promoted(extension) => self.extension_support(extension),
+            History::PartOf(extension) if !self.has(extension) => self.extension_support(extension),
+            History::RequiredIn2 if self.version < Version::V2_0 => Support::NeedsVersion(Version::V2_0),
+            _ if present => Support::Present,
+            _ => Support::MissingFeature(feature),
+        }
+    }
+
+    fn extension_support(&self, extension: Extension) -> Support {
+        let reported = self.reported.contains(extension);
+        match self.state(extension) {
+            State::Unavailable => {
+                let first = Version::LANGUAGES.into_iter().find(|&v| extension.state(v) != State::Unavailable);
+                Support::NeedsVersion(first.unwrap_or(Version::V3_1))
+            }
+            State::Core => Support::Present,
+            State::Pragma if reported => Support::NeedsPragma(extension),
+            State::Extension | State::Optional if reported => Support::Present,
+            State::Optional => match extension.feature() {
+                Some(feature) if self.profile.features.contains(&feature) => Support::Present,
+                Some(feature) => Support::MissingFeature(feature),
+                None => Support::MissingExtension(extension),
+            },
+            State::Pragma | State::Extension => Support::MissingExtension(extension),
+        }
+    }
+
+    /// What is wrong, if anything, with using `what` (such as "`double`") at a place where `enabled` holds.
+    pub fn require(&self, need: impl Into<Need>, what: &str, span: Span, enabled: Enabled) -> Option<Diagnostic> {
+        let guard = |name: &str| format!("use it only under `#ifdef {name}`");
+        Some(match self.support(need) {
+            Support::Present => return None,
+            Support::NeedsPragma(extension) if enabled.contains(extension) => return None,
+            Support::NeedsPragma(extension) => {
+                Diagnostic::warning(Rule::MissingPragma, span, format!("{what} needs `{extension}` to be enabled"))
+                    .with_help(format!("add `#pragma OPENCL EXTENSION {extension} : enable` before it"))
+            }
+            Support::NeedsVersion(version) => {
+                let message =
+                    format!("{what} needs OpenCL C {version} or later, and this is OpenCL C {}", self.version);
+                let offered = self.profile.languages.iter().find(|&&offered| offered >= version);
+                Diagnostic::error(Rule::LanguageVersion, span, message)
+                    .with_help(format!("build with `-cl-std=CL{}`", offered.unwrap_or(&version)))
+            }
+            Support::MissingFeature(feature) => {
+                let message = format!("{what} needs the optional feature `{feature}`, which the device lacks");
+                Diagnostic::error(Rule::MissingFeature, span, message).with_help(guard(self.macro_to_test(feature)))
+            }
+            Support::MissingExtension(extension) => {
+                let (rule, kind) = match self.state(extension) {
+                    State::Optional => (Rule::MissingFeature, "optional feature"),
+                    _ => (Rule::MissingExtension, "extension"),
+                };
+                Diagnostic::error(rule, span, format!("{what} needs the {kind} `{extension}`, which the device lacks"))
+                    .with_help(guard(extension.name()))
+            }
+        })
+    }
+
+    /// Feature macros cannot be relied on before OpenCL C 3.0.
+    fn macro_to_test(&self, feature: Feature) -> &'static str {
+        match feature.history() {
+            _ if self.version >= Version::V3_0 => feature.name(),
+            History::Promoted(extension) | History::PartOf(extension) => extension.name(),
+            _ if matches!(feature, Feature::Images | Feature::ReadWriteImages) => "__IMAGE_SUPPORT__",
+            _ => feature.name(),
+        }
+    }
+}
+
+impl From<Version> for Need {
+    fn from(version: Version) -> Self {
+        Self::Version(version)
+    }
+}
+
+impl From<Feature> for Need {
+    fn from(feature: Feature) -> Self {
+        Self::Feature(feature)
+    }
+}
+
+impl From<Extension> for Need {
+    fn from(extension: Extension) -> Self {
+        Self::Extension(extension)
+    }
+}

@@ -1,0 +1,249 @@
+//! A device, as far as a kernel's source can tell. Stored as TOML.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Extension, Feature, History, State, Version};
+
+/// The version of the stored form.
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Profile {
+    pub name: String,
+    /// The version of OpenCL.
+    pub version: Version,
+    /// The versions of OpenCL C that `-cl-std` may name.
+    pub languages: BTreeSet<Version>,
+    pub device_type: DeviceType,
+    /// The embedded profile rather than the full one.
+    #[serde(default)]
+    pub embedded: bool,
+    /// What the device can do, also if it is older than the feature macros.
+    pub features: BTreeSet<Feature>,
+    /// Every name that the device reports.
+    pub extensions: BTreeSet<String>,
+    pub limits: Limits,
+    /// What the vendor's compiler predefines beyond the specification.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub macros: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DeviceType {
+    Cpu,
+    Gpu,
+    Accelerator,
+}
+
+/// Sizes are in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Limits {
+    pub address_bits: u32,
+    pub local_memory: u64,
+    pub constant_arguments: u32,
+    pub constant_buffer: u64,
+    pub work_group_size: u64,
+    pub sub_group_size: u32,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ProfileError {
+    #[error(transparent)]
+    Syntax(#[from] toml::de::Error),
+    #[error("a profile must start with `format = {FORMAT}`; one with a higher number needs a newer Clarify")]
+    Format,
+    #[error("the profile is inconsistent: {0}")]
+    Inconsistent(String),
+}
+
+impl Profile {
+    /// Clarify's own device.
+    pub fn builtin() -> Self {
+        let mut profile = Self::least("builtin", Version::V3_0);
+        profile.device_type = DeviceType::Cpu;
+        profile.limits = Limits {
+            local_memory: 256 << 10,
+            constant_arguments: 64,
+            constant_buffer: 16 << 20,
+            work_group_size: 4096,
+            ..profile.limits
+        };
+        profile.features.insert(Feature::Images);
+        for extension in
+            [Extension::Fp64, Extension::Image3dWrites, Extension::Int64BaseAtomics, Extension::Int64ExtendedAtomics]
+        {
+            profile.add(extension);
+        }
+        profile.extensions.insert("cl_khr_icd".to_owned());
+        profile
+    }
+
+    /// The names that [`Profile::named`] knows.
+    pub fn names() -> impl Iterator<Item = String> {
+        let pairs = Version::LANGUAGES.into_iter().flat_map(|v| [format!("cl{v}-min"), format!("cl{v}-max")]);
+        pairs.chain(["builtin".to_owned()])
+    }
+
+    /// `builtin`, `clX.Y-min` or `clX.Y-max`.
+    pub fn named(name: &str) -> Option<Self> {
+        if name == "builtin" {
+            return Some(Self::builtin());
+        }
+        let (version, end) = name.strip_prefix("cl")?.split_once('-')?;
+        let version = version.parse().ok().filter(|version| Version::LANGUAGES.contains(version))?;
+        match end {
+            "min" => Some(Self::least(name, version)),
+            "max" => Some(Self::most(name, version)),
+            _ => None,
+        }
+    }
+
+    /// Only what the version requires.
+    fn least(name: &str, version: Version) -> Self {
+        let required = |&language: &Version| language == version || language <= version.min(Version::V1_2);
+        let mut profile = Self {
+            name: name.to_owned(),
+            version,
+            languages: Version::LANGUAGES.into_iter().filter(required).collect(),
+            device_type: DeviceType::Gpu,
+            embedded: false,
+            features: BTreeSet::from([Feature::Int64]),
+            extensions: BTreeSet::new(),
+            limits: Limits {
+                address_bits: 64,
+                local_memory: if version == Version::V1_0 { 16 << 10 } else { 32 << 10 },
+                constant_arguments: 8,
+                constant_buffer: 64 << 10,
+                // The specification allows 1, which no program could be held to.
+                work_group_size: 256,
+                sub_group_size: 16,
+            },
+            macros: BTreeMap::new(),
+        };
+        if version >= Version::V3_0 {
+            profile.languages.insert(Version::V3_0);
+        }
+        profile.add_required();
+        profile
+    }
+
+    /// Every Khronos option.
+    fn most(name: &str, version: Version) -> Self {
+        let mut profile = Self::least(name, version);
+        profile.languages.extend(Version::LANGUAGES.into_iter().filter(|&language| language <= version));
+        profile.limits.work_group_size = 1024;
+        profile.features.insert(Feature::Images);
+        for &extension in Extension::ALL.iter().filter(|extension| extension.state(version) != State::Unavailable) {
+            profile.add(extension);
+        }
+        let parts = Feature::ALL.iter().filter(|feature| matches!(feature.history(), History::PartOf(_)));
+        profile.features.extend(parts);
+        profile.add_required();
+        profile
+    }
+
+    /// Makes the device report an extension, and gives it the feature that stands for that.
+    pub fn add(&mut self, extension: Extension) {
+        self.extensions.insert(extension.name().to_owned());
+        self.add_feature_if_possible(extension.feature());
+    }
+
+    fn add_feature_if_possible(&mut self, feature: Option<Feature>) {
+        self.features.extend(feature.filter(|&feature| self.lacking_for(feature).is_none()));
+    }
+
+    fn lacking_for(&self, feature: Feature) -> Option<Feature> {
+        feature.prerequisites().iter().copied().find(|needed| !self.features.contains(needed))
+    }
+
+    /// Adds what goes without saying for a device of this version and these languages.
+    pub fn add_required(&mut self) {
+        let version = self.version;
+        for &extension in Extension::ALL.iter().filter(|extension| extension.state(version) == State::Core) {
+            match extension {
+                // OpenCL 3.1 requires sub-groups, but not the extension's promise of independent forward progress.
+                Extension::Subgroups => self.add_feature_if_possible(extension.feature()),
+                _ => self.add(extension),
+            }
+        }
+        if self.languages.contains(&Version::V2_0) {
+            for &feature in Feature::ALL.iter().filter(|feature| feature.history() == History::RequiredIn2) {
+                self.add_feature_if_possible(Some(feature));
+            }
+        }
+    }
+
+    pub fn reports(&self, extension: Extension) -> bool {
+        self.extensions.contains(extension.name())
+    }
+
+    /// The language without `-cl-std`: the latest 1.x.
+    pub fn default_language(&self) -> Version {
+        self.languages.range(..Version::V2_0).next_back().copied().unwrap_or(Version::V1_0)
+    }
+
+    pub fn from_toml(text: &str) -> Result<Self, ProfileError> {
+        let mut table: toml::Table = text.parse()?;
+        if table.remove("format") != Some(FORMAT.into()) {
+            return Err(ProfileError::Format);
+        }
+        let profile: Self = table.try_into()?;
+        profile.validate()?;
+        Ok(profile)
+    }
+
+    pub fn to_toml(&self) -> Result<String, toml::ser::Error> {
+        Ok(format!("format = {FORMAT}\n{}", toml::to_string_pretty(self)?))
+    }
+
+    /// Refuses a device that the specification does not allow.
+    pub fn validate(&self) -> Result<(), ProfileError> {
+        let fault = self.language_fault().or_else(|| self.feature_fault()).or_else(|| self.omission());
+        fault.map_or(Ok(()), |reason| Err(ProfileError::Inconsistent(reason)))
+    }
+
+    fn language_fault(&self) -> Option<String> {
+        if !self.languages.contains(&self.default_language()) {
+            return Some("every device takes some OpenCL C 1.x".to_owned());
+        }
+        let impossible = |language: &&Version| **language > self.version || !Version::LANGUAGES.contains(language);
+        let language = self.languages.iter().find(impossible)?;
+        Some(format!("an OpenCL {} device cannot have OpenCL C {language}", self.version))
+    }
+
+    fn feature_fault(&self) -> Option<String> {
+        let wide = self.limits.address_bits == 64;
+        if !wide && self.limits.address_bits != 32 {
+            return Some("addresses have 32 or 64 bits".to_owned());
+        }
+        if (wide || !self.embedded) && !self.features.contains(&Feature::Int64) {
+            return Some(format!("the full profile and 64-bit addresses each need `{}`", Feature::Int64));
+        }
+        self.features.iter().find_map(|&feature| {
+            let lacking = match feature.history() {
+                History::Promoted(Extension::Subgroups) => None,
+                History::Promoted(extension) | History::PartOf(extension) if !self.reports(extension) => {
+                    Some(extension.name())
+                }
+                _ => self.lacking_for(feature).map(Feature::name),
+            };
+            Some(format!("`{feature}` needs `{}`", lacking?))
+        })
+    }
+
+    fn omission(&self) -> Option<String> {
+        let mut complete = self.clone();
+        complete.add_required();
+        for &extension in Extension::ALL.iter().filter(|&&extension| self.reports(extension)) {
+            complete.add(extension);
+        }
+        let feature = complete.features.difference(&self.features).next().map(|feature| feature.name());
+        let name = feature.or(complete.extensions.difference(&self.extensions).next().map(String::as_str))?;
+        Some(format!("its version, languages or extensions imply `{name}`, which it does not list"))
+    }
+}

@@ -1,0 +1,11 @@
+//! The largest inputs that the front end takes. Anything larger gets an error that names the limit.
+
+/// Bytes of source, counting a file each time it is read.
+pub const SOURCE_BYTES: usize = 64 << 20;
+/// Tokens after macro expansion.
+pub const EXPANDED_TOKENS: usize = 16_000_000;
+pub const INCLUDE_DEPTH: usize = 200;
+/// Levels of brackets, statements, conditional directives or macro calls in arguments.
+pub const NESTING: usize = 1024;
+/// Terms in one expression.
+pub const EXPRESSION_TERMS: usize = 100_000;
