@@ -1,1 +1,26 @@
-//! SSA for one work-item: lowering, analyses and transformations.
+//! SSA for one work-item.
+//!
+//! The IR is scalar: an OpenCL vector is one value for each component, so loads, stores and calls have several
+//! operands or results. Structs and arrays live in [`Slot`]s until a pass promotes them. Blocks take parameters in
+//! place of phi instructions, and have no order but the one that their edges give.
+
+pub mod analysis;
+mod builder;
+mod builtin;
+mod function;
+mod kernel;
+mod module;
+mod op;
+mod types;
+pub mod variables;
+
+pub use builder::Builder;
+pub use builtin::{Builtin, ImageAccess, ImageKind, Number, SourceType};
+pub use function::{
+    Block, BlockData, Edge, Function, Inlining, Inst, InstData, Slot, SlotData, Terminator, Unroll, Value, ValueDef,
+    Values, Var,
+};
+pub use kernel::{Kernel, Param, ParamKind};
+pub use module::{FuncRef, Global, GlobalData, Linkage, Loc, Module, Place, Relocation};
+pub use op::{Access, AtomicOp, BinaryOp, CastOp, CompareOp, Fault, GangOp, Op, Query, UnaryOp};
+pub use types::{Space, Type};

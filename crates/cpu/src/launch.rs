@@ -1,0 +1,81 @@
+//! What a launch is given, and what it gives back.
+
+use clarify_report::Finding;
+
+/// The work-items of a launch. Unused dimensions have size 1 and offset 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Range {
+    pub dimensions: u32,
+    pub offset: [u64; 3],
+    pub global: [u64; 3],
+    /// `None` leaves the choice to the device.
+    pub local: Option<[u64; 3]>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Argument {
+    /// A scalar, vector, struct or union.
+    Bytes(Vec<u8>),
+    /// For a `global` or `constant` pointer.
+    Buffer(Buffer),
+    Null,
+    /// For a `local` pointer: the size in bytes.
+    Local(u64),
+    Image(Image),
+    /// The `CLK_*` flags, as OpenCL C defines them.
+    Sampler(u32),
+}
+
+/// A buffer, sub-buffer or SVM allocation.
+#[derive(Clone, Copy, Debug)]
+pub struct Buffer {
+    pub address: usize,
+    pub size: u64,
+    /// Where the kernel's pointer points within it: not 0 only for SVM.
+    pub offset: u64,
+    /// What its `CL_MEM_*` flags allow a kernel.
+    pub readable: bool,
+    pub writable: bool,
+}
+
+/// Kernels read this as it is laid out here.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Image {
+    pub address: usize,
+    pub row_pitch: u64,
+    /// The bytes from one slice, or one layer of any array, to the next.
+    pub slice_pitch: u64,
+    /// Sizes that the image's type lacks are 1.
+    pub width: u32,
+    pub height: u32,
+    pub depth: u32,
+    pub layers: u32,
+    /// The `cl_channel_order` and `cl_channel_type`.
+    pub channel_order: u32,
+    pub channel_type: u32,
+}
+
+impl Image {
+    /// The second value that stands for an image in the IR.
+    pub fn format(&self) -> u32 {
+        self.channel_order << 16 | self.channel_type
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub findings: Vec<Finding>,
+    /// What the kernel gave to `printf`.
+    pub printed: Vec<u8>,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum LaunchError {
+    /// The launch needs more memory than can be had.
+    #[error("{0}")]
+    OutOfResources(String),
+    /// Clarify's own failure, such as a missing LLVM: no fault of the program.
+    #[error("{0}")]
+    Internal(String),
+}

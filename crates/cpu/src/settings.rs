@@ -1,0 +1,42 @@
+//! What decides how kernels are compiled and run.
+
+use clarify_report::Checks;
+
+/// The most work-items in a work-group.
+pub const MAX_GROUP_SIZE: u64 = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Settings {
+    pub checks: Checks,
+    /// The work-items in a gang: a power of two up to 64. Results do not depend on it.
+    pub width: u32,
+}
+
+impl Settings {
+    /// At the machine's full width, unless `CLARIFY_WIDTH` names another.
+    pub fn new(checks: Checks) -> Settings {
+        let chosen = number_from("CLARIFY_WIDTH").filter(|width| width.is_power_of_two() && *width <= 64);
+        Settings { checks, width: chosen.unwrap_or_else(native_width) }
+    }
+}
+
+/// How many 32-bit values the machine's widest vector holds.
+pub fn native_width() -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx512bw") {
+        return 16;
+    } else if is_x86_feature_detected!("avx2") {
+        return 8;
+    }
+    4
+}
+
+/// The threads that share a launch: one for each core, unless `CLARIFY_THREADS` names another number.
+pub fn thread_count() -> u32 {
+    let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
+    number_from("CLARIFY_THREADS").filter(|&count| count > 0).unwrap_or_else(cores)
+}
+
+fn number_from(variable: &str) -> Option<u32> {
+    std::env::var(variable).ok()?.parse().ok()
+}

@@ -1,0 +1,9 @@
+//! Facts about a function or module, kept in side tables. None of them survives a change to the edges.
+
+mod cfg;
+mod dominators;
+mod loops;
+
+pub use cfg::Cfg;
+pub use dominators::Dominators;
+pub use loops::{Loop, LoopData, Loops};

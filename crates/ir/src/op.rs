@@ -1,0 +1,261 @@
+//! What an instruction does. No operation traps or has undefined behaviour of its own.
+
+use strum::{Display, EnumString};
+
+use crate::{FuncRef, Space, Var};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Unary(UnaryOp),
+    /// Both operands and the result have one type.
+    Binary(BinaryOp),
+    Compare(CompareOp),
+    /// To the type of the result.
+    Cast(CastOp),
+    /// `[condition, if true, if false]`
+    Select,
+    /// `a * b + c`, rounded once.
+    Fma,
+    /// `a * b + c`, rounded once or twice.
+    MulAdd,
+    /// `[pointer, i64 index]`: the pointer moved by `index * scale` bytes.
+    Offset {
+        scale: u32,
+    },
+    /// An `i64` that describes the work-item in a dimension from 0 to 2.
+    Query(Query, u8),
+    /// `[pointer]`: the results, all of one type, lie one after another.
+    Load(Access),
+    /// `[pointer, values...]`, laid out as for a load.
+    Store(Access),
+    /// `[pointer, i32 order, i32 scope, operands...]`: gives the old value, except for a store.
+    Atomic(AtomicOp, Access),
+    /// `[i32 flags, i32 order, i32 scope]`
+    Fence,
+    /// `[i32 flags]`: waits for the work-group.
+    Barrier,
+    Call(FuncRef),
+    /// `[bool failed, details...]`: reports the fault if it failed, and goes on.
+    Check(Fault),
+    /// These two exist only until [`crate::variables::promote`] runs.
+    ReadVar(Var),
+    WriteVar(Var),
+    Gang(GangOp),
+}
+
+impl Op {
+    /// Whether the results depend on the operands alone, so that the instruction may be moved, merged or dropped.
+    /// An integer division is pure, but may be a fault: see [`BinaryOp::is_division`].
+    pub fn is_pure(self) -> bool {
+        match self {
+            Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Cast(_) => true,
+            Op::Select | Op::Fma | Op::MulAdd | Op::Offset { .. } | Op::Query(..) => true,
+            Op::Gang(op) => !matches!(op, GangOp::Save(_)),
+            _ => false,
+        }
+    }
+
+    pub fn access(self) -> Option<Access> {
+        match self {
+            Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => Some(access),
+            _ => None,
+        }
+    }
+
+    pub fn access_mut(&mut self) -> Option<&mut Access> {
+        match self {
+            Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => Some(access),
+            _ => None,
+        }
+    }
+
+    pub fn reads_memory(self) -> bool {
+        matches!(self, Op::Load(_)) || matches!(self, Op::Atomic(op, _) if op != AtomicOp::Store)
+    }
+
+    pub fn writes_memory(self) -> bool {
+        matches!(self, Op::Store(_)) || matches!(self, Op::Atomic(op, _) if op != AtomicOp::Load)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub space: Space,
+    /// The bytes that must lie inside the object. A 3-vector has the size of four components.
+    pub size: u32,
+    /// The alignment that the source demands. The address may lack it: that is a fault, but the access is made.
+    pub align: u32,
+    pub volatile: bool,
+    /// Known not to be a fault, as in the built-in library's own tables.
+    pub trusted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum UnaryOp {
+    Fneg,
+    Fabs,
+    Sqrt,
+    Floor,
+    Ceil,
+    Ftrunc,
+    Rint,
+    /// The counts of zeros give the width for 0.
+    Clz,
+    Ctz,
+    Popcount,
+    ByteSwap,
+    BitReverse,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    MulHiS,
+    MulHiU,
+    /// A division by zero, or of the least value by -1, divides by 1 instead.
+    DivS,
+    DivU,
+    RemS,
+    RemU,
+    /// The three bitwise operations also take `Bool`.
+    And,
+    Or,
+    Xor,
+    /// Shifts and rotations take their count modulo the width.
+    Shl,
+    ShrS,
+    ShrU,
+    RotateLeft,
+    MinS,
+    MinU,
+    MaxS,
+    MaxU,
+    AddSatS,
+    AddSatU,
+    SubSatS,
+    SubSatU,
+    Fadd,
+    Fsub,
+    Fmul,
+    Fdiv,
+    /// These two prefer a number to a NaN.
+    Fmin,
+    Fmax,
+    CopySign,
+}
+
+impl BinaryOp {
+    /// An integer division. Until checks are added it must stay where it is, unless its divisor is a harmless constant.
+    pub fn is_division(self) -> bool {
+        matches!(self, BinaryOp::DivS | BinaryOp::DivU | BinaryOp::RemS | BinaryOp::RemU)
+    }
+}
+
+/// Integer comparisons also take pointers. Of the floating-point ones, `Fne` and `Unordered` hold for a NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum CompareOp {
+    Eq,
+    Ne,
+    LtS,
+    LeS,
+    LtU,
+    LeU,
+    Feq,
+    Fne,
+    Flt,
+    Fle,
+    Unordered,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum CastOp {
+    /// To a narrower integer, but not to `Bool`.
+    Trunc,
+    /// From a narrower integer or `Bool`.
+    Zext,
+    Sext,
+    /// Conversions to floating point round to nearest even.
+    FloatResize,
+    SignedToFloat,
+    UnsignedToFloat,
+    /// Towards zero; some value if out of range.
+    FloatToSigned,
+    FloatToUnsigned,
+    /// Between types of one width, `Ptr` and `I64` included.
+    Bitcast,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Query {
+    GlobalId,
+    LocalId,
+    GroupId,
+    GlobalSize,
+    LocalSize,
+    EnqueuedLocalSize,
+    NumGroups,
+    GlobalOffset,
+    /// The same in every dimension.
+    WorkDim,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum AtomicOp {
+    /// No operand.
+    Load,
+    /// No result.
+    Store,
+    Exchange,
+    /// Operands `[expected, desired]`.
+    CompareExchange,
+    Add,
+    Sub,
+    And,
+    Or,
+    Xor,
+    MinS,
+    MinU,
+    MaxS,
+    MaxU,
+}
+
+/// What a [`Op::Check`] reports, with its details. Those of an image fault begin with the image's pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Fault {
+    DivisionByZero,
+    /// The least value divided by -1.
+    DivisionOverflow,
+    /// `[image, i32 x, i32 y, i32 z]`
+    ImageReadOutside,
+    ImageWriteOutside,
+    /// `[image]`: the function does not suit the channel type.
+    ImageChannelType,
+    /// `[image]`
+    ImageLinearInteger,
+    /// `[image]`: a repeating sampler without normalized coordinates.
+    ImageRepeatUnnormalized,
+}
+
+/// Operations of code that runs a gang of work-items in step. Only a back end creates them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum GangOp {
+    /// Whether this work-item entered the function.
+    Entered,
+    /// `[bool]`: whether it holds for any work-item of the gang.
+    Any,
+    /// What lies at this offset in the kernel's block of arguments.
+    Argument(u32),
+    /// `[value]`: keeps a value across a barrier, in a numbered cell.
+    Save(u32),
+    /// What the cell held when the function began.
+    Restore(u32),
+}
