@@ -1,6 +1,7 @@
 //! Runs kernels on the CPU, one work-item in each SIMD lane.
 
 mod launch;
+pub mod library;
 mod program;
 mod settings;
 
