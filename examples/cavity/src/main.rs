@@ -1,0 +1,69 @@
+//! A lid-driven cavity: a square box of fluid whose top slides to the right, solved by the lattice-Boltzmann method.
+//!
+//! This is an ordinary OpenCL program that knows nothing of Clarify. It opens `libOpenCL` at run time and takes the
+//! first device.
+
+mod field;
+mod kernels;
+mod picture;
+mod solver;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+use kernels::Bug;
+use solver::Solver;
+
+/// Solves the lid-driven cavity with OpenCL, and draws the flow.
+#[derive(Parser)]
+struct Options {
+    /// Cells along each side
+    #[arg(long, default_value_t = 128, value_parser = clap::value_parser!(u16).range(8..=8192))]
+    size: u16,
+
+    /// The Reynolds number
+    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
+    reynolds: u32,
+
+    /// Time steps
+    #[arg(long, default_value_t = 20_000)]
+    steps: u32,
+
+    /// Plant a typical bug
+    #[arg(long, value_name = "NAME")]
+    bug: Option<Bug>,
+
+    /// Where to draw the flow
+    #[arg(long, value_name = "FILE", default_value = "cavity.png")]
+    picture: PathBuf,
+
+    /// Write the velocities across the two centre lines to FILE, as CSV
+    #[arg(long, value_name = "FILE")]
+    centre_lines: Option<PathBuf>,
+}
+
+fn main() -> Result<()> {
+    let Options { size, reynolds, steps, bug, picture, centre_lines } = Options::parse();
+    let size = usize::from(size);
+    let mut solver = Solver::new(size, &kernels::source(size, reynolds, bug)?)?;
+    println!("{size} x {size} cells at Re = {reynolds} on {}", solver.device_name);
+
+    // Drivers compile a kernel at its first launch, which is no part of the speed.
+    solver.advance(1)?;
+    let start = Instant::now();
+    solver.advance(steps)?;
+    let rate = (size * size) as f64 * f64::from(steps) / start.elapsed().as_secs_f64();
+    println!("{steps} steps at {:.1} million lattice updates a second", rate / 1e6);
+
+    let field = solver.field()?;
+    ensure!(field.is_finite(), "the flow blew up: raise --size or lower --reynolds");
+    picture::draw(&field, &picture).with_context(|| format!("cannot write {}", picture.display()))?;
+    println!("drew the flow to {}", picture.display());
+    if let Some(path) = centre_lines {
+        std::fs::write(&path, field.centre_lines()).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,91 @@
+//! The OpenCL side: two lattices on the device, which swap roles at each step.
+#![allow(unsafe_code)]
+
+use std::{mem, ptr};
+
+use anyhow::{Context as _, Result, anyhow};
+use opencl3::command_queue::CommandQueue;
+use opencl3::context::Context;
+use opencl3::device::{CL_DEVICE_TYPE_ALL, Device, get_all_devices};
+use opencl3::kernel::{ExecuteKernel, Kernel};
+use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY, cl_mem_flags};
+use opencl3::program::Program;
+use opencl3::types::CL_BLOCKING;
+
+use crate::field::Field;
+use crate::kernels::DIRECTIONS;
+
+/// How many steps may wait in the queue.
+const BATCH: u32 = 1000;
+
+pub struct Solver {
+    pub device_name: String,
+    size: usize,
+    step: Kernel,
+    measure: Kernel,
+    current: Buffer<f32>,
+    next: Buffer<f32>,
+    queue: CommandQueue,
+    context: Context,
+}
+
+impl Solver {
+    pub fn new(size: usize, source: &str) -> Result<Self> {
+        let first = get_all_devices(CL_DEVICE_TYPE_ALL).map(|devices| devices.first().copied());
+        let device = Device::new(first.ok().flatten().context("no OpenCL device: install a driver")?);
+        let context = Context::from_device(&device)?;
+        let program = Program::create_and_build_from_source(&context, source, "").map_err(|log| anyhow!(log))?;
+        let lattice = || buffer(&context, CL_MEM_READ_WRITE, DIRECTIONS.len() * size * size);
+        let solver = Self {
+            device_name: device.name()?,
+            size,
+            step: Kernel::create(&program, "stream_and_collide")?,
+            measure: Kernel::create(&program, "measure")?,
+            current: lattice()?,
+            next: lattice()?,
+            queue: CommandQueue::create_default(&context, 0)?,
+            context,
+        };
+        solver.launch(&Kernel::create(&program, "start_at_rest")?, &[&solver.current])?;
+        Ok(solver)
+    }
+
+    pub fn advance(&mut self, steps: u32) -> Result<()> {
+        for step in 1..=steps {
+            self.launch(&self.step, &[&self.current, &self.next])?;
+            mem::swap(&mut self.current, &mut self.next);
+            if step % BATCH == 0 || step == steps {
+                self.queue.finish()?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn field(&self) -> Result<Field> {
+        let mut velocities = vec![[0.0; 2]; self.size * self.size];
+        let components = velocities.as_flattened_mut();
+        let on_device = buffer(&self.context, CL_MEM_WRITE_ONLY, components.len())?;
+        self.launch(&self.measure, &[&self.current, &on_device])?;
+        // SAFETY: the read blocks, and both sides have the same length.
+        unsafe { self.queue.enqueue_read_buffer(&on_device, CL_BLOCKING, 0, components, &[]) }?;
+        Ok(Field { size: self.size, velocities })
+    }
+
+    /// Runs one work-item for each cell.
+    fn launch(&self, kernel: &Kernel, buffers: &[&Buffer<f32>]) -> Result<()> {
+        let mut launch = ExecuteKernel::new(kernel);
+        // SAFETY: every argument of these kernels is a buffer, made for this size of lattice.
+        unsafe {
+            for &buffer in buffers {
+                launch.set_arg(buffer);
+            }
+            launch.set_global_work_sizes(&[self.size, self.size]).enqueue_nd_range(&self.queue)?;
+        }
+        Ok(())
+    }
+}
+
+fn buffer(context: &Context, flags: cl_mem_flags, floats: usize) -> Result<Buffer<f32>> {
+    // SAFETY: no host pointer is given.
+    Ok(unsafe { Buffer::create(context, flags, floats, ptr::null_mut()) }?)
+}
