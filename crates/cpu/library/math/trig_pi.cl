@@ -20,5 +20,7 @@ real TYPED(tanpi)(real x) {
     // Zeros and poles are signed as if the first and second quarter turns were reached from below.
     real zero = flip_sign(ZERO, (reduced.quarters + 1) << (REAL_BITS - 2));
     reduced.rest = reduced.rest == ZERO ? zero : reduced.rest;
-    return flip_sign(tangent(reduced), as_word(x));
+    real result = tangent(reduced);
+    bool diagonal = __ir_fabs(reduced.rest) == HALF * HALF_PI;
+    return flip_sign(diagonal ? __ir_copysign(ONE, result) : result, as_word(x));
 }
