@@ -250,6 +250,14 @@ impl Function {
         *self.fixed_values.entry((ty, def)).or_insert_with(|| self.values.push((ty, def)))
     }
 
+    /// Changes every definition that belongs to no block. Those that differ must go on differing.
+    pub(crate) fn redefine_fixed(&mut self, change: impl Fn(ValueDef) -> ValueDef) {
+        for ((ty, def), value) in std::mem::take(&mut self.fixed_values) {
+            self.values[value].1 = change(def);
+            self.fixed_values.insert((ty, change(def)), value);
+        }
+    }
+
     /// Drops the bits that the type has no room for.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         self.fixed(ty, ValueDef::Const(bits & ty.ones()))

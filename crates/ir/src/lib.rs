@@ -9,10 +9,13 @@ mod builder;
 mod builtin;
 mod function;
 mod kernel;
+mod link;
 mod module;
 mod op;
+mod text;
 mod types;
 pub mod variables;
+mod verify;
 
 pub use builder::Builder;
 pub use builtin::{Builtin, ImageAccess, ImageKind, Number, SourceType};
@@ -21,6 +24,9 @@ pub use function::{
     Values, Var,
 };
 pub use kernel::{Kernel, Param, ParamKind};
+pub use link::{LinkError, link, source_name};
 pub use module::{FuncRef, Global, GlobalData, Linkage, Loc, Module, Place, Relocation};
 pub use op::{Access, AtomicOp, BinaryOp, CastOp, CompareOp, Fault, GangOp, Op, Query, UnaryOp};
+pub use text::ParseError;
 pub use types::{Space, Type};
+pub use verify::{VerifyError, verify, verify_function};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use clarify_front::{SourceMap, Span};
 use clarify_report::Location;
 use cranelift_entity::{PrimaryMap, entity_impl};
+use strum::{Display, EnumString};
 
 use crate::{Function, Kernel, Space};
 
@@ -46,7 +47,8 @@ impl Module {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Linkage {
     /// Defined here and invisible to other units.
     Internal,

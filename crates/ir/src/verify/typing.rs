@@ -1,0 +1,88 @@
+//! The types that each operation takes and gives.
+
+use crate::Type::{Bool, I32, I64, Ptr};
+use crate::{Access, AtomicOp, BinaryOp, CastOp, CompareOp, Fault, Function, GangOp, Op, Type, UnaryOp};
+
+pub(super) fn fits(function: &Function, op: Op, args: &[Type], results: &[Type]) -> bool {
+    match (op, args, results) {
+        (Op::Unary(op), &[a], &[result]) => a == result && unary_takes(op, a),
+        (Op::Binary(op), &[a, b], &[result]) => a == b && a == result && binary_takes(op, a),
+        (Op::Compare(op), &[a, b], [Bool]) => a == b && compares_floats(op) == a.is_float(),
+        (Op::Cast(op), &[from], &[to]) => casts(op, from, to),
+        (Op::Select, &[Bool, a, b], &[result]) => a == b && a == result,
+        (Op::Fma | Op::MulAdd, _, &[result]) => result.is_float() && args == [result; 3],
+        (Op::Offset { .. }, [Ptr, I64], [Ptr]) => true,
+        (Op::Query(_, dimension), [], [I64]) => dimension < 3,
+        (Op::Load(access), [Ptr], values) | (Op::Store(access), [Ptr, values @ ..], []) => holds(access, values),
+        (Op::Atomic(op, access), [Ptr, I32, I32, operands @ ..], _) => atomic_fits(op, access, operands, results),
+        (Op::Fence, [I32, I32, I32], []) | (Op::Barrier, [I32], []) | (Op::Call(_), ..) => true,
+        (Op::Check(fault), [Bool, details @ ..], []) => details == details_of(fault),
+        (Op::ReadVar(var), [], [ty]) | (Op::WriteVar(var), [ty], []) => function.vars.get(var) == Some(ty),
+        (Op::Gang(op), ..) => matches!(
+            (op, args, results),
+            (GangOp::Entered, [], [Bool])
+                | (GangOp::Any, [Bool], [Bool])
+                | (GangOp::Argument(_) | GangOp::Restore(_), [], [_])
+                | (GangOp::Save(_), [_], [])
+        ),
+        _ => false,
+    }
+}
+
+fn unary_takes(op: UnaryOp, ty: Type) -> bool {
+    use UnaryOp::*;
+    match op {
+        Fneg | Fabs | Sqrt | Floor | Ceil | Ftrunc | Rint => ty.is_float(),
+        Clz | Ctz | Popcount | ByteSwap | BitReverse => ty.is_int(),
+    }
+}
+
+fn binary_takes(op: BinaryOp, ty: Type) -> bool {
+    use BinaryOp::*;
+    match op {
+        Fadd | Fsub | Fmul | Fdiv | Fmin | Fmax | CopySign => ty.is_float(),
+        And | Or | Xor => ty.is_int() || ty == Bool,
+        _ => ty.is_int(),
+    }
+}
+
+fn compares_floats(op: CompareOp) -> bool {
+    matches!(op, CompareOp::Feq | CompareOp::Fne | CompareOp::Flt | CompareOp::Fle | CompareOp::Unordered)
+}
+
+fn casts(op: CastOp, from: Type, to: Type) -> bool {
+    match op {
+        CastOp::Trunc => from.is_int() && to.is_int() && to.bits() < from.bits(),
+        CastOp::Zext | CastOp::Sext => (from.is_int() || from == Bool) && to.is_int() && to.bits() > from.bits(),
+        CastOp::FloatResize => from.is_float() && to.is_float() && from != to,
+        CastOp::SignedToFloat | CastOp::UnsignedToFloat => from.is_int() && to.is_float(),
+        CastOp::FloatToSigned | CastOp::FloatToUnsigned => from.is_float() && to.is_int(),
+        CastOp::Bitcast => from.bits() == to.bits() && from != to,
+    }
+}
+
+fn holds(access: Access, values: &[Type]) -> bool {
+    values.first().is_some_and(|&ty| {
+        let fills = ty.bytes() as usize * values.len() <= access.size as usize;
+        ty != Bool && values.iter().all(|&other| other == ty) && fills && access.align.is_power_of_two()
+    })
+}
+
+fn atomic_fits(op: AtomicOp, access: Access, operands: &[Type], results: &[Type]) -> bool {
+    let ty = match (op, operands, results) {
+        (AtomicOp::Load, [], &[ty]) | (AtomicOp::Store, &[ty], []) => ty,
+        (AtomicOp::CompareExchange, _, &[ty]) if operands == [ty; 2] => ty,
+        (AtomicOp::Load | AtomicOp::Store | AtomicOp::CompareExchange, ..) => return false,
+        (_, &[operand], &[ty]) if operand == ty && (ty.is_int() || op == AtomicOp::Exchange) => ty,
+        _ => return false,
+    };
+    holds(access, &[ty])
+}
+
+fn details_of(fault: Fault) -> &'static [Type] {
+    match fault {
+        Fault::DivisionByZero | Fault::DivisionOverflow => &[],
+        Fault::ImageReadOutside | Fault::ImageWriteOutside => &[Ptr, I32, I32, I32],
+        Fault::ImageChannelType | Fault::ImageLinearInteger | Fault::ImageRepeatUnnormalized => &[Ptr],
+    }
+}
