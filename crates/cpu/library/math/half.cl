@@ -1,4 +1,5 @@
 // The half_ functions may be coarse but must keep every edge case, which is most of what the full ones cost.
+#include "primitives.h"
 
 float cos_f32(float x);
 float exp_f32(float x);
@@ -10,7 +11,6 @@ float log10_f32(float x);
 float powr_f32(float x, float y);
 float rsqrt_f32(float x);
 float sin_f32(float x);
-float sqrt_f32(float x);
 float tan_f32(float x);
 
 float half_cos_f32(float x) { return cos_f32(x); }
@@ -25,5 +25,5 @@ float half_powr_f32(float x, float y) { return powr_f32(x, y); }
 float half_recip_f32(float x) { return 1.0f / x; }
 float half_rsqrt_f32(float x) { return rsqrt_f32(x); }
 float half_sin_f32(float x) { return sin_f32(x); }
-float half_sqrt_f32(float x) { return sqrt_f32(x); }
+float half_sqrt_f32(float x) { return __ir_sqrt(x); }
 float half_tan_f32(float x) { return tan_f32(x); }

@@ -1,6 +1,8 @@
 // What the compiler turns into one instruction each.
 #pragma once
 
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
 #define PRIMITIVE __attribute__((overloadable))
 
 #define REAL_PRIMITIVES(T)                                         \

@@ -5,8 +5,6 @@
 // A literal with an `f` suffix is exact in both precisions; other numbers come from the generated headers.
 #pragma once
 
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-
 #include "primitives.h"
 
 #if REAL_BITS == 32
