@@ -4,6 +4,7 @@ mod diagnostic;
 mod language;
 mod lexer;
 pub mod limits;
+mod log;
 mod options;
 mod preprocess;
 mod source;
@@ -12,8 +13,9 @@ mod token;
 
 pub use diagnostic::{Diagnostic, Edit, Note};
 pub use language::*;
+pub use log::{BuildLog, build_log};
 pub use options::{MacroOption, Options, OptionsError, Switches};
-pub use preprocess::{NoIncludes, Preprocessed, Resolver, preprocess};
+pub use preprocess::{NoIncludes, Preprocessed, Resolver, predefined_macro_needs, preprocess};
 pub use source::{MacroStep, Origin, SourceFile, SourceMap, Span};
 pub use symbol::{Interner, Symbol};
 pub use token::{Pragma, Token, TokenKind};

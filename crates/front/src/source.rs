@@ -165,20 +165,20 @@ impl SourceMap {
     }
 
     /// Returns the offset of the file's first byte. The caller keeps the total within the limit on source size.
-    pub fn add_file(&mut self, name: String, bytes: Arc<[u8]>, origin: Origin) -> u32 {
+    pub(crate) fn add_file(&mut self, name: String, bytes: Arc<[u8]>, origin: Origin) -> u32 {
         let base = self.files.last().map_or(1, |last| last.base + last.bytes.len() as u32 + 1);
         self.files.push(SourceFile { name, bytes, origin, base, line_starts: OnceLock::new(), renumberings: vec![] });
         base
     }
 
     /// Returns the value for [`Span::expansion`].
-    pub fn add_expansion(&mut self, used_at: Span, defined_at: Span) -> u32 {
+    pub(crate) fn add_expansion(&mut self, used_at: Span, defined_at: Span) -> u32 {
         self.expansions.push(Expansion { used_at, defined_at: defined_at.start });
         self.expansions.len() as u32
     }
 
     /// Gives the line after the one in which `directive` ends the number `line`.
-    pub fn renumber(&mut self, directive: Span, line: u32, name: Option<String>) {
+    pub(crate) fn renumber(&mut self, directive: Span, line: u32, name: Option<String>) {
         let Some(index) = self.file_index(directive.start) else { return };
         let file = &mut self.files[index];
         let from = file.line_index((directive.end - file.base) as usize) + 1;
@@ -187,7 +187,7 @@ impl SourceMap {
     }
 
     /// The values of `__FILE__` and `__LINE__`.
-    pub fn file_and_line(&self, span: Span) -> (&str, u32) {
+    pub(crate) fn file_and_line(&self, span: Span) -> (&str, u32) {
         self.bytes(self.outermost(span)).map_or(("", 0), |(file, range)| file.presumed(file.line_index(range.start)))
     }
 }

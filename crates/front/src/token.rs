@@ -49,10 +49,9 @@ token_kinds! {
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub(crate) struct Flags: u8 {
-        const LINE_START = 1;
-        const SPACE_BEFORE = 1 << 1;
+        const SPACE_BEFORE = 1;
         /// Named a macro while that macro was being expanded, so it is never replaced (C99 6.10.3.4).
-        const PAINTED = 1 << 2;
+        const PAINTED = 1 << 1;
     }
 }
 

@@ -4,12 +4,14 @@
 //! rule a lack falls under and how to mend it.
 
 mod profile;
+mod registry;
 mod table;
 mod version;
 
 use clarify_report::Rule;
 
 pub use profile::{DeviceType, Limits, Profile, ProfileError};
+pub use registry::{is_registered_extension, nearest_extension};
 pub use table::{Extension, Feature, History, PROMOTED_API_EXTENSIONS, State};
 pub use version::{Version, VersionError};
 

@@ -1,35 +1,28 @@
 //! The C99 preprocessor.
+//!
+//! Tokens are pulled through three stages: [`directive`] reads the open files and obeys what starts with `#`,
+//! [`expand`] replaces macros, and [`Preprocessor::run`] collects the result. No stage recurses on the input, and
+//! everything that an input can make grow is held to the [`limits`].
 
-use std::io;
-use std::path::Path;
+mod conditional;
+mod define;
+mod directive;
+mod dynamic;
+mod expand;
+mod expression;
+mod extension;
+mod include;
+mod pragma;
+mod predefined;
+mod substitute;
 
-use crate::{Diagnostic, Interner, Language, Pragma, SourceMap, Token};
+pub use include::{NoIncludes, Resolver};
+pub use predefined::predefined_macro_needs;
 
-/// Reads the files that `#include` names. The preprocessor does the searching.
-pub trait Resolver {
-    /// An error of kind [`io::ErrorKind::NotFound`] lets the search go on.
-    fn read(&mut self, path: &Path) -> io::Result<Vec<u8>>;
+use crate::{Diagnostic, Interner, Language, Origin, Pragma, SourceMap, Span, Symbol, Token, TokenKind, limits};
 
-    /// A header given to `clCompileProgram` under this name. These come before any folder.
-    fn embedded(&mut self, _name: &str) -> Option<Vec<u8>> {
-        None
-    }
-}
-
-impl<F: FnMut(&Path) -> io::Result<Vec<u8>>> Resolver for F {
-    fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
-        self(path)
-    }
-}
-
-/// For sources that stand alone.
-pub struct NoIncludes;
-
-impl Resolver for NoIncludes {
-    fn read(&mut self, _: &Path) -> io::Result<Vec<u8>> {
-        Err(io::ErrorKind::NotFound.into())
-    }
-}
+/// A file with this many errors is not OpenCL C at all.
+const MOST_ERRORS: usize = 100;
 
 #[derive(Debug, Default)]
 pub struct Preprocessed {
@@ -45,10 +38,120 @@ pub struct Preprocessed {
 }
 
 /// Preprocesses the file `name`, whose folder is searched first for `#include "..."`.
-pub fn preprocess(name: &str, source: &[u8], _language: &Language, _resolver: &mut dyn Resolver) -> Preprocessed {
-    let mut output = Preprocessed { abandoned: true, ..Preprocessed::default() };
-    output.sources.add_file(name.to_owned(), source.into(), crate::Origin::Main);
-    output.tokens.push(Token::new(crate::TokenKind::Eof, Default::default(), Default::default()));
-    output.diagnostics.push(Diagnostic::invalid(Default::default(), "this build has no preprocessor"));
-    output
+pub fn preprocess(name: &str, source: &[u8], language: &Language, resolver: &mut dyn Resolver) -> Preprocessed {
+    let mut output = Preprocessed::default();
+    let mut preprocessor = Preprocessor {
+        language,
+        words: Words::new(&mut output.symbols),
+        output,
+        files: include::Files::new(resolver),
+        macros: Default::default(),
+        expansion: Default::default(),
+        conditionals: Vec::new(),
+        pragmas: Default::default(),
+        extensions: Default::default(),
+        errors: 0,
+    };
+    // The file opened last is read first.
+    preprocessor.open_text(name, source, Origin::Main);
+    for option in language.options().macros.iter().rev() {
+        preprocessor.open_text("<options>", predefined::directive_for(option).as_bytes(), Origin::Generated);
+    }
+    preprocessor.open_text(predefined::FILE_NAME, predefined::text(language).as_bytes(), Origin::Generated);
+    preprocessor.define_dynamic_macros();
+    preprocessor.run();
+    preprocessor.output
+}
+
+struct Preprocessor<'a> {
+    language: &'a Language,
+    words: Words,
+    output: Preprocessed,
+    files: include::Files<'a>,
+    macros: define::Macros,
+    expansion: expand::Expansion,
+    conditionals: Vec<conditional::Conditional>,
+    pragmas: pragma::Pragmas,
+    extensions: extension::Doubts,
+    errors: usize,
+}
+
+/// Identifiers that are looked for among all others.
+struct Words {
+    defined: Symbol,
+    pragma_operator: Symbol,
+    va_args: Symbol,
+    va_opt: Symbol,
+}
+
+impl Words {
+    fn new(symbols: &mut Interner) -> Self {
+        Self {
+            defined: symbols.intern("defined"),
+            pragma_operator: symbols.intern("_Pragma"),
+            va_args: symbols.intern("__VA_ARGS__"),
+            va_opt: symbols.intern("__VA_OPT__"),
+        }
+    }
+}
+
+impl Preprocessor<'_> {
+    fn run(&mut self) {
+        let end = loop {
+            let token = self.next_expanded();
+            match token.kind {
+                TokenKind::Eof => break token,
+                TokenKind::Unknown => self.report_stray(token),
+                TokenKind::Pragma => self.emit_pragma(token),
+                _ if token.symbol == self.words.pragma_operator => self.pragma_operator(token),
+                _ if self.output.tokens.len() >= limits::EXPANDED_TOKENS => self.refuse_expansion(token.span),
+                _ => self.output.tokens.push(token),
+            }
+        };
+        if self.output.abandoned {
+            self.output.tokens = Vec::new();
+            self.output.pragmas.clear();
+        } else {
+            self.settle_extension_doubts();
+        }
+        let last = self.output.tokens.last().map_or(end.span, |last| self.output.sources.outermost(last.span).after());
+        self.output.tokens.push(Token { span: last, ..end });
+    }
+
+    fn report_stray(&mut self, token: Token) {
+        let message = match self.spelling(token).trim_start_matches('L').as_bytes() {
+            [b'"', ..] => "this string is never closed".to_owned(),
+            [b'\'', ..] => "this character constant is never closed".to_owned(),
+            _ => format!("stray `{}` in the program", self.spelling(token).replace(char::is_control, "\u{FFFD}")),
+        };
+        self.error(token.span, message);
+    }
+
+    fn spelling(&self, token: Token) -> &str {
+        token.spelling(&self.output.symbols)
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        if self.output.abandoned {
+            return;
+        }
+        self.errors += usize::from(diagnostic.stops_build);
+        let span = diagnostic.span;
+        self.output.diagnostics.push(diagnostic);
+        if self.errors == MOST_ERRORS {
+            self.abandon(span, "too many errors; the rest of the source is not read");
+        }
+    }
+
+    fn error(&mut self, span: Span, message: impl Into<String>) {
+        self.report(Diagnostic::invalid(span, message));
+    }
+
+    /// Reports an error after which every stage gives only the end of input.
+    fn abandon(&mut self, span: Span, message: impl Into<String>) {
+        self.error(span, message);
+        self.output.abandoned = true;
+        self.files.close_all();
+        self.expansion.discard();
+    }
 }
