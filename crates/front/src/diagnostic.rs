@@ -40,7 +40,7 @@ impl Diagnostic {
         Self { severity: Severity::Error, stops_build: true, ..Self::warning(rule, span, message) }
     }
 
-    /// With [`Rule::InvalidSource`], a warning that any compiler gives: it shows in the build log and obeys `-Werror`.
+    /// A warning, which does not stop the build.
     pub fn warning(rule: Rule, span: Span, message: impl Into<String>) -> Self {
         let message = message.into();
         Self {
@@ -63,6 +63,11 @@ impl Diagnostic {
     /// Lets the built-in device build the program all the same, as other compilers do.
     pub fn tolerated(self) -> Self {
         Self { stops_build: false, ..self }
+    }
+
+    /// A warning that any compiler gives, under no rule of its own. It shows in the build log and obeys `-Werror`.
+    pub fn is_compiler_warning(&self) -> bool {
+        (self.rule, self.severity) == (Rule::InvalidSource, Severity::Warning)
     }
 
     pub fn with_note(mut self, span: Span, message: impl Into<String>) -> Self {

@@ -128,7 +128,7 @@ impl Lexer {
                     }
                 },
                 // Files that were joined together have byte-order marks in the middle.
-                [0x80.., ..] => match scan::first_char(rest) {
+                [0x80..=0xFF, ..] => match scan::first_char(rest) {
                     Some(blank) if blank.is_whitespace() || blank == '\u{FEFF}' => blank.len_utf8(),
                     _ => return,
                 },

@@ -1,0 +1,51 @@
+//! The stages before the parser: options, profiles, the preprocessor and the build log.
+
+mod directives;
+mod extensions;
+mod limits;
+mod macros;
+mod options;
+mod profiles;
+mod reports;
+
+use std::io;
+use std::path::Path;
+
+use clarify_front::{Language, Options, Preprocessed, Profile, preprocess};
+
+fn language(profile: &str, options: &str) -> Language {
+    Language::new(Profile::named(profile).unwrap(), Options::parse(options).unwrap()).unwrap()
+}
+
+fn run_with(language: &Language, source: impl AsRef<[u8]>, files: &[(&str, &str)]) -> Preprocessed {
+    let mut resolver = |path: &Path| {
+        let file = files.iter().find(|(name, _)| Path::new(name) == path);
+        file.map(|(_, text)| text.as_bytes().to_vec()).ok_or(io::Error::from(io::ErrorKind::NotFound))
+    };
+    preprocess("main.cl", source.as_ref(), language, &mut resolver)
+}
+
+fn run(source: impl AsRef<[u8]>) -> Preprocessed {
+    run_with(&language("cl3.0-max", "-cl-std=CL3.0"), source, &[])
+}
+
+/// The tokens of a source without faults, with a space between each two.
+#[track_caller]
+fn text(output: Preprocessed) -> String {
+    assert_eq!(output.diagnostics, []);
+    let spellings: Vec<_> = output.tokens.iter().map(|token| token.spelling(&output.symbols)).collect();
+    spellings.join(" ").trim().to_owned()
+}
+
+#[track_caller]
+fn expands(source: impl AsRef<[u8]>, expected: &str) {
+    assert_eq!(text(run(source)), expected);
+}
+
+#[track_caller]
+fn fails(source: impl AsRef<[u8]>, line: u32, message: &str) {
+    let output = run(source);
+    let [diagnostic] = &output.diagnostics[..] else { panic!("expected one error: {:?}", output.diagnostics) };
+    assert!(diagnostic.stops_build && diagnostic.message.contains(message), "{diagnostic:?}");
+    assert_eq!(output.sources.locate(diagnostic.span).line, line);
+}
