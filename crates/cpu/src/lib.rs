@@ -2,6 +2,7 @@
 
 mod launch;
 pub mod library;
+pub mod printf;
 mod program;
 mod settings;
 

@@ -1,15 +1,66 @@
 //! The built-in functions.
+//!
+//! Each overload is built when a kernel first needs it. A *family* is a function that recognises some names and writes
+//! their IR. What takes a few operations is written there, and so needs no source. The rest is OpenCL C in the crate's
+//! `library` folder, for scalars only: the family calls it for each component, and [`source`] compiles it a file at a
+//! time.
+//!
+//! Accesses through the caller's pointers are always made by a family, where checks see them. Those of the OpenCL C are
+//! trusted.
 
-use clarify_ir::{Builtin, FuncRef, Module};
+mod atomic;
+mod body;
+mod convert;
+mod image;
+mod integer;
+mod linker;
+mod memory;
+mod real;
+mod relational;
+mod source;
+mod work_item;
 
-use crate::BuildError;
+use clarify_ir::{Builtin, Function, Inlining, Linkage, SourceType, Values};
+
+use body::{Body, Callee};
+pub use linker::link;
+
+/// Gives the results, or `None` for a built-in that is not of the family.
+type Family = fn(&mut Body) -> Option<Values>;
+
+const FAMILIES: &[Family] = &[
+    work_item::define,
+    atomic::define,
+    memory::define,
+    convert::define,
+    relational::define,
+    image::define,
+    integer::define,
+    real::define,
+];
 
 /// Whether [`link`] can give this overload a body, or it is `printf`.
 pub fn supports(builtin: &Builtin) -> bool {
-    builtin.name == "printf"
+    builtin.name == "printf" || define(builtin).is_some()
 }
 
-/// Gives a body to every built-in that `root` can reach, except `printf`.
-pub fn link(module: &mut Module, root: FuncRef) -> Result<(), BuildError> {
-    Err(BuildError(format!("the built-in library has nothing for `{}`", module.functions[root].name)))
+/// The function, whose calls are indices into the list beside it.
+fn define(builtin: &Builtin) -> Option<(Function, Vec<Callee>)> {
+    FAMILIES.iter().find_map(|family| {
+        let mut function = declare(builtin);
+        function.linkage = Linkage::Internal;
+        function.inlining = Inlining::Always;
+        let mut body = Body::new(&mut function, builtin);
+        let results = family(&mut body)?;
+        body.ret(&results);
+        let callees = body.into_callees();
+        Some((function, callees))
+    })
+}
+
+fn declare(builtin: &Builtin) -> Function {
+    let params: Vec<_> = builtin.params.iter().flat_map(SourceType::flatten).collect();
+    let mut function = Function::new(&builtin.name, Linkage::Imported, &params, &builtin.result.flatten());
+    function.builtin = Some(builtin.clone());
+    function
 }

@@ -1,0 +1,139 @@
+//! Atomics, in the forms of OpenCL C 1.x and of C11, and fences.
+
+use clarify_ir::{AtomicOp, CastOp, CompareOp, Op, Type, Value, Values};
+use smallvec::smallvec;
+
+use super::Body;
+
+// Values of `memory_order` and `memory_scope`.
+const RELAXED: u64 = 0;
+const ACQUIRE: u64 = 2;
+const RELEASE: u64 = 3;
+const ACQ_REL: u64 = 4;
+const SEQ_CST: u64 = 5;
+const DEVICE: u64 = 2;
+
+pub fn define(b: &mut Body) -> Option<Values> {
+    match b.name() {
+        "mem_fence" => Some(legacy_fence(b, ACQ_REL)),
+        "read_mem_fence" => Some(legacy_fence(b, ACQUIRE)),
+        "write_mem_fence" => Some(legacy_fence(b, RELEASE)),
+        "atomic_work_item_fence" => {
+            let operands = b.all_operands();
+            Some(b.values(Op::Fence, &operands, &[]))
+        }
+        name => {
+            let operation = name.strip_prefix("atomic_").or_else(|| name.strip_prefix("atom_"))?;
+            legacy(b, operation).or_else(|| c11(b, operation.strip_suffix("_explicit").unwrap_or(operation)))
+        }
+    }
+}
+
+/// Programs count on 1.x atomics and fences to reach other work-groups, as they do on every device.
+fn device_wide(b: &mut Body, order: u64) -> [Value; 2] {
+    [order, DEVICE].map(|value| b.constant(Type::I32, value))
+}
+
+fn legacy_fence(b: &mut Body, order: u64) -> Values {
+    let [order, scope] = device_wide(b, order);
+    let flags = b.operand(0)[0];
+    b.values(Op::Fence, &[flags, order, scope], &[])
+}
+
+fn legacy(b: &mut Body, operation: &str) -> Option<Values> {
+    let ty = b.number(0)?.ty();
+    let given: Values = b.all_operands()[1..].into();
+    let (op, operands) = match operation {
+        "inc" => (AtomicOp::Add, smallvec![b.constant(ty, 1)]),
+        "dec" => (AtomicOp::Sub, smallvec![b.constant(ty, 1)]),
+        "xchg" => (AtomicOp::Exchange, given),
+        "cmpxchg" => (AtomicOp::CompareExchange, given),
+        _ => (arithmetic(b, operation)?, given),
+    };
+    let ordering = device_wide(b, RELAXED);
+    atomic(b, op, ordering, &operands)
+}
+
+fn arithmetic(b: &Body, operation: &str) -> Option<AtomicOp> {
+    let number = b.number(0).filter(|number| number.ty().is_int())?;
+    Some(match (operation, number.is_signed()) {
+        ("add", _) => AtomicOp::Add,
+        ("sub", _) => AtomicOp::Sub,
+        ("and", _) => AtomicOp::And,
+        ("or", _) => AtomicOp::Or,
+        ("xor", _) => AtomicOp::Xor,
+        ("min", true) => AtomicOp::MinS,
+        ("min", false) => AtomicOp::MinU,
+        ("max", true) => AtomicOp::MaxS,
+        ("max", false) => AtomicOp::MaxU,
+        _ => return None,
+    })
+}
+
+fn c11(b: &mut Body, operation: &str) -> Option<Values> {
+    let ty = b.number(0)?.ty();
+    let (op, operands) = match operation {
+        "init" => {
+            let (access, operands) = (b.pointee_access(0)?, b.all_operands());
+            return Some(b.values(Op::Store(access), &operands, &[]));
+        }
+        "compare_exchange_strong" | "compare_exchange_weak" => return compare_exchange(b, ty),
+        "flag_test_and_set" => return test_and_set(b, ty),
+        "flag_clear" => {
+            let (ordering, zero) = (ordering(b, 1, 2), b.constant(ty, 0));
+            return atomic(b, AtomicOp::Store, ordering, &[zero]);
+        }
+        "load" => (AtomicOp::Load, Values::new()),
+        "store" => (AtomicOp::Store, b.operand(1)),
+        "exchange" => (AtomicOp::Exchange, b.operand(1)),
+        _ => (arithmetic(b, operation.strip_prefix("fetch_")?)?, b.operand(1)),
+    };
+    let ordering = ordering(b, operands.len() + 1, operands.len() + 2);
+    atomic(b, op, ordering, &operands)
+}
+
+/// The order and scope in these parameters, if the overload has them.
+fn ordering(b: &mut Body, order: usize, scope: usize) -> [Value; 2] {
+    let defaults = device_wide(b, SEQ_CST);
+    [(order, defaults[0]), (scope, defaults[1])].map(|(index, default)| *b.operand(index).first().unwrap_or(&default))
+}
+
+fn test_and_set(b: &mut Body, ty: Type) -> Option<Values> {
+    let (ordering, one) = (ordering(b, 1, 2), b.constant(ty, 1));
+    let old = atomic(b, AtomicOp::Exchange, ordering, &[one])?[0];
+    let was_set = b.compare_const(CompareOp::Ne, old, 0);
+    truth(b, was_set)
+}
+
+/// The order for success also serves for failure, whose own is never stronger.
+fn compare_exchange(b: &mut Body, ty: Type) -> Option<Values> {
+    let (access, pointer, desired) = (b.pointee_access(1)?, b.operand(1)[0], b.operand(2)[0]);
+    let expected = b.load(access, pointer, ty, 1)[0];
+    let ordering = ordering(b, 3, 5);
+    let old = atomic(b, AtomicOp::CompareExchange, ordering, &[expected, desired])?[0];
+    let (old_bits, expected_bits) = (b.bits(old), b.bits(expected));
+    let exchanged = b.compare(CompareOp::Eq, old_bits, expected_bits);
+    let (failure, done) = (b.function.add_block(), b.function.add_block());
+    b.branch(exchanged, done, failure);
+    b.block = failure;
+    b.store(access, pointer, &[old]);
+    b.jump(done);
+    b.block = done;
+    truth(b, exchanged)
+}
+
+fn truth(b: &mut Body, condition: Value) -> Option<Values> {
+    let ty = b.result_number()?.ty();
+    Some(smallvec![b.cast(CastOp::Zext, condition, ty)])
+}
+
+/// Operates on the bits of what the first parameter points to.
+fn atomic(b: &mut Body, op: AtomicOp, ordering: [Value; 2], operands: &[Value]) -> Option<Values> {
+    let (ty, access) = (b.number(0)?.ty(), b.pointee_access(0)?);
+    let mut args = b.operand(0);
+    args.extend(ordering);
+    args.extend(operands.iter().map(|&operand| b.bits(operand)));
+    let results: &[Type] = if op == AtomicOp::Store { &[] } else { &[ty.as_int()] };
+    let old = b.values(Op::Atomic(op, access), &args, results);
+    Some(old.into_iter().map(|bits| b.bitcast(bits, ty)).collect())
+}

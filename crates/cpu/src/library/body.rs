@@ -1,0 +1,159 @@
+//! What a family writes a built-in with.
+
+use std::ops::{Deref, DerefMut};
+
+use clarify_ir::{
+    Access, Builder, Builtin, CastOp, CompareOp, FuncRef, Function, Number, Op, SourceType, Type, Value, Values,
+};
+use cranelift_entity::EntityRef;
+
+use super::source::Entry;
+
+pub enum Callee {
+    Builtin(Builtin),
+    Source(Entry),
+}
+
+/// A [`Builder`] that knows the overload that it builds.
+pub struct Body<'a> {
+    builder: Builder<'a>,
+    pub builtin: &'a Builtin,
+    callees: Vec<Callee>,
+}
+
+impl<'a> Body<'a> {
+    pub fn new(function: &'a mut Function, builtin: &'a Builtin) -> Self {
+        let entry = function.entry;
+        Body { builder: Builder::new(function, entry), builtin, callees: Vec::new() }
+    }
+
+    pub fn into_callees(self) -> Vec<Callee> {
+        self.callees
+    }
+
+    pub fn name(&self) -> &'a str {
+        &self.builtin.name
+    }
+
+    /// The values of every parameter, one after another.
+    pub fn all_operands(&self) -> Values {
+        self.function.params().into()
+    }
+
+    /// The values of one parameter.
+    pub fn operand(&self, index: usize) -> Values {
+        let mut counts = self.builtin.params.iter().map(|param| param.flatten().len());
+        let start = counts.by_ref().take(index).sum();
+        self.function.params()[start..][..counts.next().unwrap_or(0)].into()
+    }
+
+    /// What a parameter is a scalar or vector of, or points to.
+    pub fn number(&self, index: usize) -> Option<Number> {
+        numbers(self.builtin.params.get(index)?).map(|(number, _)| number)
+    }
+
+    pub fn result_number(&self) -> Option<Number> {
+        numbers(&self.builtin.result).map(|(number, _)| number)
+    }
+
+    /// The components of the result.
+    pub fn width(&self) -> usize {
+        self.function.results.len()
+    }
+
+    /// An ordinary access of `size` bytes through a pointer parameter.
+    pub fn access(&self, index: usize, size: u32, align: u32) -> Option<Access> {
+        let &SourceType::Pointer(space, _) = self.builtin.params.get(index)? else { return None };
+        Some(Access { space, size, align, volatile: false, trusted: false })
+    }
+
+    /// An access of the whole object that a parameter points to.
+    pub fn pointee_access(&self, index: usize) -> Option<Access> {
+        let (number, count) = numbers(self.builtin.params.get(index)?)?;
+        let size = number.ty().bytes() * u32::from(count).next_power_of_two();
+        self.access(index, size, size)
+    }
+
+    /// That component of each operand. A scalar stands for all components.
+    pub fn component(&self, index: usize) -> Values {
+        let operands = (0..self.builtin.params.len()).map(|param| self.operand(param));
+        operands.map(|values| values[index % values.len()]).collect()
+    }
+
+    pub fn per_component(&mut self, mut scalar: impl FnMut(&mut Self, &[Value]) -> Option<Value>) -> Option<Values> {
+        if self.width() == 0 {
+            return None;
+        }
+        (0..self.width()).map(|index| scalar(self, &self.component(index))).collect()
+    }
+
+    pub fn call_builtin(&mut self, builtin: Builtin, args: &[Value]) -> Values {
+        let results = builtin.result.flatten();
+        self.call(Callee::Builtin(builtin), args, &results)
+    }
+
+    pub fn call(&mut self, callee: Callee, args: &[Value], results: &[Type]) -> Values {
+        let op = Op::Call(FuncRef::new(self.callees.len()));
+        self.callees.push(callee);
+        self.values(op, args, results)
+    }
+
+    pub fn bitcast(&mut self, value: Value, to: Type) -> Value {
+        self.cast(CastOp::Bitcast, value, to)
+    }
+
+    /// The integer with the same bits.
+    pub fn bits(&mut self, value: Value) -> Value {
+        let ty = self.function.ty(value).as_int();
+        self.bitcast(value, ty)
+    }
+
+    pub fn has_top_bit(&mut self, value: Value) -> Value {
+        let bits = self.bits(value);
+        self.compare_const(CompareOp::LtS, bits, 0)
+    }
+
+    /// A `half` as a `float`, and any other value as it is.
+    pub fn widen_half(&mut self, value: Value) -> Value {
+        if self.function.ty(value) == Type::F16 { self.cast(CastOp::FloatResize, value, Type::F32) } else { value }
+    }
+
+    pub fn real(&mut self, ty: Type, value: f64) -> Value {
+        let bits = match ty {
+            Type::F16 => half::f16::from_f64(value).to_bits().into(),
+            Type::F32 => (value as f32).to_bits().into(),
+            _ => value.to_bits(),
+        };
+        self.constant(ty, bits)
+    }
+
+    /// Makes a vector longer with zeros.
+    pub fn pad(&mut self, mut values: Values, width: usize) -> Values {
+        let ty = self.function.ty(values[0]);
+        values.resize(width, self.constant(ty, 0));
+        values
+    }
+}
+
+/// What a type is, or points to.
+pub fn numbers(ty: &SourceType) -> Option<(Number, u8)> {
+    match ty {
+        &SourceType::Numbers(number, count) => Some((number, count)),
+        SourceType::Pointer(_, pointee) => numbers(pointee),
+        _ => None,
+    }
+}
+
+impl<'a> Deref for Body<'a> {
+    type Target = Builder<'a>;
+
+    fn deref(&self) -> &Builder<'a> {
+        &self.builder
+    }
+}
+
+impl DerefMut for Body<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.builder
+    }
+}

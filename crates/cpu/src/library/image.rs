@@ -1,0 +1,100 @@
+//! Image functions. Reading and writing are OpenCL C, which is compiled for each shape of image and kind of colour.
+
+use std::mem::offset_of;
+
+use clarify_ir::{Access, BinaryOp, CastOp, ImageKind, Number, Op, SourceType, Space, Type, Value, Values};
+use smallvec::smallvec;
+
+use super::source::{Entry, Piece};
+use super::{Body, Callee};
+use crate::Image;
+
+pub fn define(b: &mut Body) -> Option<Values> {
+    let &SourceType::Image(kind, _) = b.builtin.params.first()? else { return None };
+    let format = b.operand(0)[1];
+    Some(match b.name() {
+        "get_image_width" => smallvec![size(b, offset_of!(Image, width))?],
+        "get_image_height" => smallvec![size(b, offset_of!(Image, height))?],
+        "get_image_depth" => smallvec![size(b, offset_of!(Image, depth))?],
+        "get_image_array_size" => smallvec![size(b, offset_of!(Image, layers))?],
+        "get_image_dim" => {
+            let fields = [offset_of!(Image, width), offset_of!(Image, height), offset_of!(Image, depth)];
+            let sizes = fields.into_iter().take(b.width()).map(|field| size(b, field)).collect::<Option<_>>()?;
+            b.pad(sizes, b.width())
+        }
+        "get_image_channel_order" => smallvec![b.binary_const(BinaryOp::ShrU, format, 16)],
+        "get_image_channel_data_type" => smallvec![b.binary_const(BinaryOp::And, format, 0xffff)],
+        "read_imagef" | "read_imageh" | "read_imagei" | "read_imageui" => read(b, kind)?,
+        "write_imagef" | "write_imageh" | "write_imagei" | "write_imageui" => write(b, kind)?,
+        _ => return None,
+    })
+}
+
+fn size(b: &mut Body, field: usize) -> Option<Value> {
+    let (image, ty) = (b.operand(0)[0], b.result_number()?.ty());
+    let address = b.offset_bytes(image, field as i64);
+    let access = Access { space: Space::Constant, size: 4, align: 4, volatile: false, trusted: true };
+    let size = b.value(Op::Load(access), &[address], Type::I32);
+    Some(b.resize(size, ty, false))
+}
+
+fn read(b: &mut Body, kind: ImageKind) -> Option<Values> {
+    let (name, place) = match b.builtin.params[1..] {
+        [SourceType::Sampler, SourceType::Numbers(number, _)] if number.ty().is_float() => ("sample", 2),
+        [SourceType::Sampler, _] => ("sample_at_integers", 2),
+        [_] => ("read_texel", 1),
+        _ => return None,
+    };
+    let mut args: Values = (0..place).flat_map(|index| b.operand(index)).collect();
+    args.extend(coordinates(b, place));
+    let color = b.result_number()?;
+    let bits = b.call(entry("image/read.cl", name, kind, color), &args, &[Type::I32; 4]);
+    let component = |bits| match color.ty() {
+        Type::I32 => bits,
+        real => {
+            let float = b.bitcast(bits, Type::F32);
+            b.cast(CastOp::FloatResize, float, real)
+        }
+    };
+    let mut components: Values = bits.into_iter().map(component).collect();
+    components.truncate(b.width());
+    Some(components)
+}
+
+fn write(b: &mut Body, kind: ImageKind) -> Option<Values> {
+    let color = b.number(2).filter(|_| b.builtin.params.len() == 3)?;
+    let mut args = b.operand(0);
+    args.extend(coordinates(b, 1));
+    for component in b.pad(b.operand(2), 4) {
+        let wide = b.widen_half(component);
+        args.push(b.bits(wide));
+    }
+    Some(b.call(entry("image/write.cl", "write_texel", kind, color), &args, &[]))
+}
+
+/// How many coordinates lie within a layer, and whether another follows them to choose the layer.
+fn shape(kind: ImageKind) -> (usize, bool) {
+    match kind {
+        ImageKind::Line | ImageKind::Buffer => (1, false),
+        ImageKind::LineArray => (1, true),
+        ImageKind::Plane | ImageKind::Depth => (2, false),
+        ImageKind::PlaneArray | ImageKind::DepthArray => (2, true),
+        ImageKind::Volume => (3, false),
+    }
+}
+
+/// Three of them, with zero for those that the image lacks.
+fn coordinates(b: &mut Body, param: usize) -> Values {
+    b.pad(b.operand(param), 3)
+}
+
+fn entry(file: &'static str, name: &str, kind: ImageKind, color: Number) -> Callee {
+    let (dimensions, is_layered) = shape(kind);
+    let color = match color {
+        Number::Int => "SIGNED",
+        Number::Uint => "UNSIGNED",
+        _ => "REAL",
+    };
+    let options = format!("-DDIMENSIONS={dimensions} -DLAYERED={} -DCOLOR={color}", u8::from(is_layered));
+    Callee::Source(Entry { piece: Piece { file, options }, name: name.to_owned() })
+}

@@ -1,0 +1,189 @@
+//! The maths, common and geometric functions.
+//!
+//! Only a scalar `float` or `double` overload, or a geometric one, calls OpenCL C. It takes no pointer, so the
+//! optimiser may leave it as a pure call. Every other overload is a wrapper around one of those.
+
+use clarify_ir::{
+    Access, BinaryOp, Builtin, CastOp, CompareOp, Inlining, Loc, Number, Op, SlotData, SourceType, Space, Type,
+    UnaryOp, Value, ValueDef, Values,
+};
+use smallvec::smallvec;
+
+use super::body::numbers;
+use super::convert::{Rounding, resize_real};
+use super::source::Entry;
+use super::{Body, Callee};
+
+/// The functions that give a second result through a pointer.
+const TWO_RESULTS: &[&str] = &["fract", "frexp", "lgamma_r", "modf", "remquo", "sincos"];
+
+pub fn define(b: &mut Body) -> Option<Values> {
+    let number = if b.name() == "nan" { b.result_number() } else { b.number(0) };
+    let ty = number?.ty();
+    if !ty.is_float() {
+        return None;
+    }
+    let entry = Entry::typed(b.name(), ty.bits().max(32));
+    if matches!(b.builtin.params.last()?, SourceType::Pointer(..)) {
+        return entry.and_then(|_| store_second_result(b));
+    }
+    if ty == Type::F16 {
+        return half(b);
+    }
+    if b.name() == "dot" {
+        return dot(b);
+    }
+    b.per_component(primitive).or_else(|| from_source(b, entry?))
+}
+
+/// Those of one or two operations.
+fn primitive(b: &mut Body, operands: &[Value]) -> Option<Value> {
+    let ty = b.function.ty(operands[0]);
+    Some(match (b.name(), operands) {
+        ("fabs", &[x]) => b.unary(UnaryOp::Fabs, x),
+        ("sqrt", &[x]) => b.unary(UnaryOp::Sqrt, x),
+        ("floor", &[x]) => b.unary(UnaryOp::Floor, x),
+        ("ceil", &[x]) => b.unary(UnaryOp::Ceil, x),
+        ("trunc", &[x]) => b.unary(UnaryOp::Ftrunc, x),
+        ("rint", &[x]) => b.unary(UnaryOp::Rint, x),
+        ("copysign", &[x, y]) => b.binary(BinaryOp::CopySign, x, y),
+        ("fmin", &[x, y]) => b.binary(BinaryOp::Fmin, x, y),
+        ("fmax", &[x, y]) => b.binary(BinaryOp::Fmax, x, y),
+        ("min", &[x, y]) => {
+            let is_less = b.compare(CompareOp::Flt, y, x);
+            b.select(is_less, y, x)
+        }
+        ("max", &[x, y]) => {
+            let is_greater = b.compare(CompareOp::Flt, x, y);
+            b.select(is_greater, y, x)
+        }
+        ("clamp", &[x, least, greatest]) => {
+            let raised = b.binary(BinaryOp::Fmax, x, least);
+            b.binary(BinaryOp::Fmin, raised, greatest)
+        }
+        ("fma", _) => b.value(Op::Fma, operands, ty),
+        ("mad", _) => b.value(Op::MulAdd, operands, ty),
+        _ => return None,
+    })
+}
+
+fn dot(b: &mut Body) -> Option<Values> {
+    let ty = b.number(0)?.ty();
+    let mut pairs = b.operand(0).into_iter().zip(b.operand(1));
+    let (x, y) = pairs.next()?;
+    let first = b.binary(BinaryOp::Fmul, x, y);
+    Some(smallvec![pairs.fold(first, |sum, (x, y)| b.value(Op::MulAdd, &[x, y, sum], ty))])
+}
+
+fn from_source(b: &mut Body, entry: Entry) -> Option<Values> {
+    let ty = b.result_number()?.ty();
+    let results = if entry.piece.file == "geometric.cl" {
+        geometric(b, entry, ty)
+    } else if TWO_RESULTS.contains(&b.name()) {
+        both_results(b, entry)?
+    } else if b.width() > 1 {
+        let scalar = retyped(b.builtin, |number, _| SourceType::Numbers(number, 1));
+        return b.per_component(|b, operands| Some(b.call_builtin(scalar.clone(), operands)[0]));
+    } else {
+        let operands = b.all_operands();
+        b.call(Callee::Source(entry), &operands, &[ty])
+    };
+    b.function.inlining = Inlining::Auto;
+    Some(results)
+}
+
+/// The source takes vectors of four components, and gives one unless it measures a length.
+fn geometric(b: &mut Body, entry: Entry, ty: Type) -> Values {
+    let args: Vec<_> = (0..b.builtin.params.len()).flat_map(|index| b.pad(b.operand(index), 4)).collect();
+    let gives_vector = b.name().ends_with("normalize") || b.name() == "cross";
+    let results = b.call(Callee::Source(entry), &args, &vec![ty; if gives_vector { 4 } else { 1 }]);
+    results[..b.width()].into()
+}
+
+fn retyped(builtin: &Builtin, change: impl Fn(Number, u8) -> SourceType) -> Builtin {
+    let retype = |ty: &SourceType| numbers(ty).map_or(SourceType::Void, |(number, count)| change(number, count));
+    let params = builtin.params.iter().map(retype).collect();
+    Builtin { name: builtin.name.clone(), params, result: retype(&builtin.result) }
+}
+
+fn half_as(wide: Number, number: Number) -> Number {
+    if number == Number::Half { wide } else { number }
+}
+
+/// Calls an overload of our own, which has no pointer and gives the bits of both results.
+fn store_second_result(b: &mut Body) -> Option<Values> {
+    let pointer = b.builtin.params.len() - 1;
+    let types = [b.result_number()?, b.number(pointer)?];
+    let mut both = retyped(b.builtin, |number, _| SourceType::Numbers(half_as(Number::Float, number), 1));
+    both.params.pop();
+    both.result = SourceType::Numbers(if types[0] == Number::Double { Number::Ulong } else { Number::Uint }, 2);
+    let mut seconds = Values::new();
+    let firsts = b.per_component(|b, operands| {
+        let args: Values = operands[..pointer].iter().map(|&operand| b.widen_half(operand)).collect();
+        let bits = b.call_builtin(both.clone(), &args);
+        let [first, second] = [0, 1].map(|index| from_bits(b, bits[index], types[index]));
+        seconds.push(second);
+        Some(first)
+    })?;
+    let (access, address) = (b.pointee_access(pointer)?, b.operand(pointer)[0]);
+    b.store(access, address, &seconds);
+    Some(firsts)
+}
+
+fn from_bits(b: &mut Body, bits: Value, number: Number) -> Value {
+    let wide = half_as(Number::Float, number).ty();
+    let bits = b.resize(bits, wide.as_int(), false);
+    let value = b.bitcast(bits, wide);
+    // Rounding up could make a fraction 1.
+    let rounding = if b.name() == "fract" { Rounding::ToZero } else { Rounding::NearestEven };
+    if number == Number::Half { resize_real(b, value, Type::F16, rounding) } else { value }
+}
+
+fn both_results(b: &mut Body, entry: Entry) -> Option<Values> {
+    let (ty, word) = (b.number(0)?.ty(), b.result_number()?.ty());
+    let second = if matches!(b.name(), "fract" | "modf" | "sincos") { ty } else { Type::I32 };
+    let size = second.bytes();
+    let slot =
+        b.function.slots.push(SlotData { name: "second".into(), size: size.into(), align: size, loc: Loc::NONE });
+    let address = b.function.fixed(Type::Ptr, ValueDef::SlotAddress(slot));
+    let mut args = b.all_operands();
+    args.push(address);
+    let mut results = b.call(Callee::Source(entry), &args, &[ty]);
+    let access = Access { space: Space::Private, size, align: size, volatile: false, trusted: true };
+    results.extend(b.load(access, address, second, 1));
+    let as_word = |result| {
+        let bits = b.bits(result);
+        b.resize(bits, word, false)
+    };
+    Some(results.into_iter().map(as_word).collect())
+}
+
+/// Computes in a wider type, unless the answer depends on the format.
+fn half(b: &mut Body) -> Option<Values> {
+    let wide = match b.name() {
+        "nan" => return b.per_component(|b, _| Some(b.real(Type::F16, f64::NAN))),
+        "nextafter" => return b.per_component(|b, operands| Some(next_half(b, operands[0], operands[1]))),
+        // In `float` it would round twice.
+        "fma" => Number::Double,
+        _ => Number::Float,
+    };
+    let widened = retyped(b.builtin, |number, count| SourceType::Numbers(half_as(wide, number), count));
+    if !super::supports(&widened) {
+        return None;
+    }
+    let types = widened.params.iter().flat_map(SourceType::flatten);
+    let args: Values =
+        b.all_operands().into_iter().zip(types).map(|(x, ty)| b.cast(CastOp::FloatResize, x, ty)).collect();
+    let (results, ty) = (b.call_builtin(widened, &args), b.result_number()?.ty());
+    Some(results.into_iter().map(|result| resize_real(b, result, ty, Rounding::NearestEven)).collect())
+}
+
+/// Takes the smallest step in `float`, and rounds that onwards.
+fn next_half(b: &mut Body, from: Value, towards: Value) -> Value {
+    let (from, towards) = (b.widen_half(from), b.widen_half(towards));
+    let in_float = retyped(b.builtin, |_, _| SourceType::Numbers(Number::Float, 1));
+    let next = b.call_builtin(in_float, &[from, towards])[0];
+    let [up, down] = [Rounding::Up, Rounding::Down].map(|rounding| resize_real(b, next, Type::F16, rounding));
+    let rises = b.compare(CompareOp::Flt, from, towards);
+    b.select(rises, up, down)
+}
