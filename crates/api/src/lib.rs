@@ -1,1 +1,23 @@
 //! The C boundary of OpenCL: dispatch table, handles, queries and error codes.
+//!
+//! An implementation is a module of ordinary functions that return [`Result`]. [`dispatch_table!`] writes a C shell
+//! for each: it turns raw arguments into the types the function asks for ([`FromC`]), catches panics, and keeps the
+//! reason for a failure where a caller above the C boundary can find it ([`take_last_failure`]).
+
+mod arguments;
+pub mod conditions;
+mod entry_points;
+mod error;
+mod handle;
+mod query;
+mod shell;
+pub mod sys;
+
+pub use arguments::{Events, FromC, List, Out, Properties, Text, UserData};
+pub use error::{Error, Result, catch_panic, take_last_failure};
+pub use handle::{Handle, Object, RawHandle, Registry};
+pub use query::Query;
+pub use shell::{EMPTY_TABLE, Returned, address_of, guarded};
+
+/// The table that loaders and layers call through.
+pub type Dispatch = opencl_sys::cl_icd::cl_icd_dispatch;

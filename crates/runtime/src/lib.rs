@@ -1,1 +1,41 @@
 //! The built-in OpenCL device.
+//!
+//! `entry` has one function for each call: it looks the handles up, checks the conditions that the specification
+//! lists, and only then changes anything. The other modules are the objects. Device memory is host memory, so a map
+//! or a migration moves nothing.
+
+/// Makes `$type`, which has a field `handle`, something that programs can name.
+macro_rules! object {
+    ($type:ty, $name:literal, $invalid:ident) => {
+        impl clarify_api::Object for $type {
+            const NAME: &str = $name;
+            const INVALID: i32 = clarify_api::sys::$invalid;
+
+            fn dispatch() -> &'static clarify_api::Dispatch {
+                &crate::DISPATCH
+            }
+
+            fn registry() -> &'static clarify_api::Registry<Self> {
+                static REGISTRY: clarify_api::Registry<$type> = clarify_api::Registry::empty();
+                &REGISTRY
+            }
+
+            fn handle(&self) -> &clarify_api::Handle<Self> {
+                &self.handle
+            }
+        }
+    };
+}
+
+mod command;
+mod context;
+mod device;
+mod entry;
+mod kernel;
+mod memory;
+mod program;
+mod sampler;
+
+/// The entry points of the built-in platform.
+#[allow(unsafe_code)]
+pub static DISPATCH: clarify_api::Dispatch = clarify_api::dispatch_table!(entry);

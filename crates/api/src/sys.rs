@@ -1,0 +1,13 @@
+//! Every type and constant that the entry points name.
+
+pub use std::ffi::{c_char, c_void};
+
+pub use opencl_sys::cl_egl::{CLeglDisplayKHR, CLeglImageKHR, CLeglSyncKHR, cl_egl_image_properties_khr};
+pub use opencl_sys::*;
+
+pub type ContextNotify = Option<unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>;
+/// Told of a context, memory object or program, with the program's own data.
+pub type ObjectCallback = Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>;
+pub type EventCallback = Option<unsafe extern "C" fn(cl_event, cl_int, *mut c_void)>;
+pub type NativeKernel = Option<unsafe extern "C" fn(*mut c_void)>;
+pub type SvmFreeCallback = Option<unsafe extern "C" fn(cl_command_queue, cl_uint, *mut *mut c_void, *mut c_void)>;

@@ -1,0 +1,51 @@
+//! Contexts. With one device, a context only says which objects may be used together.
+
+use std::sync::Arc;
+
+use clarify_api::sys::*;
+use clarify_api::{Handle, Object, Properties, Result, ensure};
+use parking_lot::Mutex;
+
+pub struct Context {
+    handle: Handle<Self>,
+    pub properties: Properties<cl_context_properties>,
+    pub destructors: Destructors,
+}
+
+object!(Context, "context", CL_INVALID_CONTEXT);
+
+impl Context {
+    pub fn new(properties: Properties<cl_context_properties>) -> Arc<Self> {
+        Arc::new(Self { handle: Handle::default(), properties, destructors: Destructors::default() })
+    }
+
+    /// Checks that `object`, whose context is `its`, belongs to this one.
+    pub fn check_owns<T: Object>(&self, object: &T, its: &Self) -> Result<()> {
+        let same = std::ptr::eq(self, its);
+        ensure!(same, CL_INVALID_CONTEXT, "the {} {:p} belongs to another context", T::NAME, object.raw());
+        Ok(())
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.destructors.run();
+    }
+}
+
+pub type Callback = Box<dyn FnOnce() + Send>;
+
+/// What the program wants done when an object is destroyed.
+#[derive(Default)]
+pub struct Destructors(Mutex<Vec<Callback>>);
+
+impl Destructors {
+    pub fn add(&self, callback: Callback) {
+        self.0.lock().push(callback);
+    }
+
+    /// The latest runs first.
+    pub fn run(&mut self) {
+        self.0.get_mut().drain(..).rev().for_each(|callback| callback());
+    }
+}

@@ -1,0 +1,114 @@
+//! The one platform and its one device.
+
+use std::sync::{Arc, LazyLock};
+use std::time::Instant;
+
+use clarify_api::conditions::ImageLimits;
+use clarify_api::sys::*;
+use clarify_api::{Handle, Object, Result, ensure};
+use clarify_front::{DeviceType, Feature, Profile};
+use clarify_report::journal;
+
+/// In bytes: the size of the largest built-in type.
+pub const BASE_ALIGNMENT: usize = 128;
+pub const IMAGE_LIMITS: ImageLimits =
+    ImageLimits { side_2d: 16384, side_3d: 2048, buffer_width: 1 << 24, layers: 2048 };
+
+pub struct Platform {
+    handle: Handle<Self>,
+}
+
+pub struct Device {
+    handle: Handle<Self>,
+    pub profile: Profile,
+    pub settings: clarify_cpu::Settings,
+    pub memory_size: u64,
+    answers_any_type: bool,
+    started: Instant,
+}
+
+object!(Platform, "platform", CL_INVALID_PLATFORM);
+object!(Device, "device", CL_INVALID_DEVICE);
+
+fn published<T: Object>(object: T) -> Arc<T> {
+    let object = Arc::new(object);
+    object.publish();
+    object
+}
+
+impl Platform {
+    pub fn get() -> &'static Self {
+        static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| published(Platform { handle: Handle::default() }));
+        journal::attach();
+        &PLATFORM
+    }
+
+    /// Null stands for the only platform.
+    pub fn named(platform: cl_platform_id) -> Result<&'static Self> {
+        if !platform.is_null() {
+            Self::lookup(platform)?;
+        }
+        Ok(Self::get())
+    }
+}
+
+impl Device {
+    pub fn get() -> &'static Self {
+        static DEVICE: LazyLock<Arc<Device>> = LazyLock::new(|| {
+            published(Device {
+                handle: Handle::default(),
+                profile: Profile::builtin(),
+                settings: clarify_cpu::Settings::new(journal::checks()),
+                memory_size: crate::memory::physical_size(),
+                answers_any_type: journal::Settings::current().is_some(),
+                started: Instant::now(),
+            })
+        });
+        &DEVICE
+    }
+
+    pub fn of_type(wanted: cl_device_type) -> Result<&'static Self> {
+        const ORDINARY: cl_device_type = CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR;
+        let known = wanted != 0 && wanted & !(ORDINARY | CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CUSTOM) == 0;
+        ensure!(known || wanted == CL_DEVICE_TYPE_ALL, CL_INVALID_DEVICE_TYPE, "{wanted:#x} is not a device type");
+        let device = Self::get();
+        let answered = CL_DEVICE_TYPE_DEFAULT | if device.answers_any_type { ORDINARY } else { device.kind() };
+        ensure!(wanted & answered != 0, CL_DEVICE_NOT_FOUND, "there is no device of the type {wanted:#x}");
+        Ok(device)
+    }
+
+    pub fn check_all(devices: &[cl_device_id]) -> Result<()> {
+        devices.iter().try_for_each(|&device| Self::lookup(device).map(drop))
+    }
+
+    pub fn kind(&self) -> cl_device_type {
+        match self.profile.device_type {
+            DeviceType::Cpu => CL_DEVICE_TYPE_CPU,
+            DeviceType::Gpu => CL_DEVICE_TYPE_GPU,
+            DeviceType::Accelerator => CL_DEVICE_TYPE_ACCELERATOR,
+        }
+    }
+
+    pub fn has(&self, feature: Feature) -> bool {
+        self.profile.features.contains(&feature)
+    }
+
+    pub fn require_images(&self) -> Result<()> {
+        ensure!(self.has(Feature::Images), CL_INVALID_OPERATION, "the device has no images");
+        Ok(())
+    }
+
+    pub fn largest_allocation(&self) -> u64 {
+        self.memory_size / 4
+    }
+
+    /// The most work-items in a work-group, and along each of its sides.
+    pub fn largest_group(&self) -> usize {
+        self.profile.limits.work_group_size.min(clarify_cpu::MAX_GROUP_SIZE) as usize
+    }
+
+    /// The time in nanoseconds, for both the host and the device.
+    pub fn now(&self) -> cl_ulong {
+        self.started.elapsed().as_nanos() as cl_ulong
+    }
+}

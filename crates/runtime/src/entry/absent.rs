@@ -1,0 +1,78 @@
+//! Optional features that the device lacks, refused as the specification's appendix on OpenCL 3.0 lays down.
+
+use clarify_api::sys::*;
+use clarify_api::{Events, List, Object, Query, Result, fail};
+
+use crate::command::Queue;
+use crate::context::Context;
+use crate::device::Device;
+use crate::kernel::Kernel;
+use crate::program::Program;
+
+/// Each call checks its first handle, and then fails.
+macro_rules! refuse {
+    ($($feature:literal $code:ident { $($name:ident($object:ty $(, $unused:ty)*) -> $returned:ty;)* })*) => {$($(
+        pub fn $name(object: *mut c_void $(, _: $unused)*) -> Result<$returned> {
+            <$object>::lookup(object)?;
+            fail!($code, "the device has no {}", $feature)
+        }
+    )*)*};
+}
+
+type Bytes<'a> = List<'a, u8>;
+type Pointer = *mut c_void;
+
+refuse! {
+    "shared virtual memory" CL_INVALID_OPERATION {
+        clSVMAlloc(Context, cl_svm_mem_flags, usize, cl_uint) -> Pointer;
+        clSVMFree(Context, Pointer) -> ();
+        clEnqueueSVMFree(Queue, List<'_, Pointer>, SvmFreeCallback, Pointer, Events<'_>) -> ();
+        clEnqueueSVMMemcpy(Queue, bool, Pointer, *const c_void, usize, Events<'_>) -> ();
+        clEnqueueSVMMemFill(Queue, Pointer, Bytes<'_>, usize, Events<'_>) -> ();
+        clEnqueueSVMMap(Queue, bool, cl_map_flags, Pointer, usize, Events<'_>) -> ();
+        clEnqueueSVMUnmap(Queue, Pointer, Events<'_>) -> ();
+        clEnqueueSVMMigrateMem(Queue, List<'_, *const c_void>, *const usize, cl_mem_migration_flags, Events<'_>) -> ();
+        clSetKernelArgSVMPointer(Kernel, cl_uint, *const c_void) -> ();
+        clSetKernelExecInfo(Kernel, cl_kernel_exec_info, Bytes<'_>) -> ();
+    }
+    "sub-groups" CL_INVALID_OPERATION {
+        clGetKernelSubGroupInfo(Kernel, cl_device_id, cl_kernel_sub_group_info, Bytes<'_>, Query) -> ();
+    }
+    "pipes" CL_INVALID_OPERATION {
+        clCreatePipe(Context, cl_mem_flags, cl_uint, cl_uint, *const cl_pipe_properties) -> cl_mem;
+    }
+    "queues of its own" CL_INVALID_OPERATION {
+        clSetDefaultDeviceCommandQueue(Context, cl_device_id, cl_command_queue) -> ();
+    }
+    "way to change a queue's properties" CL_INVALID_OPERATION {
+        clSetCommandQueueProperty(Queue, cl_command_queue_properties, bool, *mut cl_command_queue_properties) -> ();
+    }
+    "intermediate language" CL_INVALID_OPERATION {
+        clCreateProgramWithIL(Context, Bytes<'_>) -> cl_program;
+        clSetProgramSpecializationConstant(Program, cl_uint, Bytes<'_>) -> ();
+    }
+    "clean-up kernels" CL_INVALID_OPERATION {
+        clSetProgramReleaseCallback(Program, ObjectCallback, Pointer) -> ();
+    }
+    "partitions" CL_INVALID_VALUE {
+        clCreateSubDevices(Device, *const cl_device_partition_property, (cl_uint, *mut cl_device_id), *mut cl_uint) -> ();
+    }
+}
+
+pub fn clGetPipeInfo(pipe: cl_mem, _: cl_pipe_info, _: Query) -> Result<()> {
+    fail!(CL_INVALID_MEM_OBJECT, "{pipe:p} is not a pipe")
+}
+
+pub fn clCreateProgramWithBuiltInKernels(
+    context: cl_context,
+    devices: List<'_, cl_device_id>,
+    _: *const c_char,
+) -> Result<cl_program> {
+    Context::lookup(context)?;
+    Device::check_all(devices.required("device list")?)?;
+    fail!(CL_INVALID_VALUE, "the device has no built-in kernels")
+}
+
+pub fn extension<T>(call: &str) -> Result<T> {
+    fail!(CL_INVALID_OPERATION, "{call} belongs to an extension that the device does not have")
+}

@@ -1,0 +1,122 @@
+//! Building, compiling and linking. Each is done by the time its call returns, even with a callback.
+
+use std::sync::Arc;
+
+use clarify_api::sys::*;
+use clarify_api::{FromC, List, Object, Result, UserData, ensure, error, fail};
+use clarify_front::{Options, Switches};
+
+use super::callback;
+use crate::context::Context;
+use crate::device::Device;
+use crate::program::{self, Attempt, BinaryKind, Files, Origin, Program, Unit};
+
+pub fn clBuildProgram(
+    program: cl_program,
+    devices: List<'_, cl_device_id>,
+    options: &[u8],
+    notify: ObjectCallback,
+    data: UserData,
+) -> Result<()> {
+    let program = Program::lookup(program)?;
+    check_request(devices, notify, data)?;
+    let units = match &program.origin {
+        Origin::Source(source) => vec![unit(source, options, Files::new())],
+        Origin::Binary(binary) => binary.units.clone(),
+        Origin::Link => fail!(CL_INVALID_OPERATION, "the program was made by linking"),
+    };
+    rebuild(&program, options, notify, data, || program::build(units, options))
+}
+
+pub fn clCompileProgram(
+    program: cl_program,
+    devices: List<'_, cl_device_id>,
+    options: &[u8],
+    headers: List<'_, cl_program>,
+    names: *mut *const c_char,
+    notify: ObjectCallback,
+    data: UserData,
+) -> Result<()> {
+    let program = Program::lookup(program)?;
+    check_request(devices, notify, data)?;
+    let headers = read_headers(&program.context, headers, names)?;
+    let unit = unit(source_of(&program)?, options, headers);
+    rebuild(&program, options, notify, data, || program::compile(unit))
+}
+
+pub fn clLinkProgram(
+    context: cl_context,
+    devices: List<'_, cl_device_id>,
+    options: &[u8],
+    inputs: List<'_, cl_program>,
+    notify: ObjectCallback,
+    data: UserData,
+) -> Result<cl_program> {
+    let context = Context::lookup(context)?;
+    check_request(devices, notify, data)?;
+    let inputs = inputs.required("list of programs")?.iter().map(|&input| program_within(&context, input));
+    let inputs = inputs.collect::<Result<Vec<_>>>()?;
+    let parsed = Options::parse_link(&String::from_utf8_lossy(options));
+    let parsed = parsed.map_err(|error| error!(CL_INVALID_LINKER_OPTIONS, "{error}"))?;
+    let kind = if parsed.has(Switches::CREATE_LIBRARY) { BinaryKind::Library } else { BinaryKind::Executable };
+    let mut units = Vec::new();
+    for input in inputs {
+        let binary = input.build().binary.clone().filter(|binary| binary.kind != BinaryKind::Executable);
+        let Some(binary) = binary else { fail!(CL_INVALID_OPERATION, "{:p} is no object or library", input.raw()) };
+        units.extend_from_slice(&binary.units);
+    }
+
+    let program = Program::new(context, Origin::Link);
+    let handle = program.publish();
+    let linked = rebuild(&program, options, notify, data, || program::link(units, kind));
+    linked.map(|()| handle).map_err(|error| error.with_object(handle))
+}
+
+fn check_request(devices: List<'_, cl_device_id>, notify: ObjectCallback, data: UserData) -> Result<()> {
+    Device::check_all(devices.optional("device list")?)?;
+    callback::check_optional(notify, data)
+}
+
+fn rebuild(
+    program: &Program,
+    options: &[u8],
+    notify: ObjectCallback,
+    data: UserData,
+    attempt: impl FnOnce() -> Attempt,
+) -> Result<()> {
+    let outcome = program.rebuild(options, attempt);
+    let refused = outcome.as_ref().is_err_and(|error| error.code == CL_INVALID_OPERATION);
+    if let Some(callback) = callback::bind(notify, program.raw(), data).filter(|_| !refused) {
+        callback();
+    }
+    outcome
+}
+
+fn unit(source: &[u8], options: &[u8], headers: Files) -> Unit {
+    Unit { source: source.to_vec(), options: String::from_utf8_lossy(options).into(), headers, includes: None }
+}
+
+fn source_of(program: &Program) -> Result<&[u8]> {
+    program.source().ok_or_else(|| error!(CL_INVALID_OPERATION, "the program {:p} has no source", program.raw()))
+}
+
+fn program_within(context: &Context, program: cl_program) -> Result<Arc<Program>> {
+    let program = Program::lookup(program)?;
+    context.check_owns(&*program, &program.context)?;
+    Ok(program)
+}
+
+#[allow(unsafe_code)]
+fn read_headers(context: &Context, headers: List<'_, cl_program>, names: *const *const c_char) -> Result<Files> {
+    // SAFETY: it is null or has a name for each header.
+    let names = unsafe { List::new(headers.count, names) }.optional("list of header names")?;
+    let mut files = Files::new();
+    for (&header, &name) in headers.optional("list of headers")?.iter().zip(names) {
+        ensure!(!name.is_null(), CL_INVALID_VALUE, "a header's name is null");
+        // SAFETY: it is a string.
+        let name: &[u8] = unsafe { FromC::from_c(name) };
+        let source = source_of(&*program_within(context, header)?)?.to_vec();
+        files.entry(name.to_vec()).or_insert(source);
+    }
+    Ok(files)
+}

@@ -1,0 +1,101 @@
+//! Commands that run kernels.
+#![allow(unsafe_code)]
+
+use clarify_api::conditions::{NdRange, WorkSizes};
+use clarify_api::sys::*;
+use clarify_api::{Events, List, Object, Result, ensure};
+use clarify_cpu::{Outcome, Range};
+use clarify_report::journal;
+
+use super::buffer::buffer_for;
+use super::callback;
+use crate::command::{Enqueue, Work};
+use crate::device::Device;
+use crate::kernel::{Arguments, Kernel};
+
+pub fn clEnqueueNDRangeKernel(
+    queue: cl_command_queue,
+    kernel: cl_kernel,
+    sizes: WorkSizes<'_>,
+    events: Events<'_>,
+) -> Result<()> {
+    launch(Enqueue::new(queue, events)?, CL_COMMAND_NDRANGE_KERNEL, kernel, sizes)
+}
+
+pub fn clEnqueueTask(queue: cl_command_queue, kernel: cl_kernel, events: Events<'_>) -> Result<()> {
+    let sizes = WorkSizes { dimensions: 1, offset: None, global: Some(&[1]), local: Some(&[1]) };
+    launch(Enqueue::new(queue, events)?, CL_COMMAND_TASK, kernel, sizes)
+}
+
+fn launch(enqueue: Enqueue, kind: cl_command_type, kernel: cl_kernel, sizes: WorkSizes<'_>) -> Result<()> {
+    let kernel = Kernel::lookup(kernel)?;
+    enqueue.queue.context.check_owns(&*kernel, kernel.context())?;
+    let arguments = kernel.arguments()?;
+    let range = sizes.check(&kernel.group_limits())?;
+    let (needed, most) = (kernel.local_memory(), Device::get().profile.limits.local_memory);
+    ensure!(needed <= most, CL_OUT_OF_RESOURCES, "the kernel needs {needed} bytes of local memory, more than {most}");
+    if range.global.contains(&0) {
+        return enqueue.mark(kind);
+    }
+    enqueue.try_run(kind, work(&kernel, range, arguments))
+}
+
+fn work(kernel: &Kernel, range: NdRange, arguments: Arguments) -> Work {
+    let (code, index) = (kernel.attachment.code.clone(), kernel.index);
+    let widen = |sizes: [usize; 3]| sizes.map(|size| size as u64);
+    let NdRange { dimensions, offset, global, local } = range;
+    let range = Range { dimensions, offset: widen(offset), global: widen(global), local: local.map(widen) };
+    Box::new(move || {
+        // SAFETY: each argument was checked against its parameter, and `arguments` keeps their memory alive.
+        let outcome = unsafe { code.launch(index, &range, arguments.values()) };
+        outcome.map(publish).map_err(|error| format!("cannot run `{}`: {error}", code.kernels()[index].name))
+    })
+}
+
+fn publish(outcome: Outcome) {
+    unsafe extern "C" {
+        static stdout: *mut libc::FILE;
+    }
+    journal::count_launch();
+    outcome.findings.into_iter().for_each(journal::finding);
+    if !outcome.printed.is_empty() {
+        // SAFETY: the bytes are valid. C's own stream keeps them in order with what the program prints.
+        unsafe {
+            libc::fwrite(outcome.printed.as_ptr().cast(), 1, outcome.printed.len(), stdout);
+            libc::fflush(stdout);
+        }
+    }
+}
+
+pub fn clEnqueueNativeKernel(
+    queue: cl_command_queue,
+    function: NativeKernel,
+    arguments: List<'_, u8>,
+    objects: List<'_, cl_mem>,
+    places: *mut *const c_void,
+    events: Events<'_>,
+) -> Result<()> {
+    let enqueue = Enqueue::new(queue, events)?;
+    let function = callback::required(function)?;
+    let arguments = arguments.optional("block of arguments")?;
+    // SAFETY: it is null or has a place for each object.
+    let places = unsafe { List::new(objects.count, places) }.optional("list of places")?;
+
+    let mut bytes = arguments.to_vec();
+    let mut buffers = Vec::new();
+    for (&object, place) in objects.optional("list of memory objects")?.iter().zip(places) {
+        let offset = place.addr().wrapping_sub(arguments.as_ptr().addr());
+        let inside = offset.saturating_add(size_of::<usize>()) <= bytes.len();
+        ensure!(inside, CL_INVALID_VALUE, "the place {place:p} is outside the block of arguments");
+        let buffer = if object.is_null() { None } else { Some(buffer_for(&enqueue, object)?) };
+        let address = buffer.as_ref().map_or(0, |buffer| buffer.address());
+        bytes[offset..][..size_of::<usize>()].copy_from_slice(&address.to_ne_bytes());
+        buffers.extend(buffer);
+    }
+    enqueue.run(CL_COMMAND_NATIVE_KERNEL, move || {
+        let block = if bytes.is_empty() { std::ptr::null_mut() } else { bytes.as_mut_ptr().cast() };
+        // SAFETY: the program gave the function to be called with a copy of its block, which `malloc` has aligned.
+        unsafe { function(block) };
+        drop(buffers);
+    })
+}

@@ -1,0 +1,39 @@
+//! The entry points, under their C names.
+#![allow(non_snake_case)]
+
+mod absent;
+mod buffer;
+mod build;
+mod callback;
+mod context;
+mod device;
+mod event;
+mod image;
+mod image_transfer;
+mod kernel;
+mod launch;
+mod memory;
+mod platform;
+mod program;
+mod queue;
+mod sampler;
+
+pub use absent::*;
+pub use buffer::*;
+pub use build::*;
+pub use context::*;
+pub use device::*;
+pub use event::*;
+pub use image::*;
+pub use image_transfer::*;
+pub use kernel::*;
+pub use launch::*;
+pub use memory::*;
+pub use platform::*;
+pub use program::*;
+pub use queue::*;
+pub use sampler::*;
+
+pub fn internal_failure(message: &str) {
+    clarify_report::journal::failure(message);
+}

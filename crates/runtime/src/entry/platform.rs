@@ -1,0 +1,96 @@
+//! The platform, and finding its device.
+
+use clarify_api::sys::*;
+use clarify_api::{Object, Out, Query, RawHandle, Result, address_of, ensure};
+use clarify_front::Version;
+
+use crate::device::{Device, Platform};
+
+pub(super) const VENDOR: &str = "Clarify";
+pub(super) const RELEASE: &str = env!("CARGO_PKG_VERSION");
+const EXTENSIONS: [&str; 1] = ["cl_khr_icd"];
+/// Functions that a loader asks for by name, and the entry point that each is.
+const ICD_FUNCTIONS: [(&[u8], &str); 2] =
+    [(b"clIcdGetPlatformIDsKHR", "clGetPlatformIDs"), (b"clGetPlatformInfo", "clGetPlatformInfo")];
+
+pub fn clGetPlatformIDs(platforms: Out<cl_platform_id>, count: Out<cl_uint>) -> Result<()> {
+    check_list_request(&platforms, &count)?;
+    give_one(Platform::get().raw(), &platforms, &count)
+}
+
+pub fn clGetDeviceIDs(
+    platform: cl_platform_id,
+    kind: cl_device_type,
+    devices: Out<cl_device_id>,
+    count: Out<cl_uint>,
+) -> Result<()> {
+    Platform::named(platform)?;
+    check_list_request(&devices, &count)?;
+    // Many programs read the count without looking at the status.
+    let device = Device::of_type(kind).inspect_err(|_| count.set(0))?;
+    give_one(device.raw(), &devices, &count)
+}
+
+fn check_list_request(list: &Out<RawHandle>, count: &Out<cl_uint>) -> Result<()> {
+    ensure!(list.capacity() != Some(0), CL_INVALID_VALUE, "the list has room for no entry");
+    ensure!(list.is_wanted() || count.is_wanted(), CL_INVALID_VALUE, "neither the list nor its length is asked for");
+    Ok(())
+}
+
+fn give_one(object: RawHandle, list: &Out<RawHandle>, count: &Out<cl_uint>) -> Result<()> {
+    list.set(object);
+    count.set(1);
+    Ok(())
+}
+
+pub fn clGetPlatformInfo(platform: cl_platform_id, name: cl_platform_info, query: Query) -> Result<()> {
+    Platform::named(platform)?;
+    let device = Device::get();
+    match name {
+        CL_PLATFORM_PROFILE => query.text(profile_name(device)),
+        CL_PLATFORM_VERSION => query.text(version_text(device)),
+        CL_PLATFORM_NUMERIC_VERSION => query.value(packed(device.profile.version)),
+        CL_PLATFORM_NAME | CL_PLATFORM_VENDOR | CL_PLATFORM_ICD_SUFFIX_KHR => query.text(VENDOR),
+        CL_PLATFORM_EXTENSIONS => query.text(EXTENSIONS.join(" ")),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => query.slice(&EXTENSIONS.map(|name| versioned(name, Version::V1_0))),
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => query.value::<cl_ulong>(1),
+        _ => query.unknown(name),
+    }
+}
+
+pub fn clGetExtensionFunctionAddress(name: &[u8]) -> Result<*mut c_void> {
+    let entry = ICD_FUNCTIONS.iter().find(|(known, _)| *known == name);
+    Ok(entry.and_then(|(_, entry)| address_of(&crate::DISPATCH, entry)).unwrap_or_default())
+}
+
+pub fn clGetExtensionFunctionAddressForPlatform(platform: cl_platform_id, name: &[u8]) -> Result<*mut c_void> {
+    Platform::named(platform)?;
+    clGetExtensionFunctionAddress(name)
+}
+
+pub fn clUnloadCompiler() -> Result<()> {
+    Ok(())
+}
+
+pub fn clUnloadPlatformCompiler(platform: cl_platform_id) -> Result<()> {
+    Platform::lookup(platform).map(drop)
+}
+
+pub(super) fn profile_name(device: &Device) -> &'static str {
+    if device.profile.embedded { "EMBEDDED_PROFILE" } else { "FULL_PROFILE" }
+}
+
+pub(super) fn version_text(device: &Device) -> String {
+    format!("OpenCL {} {VENDOR} {RELEASE}", device.profile.version)
+}
+
+pub(super) fn packed(version: Version) -> cl_version {
+    make_version(version.major.into(), version.minor.into(), 0)
+}
+
+pub(super) fn versioned(name: &str, version: Version) -> cl_name_version {
+    let mut padded = [0; CL_NAME_VERSION_MAX_NAME_SIZE];
+    let length = name.len().min(padded.len() - 1);
+    padded[..length].copy_from_slice(&name.as_bytes()[..length]);
+    cl_name_version { version: packed(version), name: padded }
+}

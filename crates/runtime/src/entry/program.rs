@@ -1,0 +1,128 @@
+//! Creating and describing programs.
+#![allow(unsafe_code)]
+
+use std::ffi::CStr;
+use std::sync::Arc;
+
+use clarify_api::sys::*;
+use clarify_api::{FromC, List, Object, Out, Query, Result, ensure};
+
+use crate::context::Context;
+use crate::device::Device;
+use crate::program::{Binary, BinaryKind, Origin, Program};
+
+pub fn clCreateProgramWithSource(
+    context: cl_context,
+    strings: List<'_, *const c_char>,
+    lengths: *const usize,
+) -> Result<cl_program> {
+    let context = Context::lookup(context)?;
+    // SAFETY: it is null or has a length for each string.
+    let lengths = unsafe { List::new(strings.count, lengths) }.items;
+    let mut source = Vec::new();
+    for (index, &string) in strings.required("list of strings")?.iter().enumerate() {
+        ensure!(!string.is_null(), CL_INVALID_VALUE, "string {index} is null");
+        let bytes = match lengths.map_or(0, |lengths| lengths[index]) {
+            // SAFETY: without a length, a string ends with a null byte.
+            0 => unsafe { CStr::from_ptr(string) }.to_bytes(),
+            // SAFETY: it has this many bytes.
+            length => unsafe { List::new(length, string.cast::<u8>()) }.required("string")?,
+        };
+        // Programs often count a string's terminator, or the whole array that holds it.
+        source.extend_from_slice(CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes));
+    }
+    Ok(Program::new(context, Origin::Source(source)).publish())
+}
+
+pub fn clCreateProgramWithBinary(
+    context: cl_context,
+    devices: List<'_, cl_device_id>,
+    lengths: *const usize,
+    binaries: *mut *const u8,
+    statuses: *mut cl_int,
+) -> Result<cl_program> {
+    let context = Context::lookup(context)?;
+    Device::check_all(devices.required("device list")?)?;
+    let count = devices.count;
+    // SAFETY: each is null or has an entry for each device.
+    let (lengths, binaries, statuses) =
+        unsafe { (List::new(count, lengths), List::new(count, binaries), Out::from_c((count as cl_uint, statuses))) };
+    let read = |(&length, &start): (&usize, &*const u8)| {
+        // SAFETY: it is null or has this many bytes.
+        Binary::from_bytes(unsafe { List::new(length, start) }.required("binary")?)
+    };
+    let given = lengths.required("list of lengths")?.iter().zip(binaries.required("list of binaries")?);
+    let binaries: Vec<_> = given.map(read).collect();
+    statuses.fill(binaries.iter().map(|binary| binary.as_ref().map_or_else(|error| error.code, |_| CL_SUCCESS)));
+    let binary = binaries.into_iter().collect::<Result<Vec<_>>>()?.swap_remove(0);
+    Ok(Program::new(context, Origin::Binary(Arc::new(binary))).publish())
+}
+
+pub fn clRetainProgram(program: cl_program) -> Result<()> {
+    Program::retain(program)
+}
+
+pub fn clReleaseProgram(program: cl_program) -> Result<()> {
+    Program::release(program)
+}
+
+pub fn clGetProgramInfo(program: cl_program, name: cl_program_info, query: Query) -> Result<()> {
+    let program = Program::lookup(program)?;
+    let build = program.build();
+    let binary = || build.binary.as_ref().map(|binary| binary.to_bytes()).unwrap_or_default();
+    match name {
+        CL_PROGRAM_REFERENCE_COUNT => query.value(program.reference_count()),
+        CL_PROGRAM_CONTEXT => query.value(program.context.raw()),
+        CL_PROGRAM_NUM_DEVICES => query.value::<cl_uint>(1),
+        CL_PROGRAM_DEVICES => query.value(Device::get().raw()),
+        CL_PROGRAM_SOURCE => query.text(program.source().unwrap_or_default()),
+        CL_PROGRAM_IL => query.slice::<u8>(&[]),
+        CL_PROGRAM_BINARY_SIZES => query.value(binary().len()),
+        CL_PROGRAM_BINARIES => give_binary(query, &binary()),
+        CL_PROGRAM_NUM_KERNELS => query.value(build.code()?.kernels().len()),
+        CL_PROGRAM_KERNEL_NAMES => {
+            query.text(build.code()?.kernels().iter().map(|kernel| kernel.name.as_str()).collect::<Vec<_>>().join(";"))
+        }
+        CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {
+            build.code().and_then(|_| query.flag(false))
+        }
+        _ => query.unknown(name),
+    }
+}
+
+/// The answer to this query is a list of places that the program has filled in.
+fn give_binary(query: Query, binary: &[u8]) -> Result<()> {
+    let Some(places) = query.reserve(size_of::<*mut u8>())? else { return Ok(()) };
+    // SAFETY: there is room for one place, which is null or has room for the size that we gave.
+    unsafe {
+        let place = places.cast::<*mut u8>().read_unaligned();
+        if !place.is_null() {
+            place.copy_from_nonoverlapping(binary.as_ptr(), binary.len());
+        }
+    }
+    Ok(())
+}
+
+pub fn clGetProgramBuildInfo(
+    program: cl_program,
+    device: cl_device_id,
+    name: cl_program_build_info,
+    query: Query,
+) -> Result<()> {
+    let program = Program::lookup(program)?;
+    Device::lookup(device)?;
+    let build = program.build();
+    match name {
+        CL_PROGRAM_BUILD_STATUS => query.value(build.status),
+        CL_PROGRAM_BUILD_OPTIONS => query.text(&build.options),
+        CL_PROGRAM_BUILD_LOG => query.text(&build.log),
+        CL_PROGRAM_BINARY_TYPE => query.value(match build.binary.as_ref().map(|binary| binary.kind) {
+            None => CL_PROGRAM_BINARY_TYPE_NONE,
+            Some(BinaryKind::Object) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+            Some(BinaryKind::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
+            Some(BinaryKind::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+        }),
+        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => query.value::<usize>(0),
+        _ => query.unknown(name),
+    }
+}

@@ -1,0 +1,200 @@
+//! Kernel objects: a kernel of a built program, and the arguments set so far.
+
+use std::sync::{Arc, Weak};
+
+use clarify_api::conditions::{GroupLimits, ImageShape};
+use clarify_api::sys::*;
+use clarify_api::{Handle, List, Object, Result, ensure, error, fail};
+use clarify_cpu::Argument;
+use clarify_ir::{ImageAccess, ImageKind, Param, ParamKind, Space};
+use parking_lot::Mutex;
+
+use crate::context::Context;
+use crate::device::Device;
+use crate::memory::Memory;
+use crate::program::Attachment;
+use crate::sampler::Sampler;
+
+pub struct Kernel {
+    handle: Handle<Self>,
+    pub attachment: Attachment,
+    /// Its place among the program's kernels.
+    pub index: usize,
+    settings: Mutex<Vec<Option<Setting>>>,
+}
+
+object!(Kernel, "kernel", CL_INVALID_KERNEL);
+
+#[derive(Clone)]
+struct Setting {
+    argument: Argument,
+    /// What the argument points into. A kernel does not keep it alive.
+    memory: Option<Weak<Memory>>,
+}
+
+/// The arguments of one launch, with the memory objects that they point into.
+pub struct Arguments {
+    values: Vec<Argument>,
+    _held: Vec<Arc<Memory>>,
+}
+
+impl Arguments {
+    pub fn values(&self) -> &[Argument] {
+        &self.values
+    }
+}
+
+impl Kernel {
+    pub fn new(attachment: Attachment, index: usize) -> Arc<Self> {
+        let settings = Mutex::new(vec![None; attachment.code.kernels()[index].params.len()]);
+        Arc::new(Self { handle: Handle::default(), attachment, index, settings })
+    }
+
+    pub fn duplicate(&self) -> Arc<Self> {
+        let copy = Self::new(self.attachment.clone(), self.index);
+        copy.settings.lock().clone_from(&self.settings.lock());
+        copy
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.attachment.program.context
+    }
+
+    pub fn description(&self) -> &clarify_ir::Kernel {
+        &self.attachment.code.kernels()[self.index]
+    }
+
+    pub fn param(&self, index: cl_uint) -> Result<&Param> {
+        let clarify_ir::Kernel { name, params, .. } = self.description();
+        let missing = || error!(CL_INVALID_ARG_INDEX, "`{name}` has {} arguments, so none is {index}", params.len());
+        params.get(index as usize).ok_or_else(missing)
+    }
+
+    pub fn group_limits(&self) -> GroupLimits {
+        let items = Device::get().largest_group();
+        let required = self.description().required_size.map(|size| size.map(|side| side as usize));
+        GroupLimits { items, sides: [items; 3], required, uniform: true }
+    }
+
+    /// The bytes of its `local` variables and of the `local` arguments set so far.
+    pub fn local_memory(&self) -> u64 {
+        let size = |setting: &Setting| if let Argument::Local(size) = setting.argument { size } else { 0 };
+        let variables = self.attachment.code.local_memory(self.index);
+        self.settings.lock().iter().flatten().map(size).fold(variables, u64::saturating_add)
+    }
+
+    pub fn set(&self, index: cl_uint, value: List<'_, u8>) -> Result<()> {
+        let setting = self
+            .interpret(self.param(index)?.kind, value)
+            .map_err(|error| error!(error.code, "{}: {}", self.name_argument(index as usize), error.reason))?;
+        self.settings.lock()[index as usize] = Some(setting);
+        Ok(())
+    }
+
+    pub fn arguments(&self) -> Result<Arguments> {
+        let settings = self.settings.lock();
+        let (mut values, mut held) = (Vec::with_capacity(settings.len()), Vec::new());
+        for (index, setting) in settings.iter().enumerate() {
+            let fault = |what| error!(CL_INVALID_KERNEL_ARGS, "{} {what}", self.name_argument(index));
+            let setting = setting.as_ref().ok_or_else(|| fault("is not set"))?;
+            if let Some(memory) = &setting.memory {
+                held.push(memory.upgrade().ok_or_else(|| fault("has been released"))?);
+            }
+            values.push(setting.argument.clone());
+        }
+        Ok(Arguments { values, _held: held })
+    }
+
+    fn name_argument(&self, index: usize) -> String {
+        let kernel = self.description();
+        format!("argument {index} (`{}`) of `{}`", kernel.params[index].name, kernel.name)
+    }
+
+    fn interpret(&self, kind: ParamKind, value: List<'_, u8>) -> Result<Setting> {
+        let plain = |argument| Ok(Setting { argument, memory: None });
+        let over = |memory: &Arc<Memory>, argument| Ok(Setting { argument, memory: Some(Arc::downgrade(memory)) });
+        match kind {
+            ParamKind::Numbers { size, .. } | ParamKind::Aggregate { size, .. } => {
+                let Some(bytes) = sized(value, size as usize)? else {
+                    fail!(CL_INVALID_ARG_VALUE, "the value is null")
+                };
+                plain(Argument::Bytes(bytes.to_vec()))
+            }
+            ParamKind::Pointer { space: Space::Local, .. } => {
+                ensure!(value.items.is_none(), CL_INVALID_ARG_VALUE, "a `local` pointer takes a size and no value");
+                ensure!(value.count > 0, CL_INVALID_ARG_SIZE, "the size of the `local` memory is 0");
+                plain(Argument::Local(value.count as u64))
+            }
+            ParamKind::Pointer { .. } => match handle_in(value)? {
+                handle if handle.is_null() => plain(Argument::Null),
+                handle => {
+                    let buffer = Memory::within(self.context(), handle)?.buffer()?;
+                    over(&buffer, buffer_argument(&buffer))
+                }
+            },
+            ParamKind::Image(kind, access) => {
+                let image = Memory::within(self.context(), handle_in(value)?)?;
+                over(&image, image_argument(&image, kind, access)?)
+            }
+            ParamKind::Sampler => {
+                let sampler = Sampler::lookup(handle_in(value)?)?;
+                self.context().check_owns(&*sampler, &sampler.context)?;
+                plain(Argument::Sampler(sampler.modes.kernel_flags()))
+            }
+        }
+    }
+}
+
+fn sized(value: List<'_, u8>, size: usize) -> Result<Option<&[u8]>> {
+    ensure!(value.count == size, CL_INVALID_ARG_SIZE, "it takes {size} bytes, not {}", value.count);
+    Ok(value.items)
+}
+
+fn handle_in(value: List<'_, u8>) -> Result<cl_mem> {
+    let bytes = sized(value, size_of::<cl_mem>())?.and_then(<[u8]>::first_chunk);
+    Ok(std::ptr::without_provenance_mut(bytes.copied().map_or(0, usize::from_ne_bytes)))
+}
+
+fn buffer_argument(buffer: &Memory) -> Argument {
+    Argument::Buffer(clarify_cpu::Buffer {
+        address: buffer.address(),
+        size: buffer.size as u64,
+        offset: 0,
+        readable: buffer.kernels_may_read(),
+        writable: buffer.kernels_may_write(),
+    })
+}
+
+fn image_argument(image: &Memory, kind: ImageKind, access: ImageAccess) -> Result<Argument> {
+    let shape = image.shape()?;
+    ensure!(kind == kind_of(shape), CL_INVALID_MEM_OBJECT, "it is an {kind}, but the image is an {}", kind_of(shape));
+    let reads_allowed = access != ImageAccess::ReadOnly || image.kernels_may_read();
+    ensure!(reads_allowed, CL_INVALID_ARG_VALUE, "it is `read_only`, but the image is CL_MEM_WRITE_ONLY");
+    let writes_allowed = access != ImageAccess::WriteOnly || image.kernels_may_write();
+    ensure!(writes_allowed, CL_INVALID_ARG_VALUE, "it is `write_only`, but the image is CL_MEM_READ_ONLY");
+
+    let [width, height, slices] = shape.size.map(|side| side as u32);
+    let (depth, layers) = if shape.kind == CL_MEM_OBJECT_IMAGE3D { (slices, 1) } else { (1, slices) };
+    Ok(Argument::Image(clarify_cpu::Image {
+        address: image.address(),
+        row_pitch: shape.row_pitch as u64,
+        slice_pitch: shape.slice_pitch as u64,
+        width,
+        height,
+        depth,
+        layers,
+        channel_order: shape.format.image_channel_order,
+        channel_type: shape.format.image_channel_data_type,
+    }))
+}
+
+fn kind_of(shape: &ImageShape) -> ImageKind {
+    match shape.kind {
+        CL_MEM_OBJECT_IMAGE1D => ImageKind::Line,
+        CL_MEM_OBJECT_IMAGE1D_BUFFER => ImageKind::Buffer,
+        CL_MEM_OBJECT_IMAGE1D_ARRAY => ImageKind::LineArray,
+        CL_MEM_OBJECT_IMAGE2D => ImageKind::Plane,
+        CL_MEM_OBJECT_IMAGE2D_ARRAY => ImageKind::PlaneArray,
+        _ => ImageKind::Volume,
+    }
+}

@@ -1,0 +1,58 @@
+//! Program binaries. They hold everything that was compiled rather than its result, so a program from a binary is
+//! checked like any other, and a binary outlives changes to the compiler.
+//!
+//! The stored form is [`MAGIC`], the version as four little-endian bytes, and a [`Binary`] in Postcard's encoding.
+
+use std::collections::BTreeMap;
+
+use clarify_api::sys::*;
+use clarify_api::{Result, ensure, error, fail};
+use serde::{Deserialize, Serialize};
+
+const MAGIC: &[u8] = b"Clarify\0";
+const VERSION: u32 = 1;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Binary {
+    pub kind: BinaryKind,
+    pub units: Vec<Unit>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum BinaryKind {
+    Object,
+    Library,
+    Executable,
+}
+
+/// Contents by name.
+pub type Files = BTreeMap<Vec<u8>, Vec<u8>>;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Unit {
+    pub source: Vec<u8>,
+    pub options: String,
+    /// Those given to `clCompileProgram`.
+    pub headers: Files,
+    /// What was read from disk. Absent until the unit has been compiled once.
+    pub includes: Option<Files>,
+}
+
+impl Binary {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        postcard::to_extend(self, [MAGIC, &VERSION.to_le_bytes()].concat()).expect("every binary can be encoded")
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let Some((version, body)) = bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first_chunk) else {
+            fail!(CL_INVALID_BINARY, "the binary was not made by Clarify");
+        };
+        let version = u32::from_le_bytes(*version);
+        ensure!(
+            version == VERSION,
+            CL_INVALID_BINARY,
+            "the binary has format {version}, and this Clarify reads {VERSION}"
+        );
+        postcard::from_bytes(body).map_err(|error| error!(CL_INVALID_BINARY, "the binary is damaged: {error}"))
+    }
+}

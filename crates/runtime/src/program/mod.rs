@@ -1,0 +1,90 @@
+//! Programs, and the state of their latest build.
+
+mod binary;
+mod compiler;
+
+use std::sync::Arc;
+
+pub use binary::{Binary, BinaryKind, Files, Unit};
+use clarify_api::sys::*;
+use clarify_api::{Handle, Result, ensure, error};
+pub use compiler::{Attempt, build, compile, link};
+use parking_lot::{Mutex, MutexGuard};
+
+use crate::context::Context;
+
+pub struct Program {
+    handle: Handle<Self>,
+    pub context: Arc<Context>,
+    pub origin: Origin,
+    build: Mutex<Build>,
+}
+
+object!(Program, "program", CL_INVALID_PROGRAM);
+
+pub enum Origin {
+    Source(Vec<u8>),
+    Binary(Arc<Binary>),
+    Link,
+}
+
+#[derive(Default)]
+pub struct Build {
+    pub status: cl_build_status,
+    pub options: Vec<u8>,
+    pub log: String,
+    pub binary: Option<Arc<Binary>>,
+    code: Option<Arc<clarify_cpu::Program>>,
+    /// Each kernel object holds a clone.
+    kernels: Arc<()>,
+}
+
+/// A kernel object's hold on its program, which forbids another build.
+#[derive(Clone)]
+pub struct Attachment {
+    pub program: Arc<Program>,
+    pub code: Arc<clarify_cpu::Program>,
+    _counted: Arc<()>,
+}
+
+impl Program {
+    pub fn new(context: Arc<Context>, origin: Origin) -> Arc<Self> {
+        let binary = if let Origin::Binary(binary) = &origin { Some(binary.clone()) } else { None };
+        let build = Mutex::new(Build { status: CL_BUILD_NONE, binary, ..Build::default() });
+        Arc::new(Self { handle: Handle::default(), context, origin, build })
+    }
+
+    pub fn source(&self) -> Option<&[u8]> {
+        if let Origin::Source(source) = &self.origin { Some(source) } else { None }
+    }
+
+    pub fn build(&self) -> MutexGuard<'_, Build> {
+        self.build.lock()
+    }
+
+    pub fn attach(self: &Arc<Self>) -> Result<Attachment> {
+        let build = self.build();
+        Ok(Attachment { program: self.clone(), code: build.code()?.clone(), _counted: build.kernels.clone() })
+    }
+
+    /// Replaces the latest build. Queries from other threads meanwhile see one in progress.
+    pub fn rebuild(&self, options: &[u8], attempt: impl FnOnce() -> Attempt) -> Result<()> {
+        let mut build = self.build();
+        ensure!(build.status != CL_BUILD_IN_PROGRESS, CL_INVALID_OPERATION, "the program is already being built");
+        ensure!(Arc::strong_count(&build.kernels) == 1, CL_INVALID_OPERATION, "the program has kernel objects");
+        *build = Build { status: CL_BUILD_IN_PROGRESS, options: options.to_vec(), ..Build::default() };
+
+        let Attempt { log, outcome } = MutexGuard::unlocked(&mut build, attempt);
+        build.log = log;
+        build.status = if outcome.is_ok() { CL_BUILD_SUCCESS } else { CL_BUILD_ERROR };
+        let product = outcome?;
+        (build.binary, build.code) = (Some(Arc::new(product.binary)), product.code.map(Arc::new));
+        Ok(())
+    }
+}
+
+impl Build {
+    pub fn code(&self) -> Result<&Arc<clarify_cpu::Program>> {
+        self.code.as_ref().ok_or_else(|| error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built"))
+    }
+}
