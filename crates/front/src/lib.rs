@@ -1,5 +1,6 @@
 //! The OpenCL C front end: source to typed tree.
 
+pub mod builtins;
 mod diagnostic;
 mod language;
 mod lexer;

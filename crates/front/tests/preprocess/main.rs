@@ -1,5 +1,6 @@
-//! The stages before the parser: options, profiles, the preprocessor and the build log.
+//! What the parser stands on: options, profiles, the preprocessor, the table of built-ins and the build log.
 
+mod builtins;
 mod directives;
 mod extensions;
 mod limits;
