@@ -12,6 +12,7 @@ mod kernel;
 mod link;
 mod module;
 mod op;
+pub mod opt;
 mod text;
 mod types;
 pub mod variables;

@@ -1,9 +1,11 @@
 //! Facts about a function or module, kept in side tables. None of them survives a change to the edges.
 
+mod calls;
 mod cfg;
 mod dominators;
 mod loops;
 
+pub use calls::CallGraph;
 pub use cfg::Cfg;
 pub use dominators::Dominators;
 pub use loops::{Loop, LoopData, Loops};
