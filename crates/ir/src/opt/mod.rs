@@ -1,23 +1,39 @@
 //! The optimiser.
+//!
+//! LLVM runs last, on code that is already spread over a gang, and by then it can no longer take apart a private array
+//! or remove a divergent branch. So these passes do just that, in time close to linear: they inline, unroll until the
+//! indices are constant, turn slots into values and small branches into selections. Floating-point results never change.
 
 mod address;
 mod arithmetic;
 mod bits;
+mod budget;
 mod canonical;
+mod copy;
 mod dead;
+mod escape;
 mod evaluate;
 mod flow;
+mod inline;
 mod logic;
 mod params;
 mod propagate;
 mod rewrite;
+mod selects;
+mod slots;
+mod trips;
+mod unroll;
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{EntitySet, PrimaryMap};
 
 pub use canonical::canonicalise_loops;
 
+use self::budget::Budget;
 use crate::analysis::{CallGraph, Cfg};
-use crate::{FuncRef, Function, Global, GlobalData, InstData, Module, Op};
+use crate::{FuncRef, Function, Global, GlobalData, Inlining, InstData, Linkage, Module, Op};
+
+/// The instructions that unrolling may add to a program in one stage.
+const UNROLLING_ROOM: usize = 20_000;
 
 type Globals = PrimaryMap<Global, GlobalData>;
 
@@ -43,6 +59,12 @@ impl Stage {
             }
             op => op.is_pure(),
         }
+    }
+
+    /// Whether calls of the function stay calls. Checks know a built-in by its name, not by its body.
+    fn is_opaque(self, function: &Function) -> bool {
+        !function.has_body()
+            || !self.is_checked() && function.builtin.is_some() && function.inlining != Inlining::Always
     }
 
     /// Whether it is a load that matters only for its results.
@@ -73,8 +95,58 @@ pub fn simplify(function: &mut Function, globals: &Globals, stage: Stage) {
     }
 }
 
+/// Optimises `root` and all that it calls. A recursive program, which is no OpenCL, is only simplified.
 pub fn optimise(module: &mut Module, root: FuncRef, stage: Stage) {
-    for each in CallGraph::new(module, root).order {
+    for each in open_functions(module, &CallGraph::new(module, root), root, stage) {
         simplify(&mut module.functions[each], &module.globals, stage);
+    }
+    // The calls in dead code have gone, and no longer count against their callees.
+    let graph = CallGraph::new(module, root);
+    if graph.recursive.is_some() {
+        return;
+    }
+    let mut budget = Budget::new(module, &graph, root, stage);
+    let mut unrolling_room = UNROLLING_ROOM;
+    for each in open_functions(module, &graph, root, stage) {
+        let mut function =
+            std::mem::replace(&mut module.functions[each], Function::new("", Linkage::Imported, &[], &[]));
+        let mut calls = budget.choose(&function, module);
+        loop {
+            if !calls.is_empty() {
+                inline::inline_calls(&mut function, module, &calls);
+                simplify(&mut function, &module.globals, stage);
+            }
+            flatten(&mut function, &module.globals, stage, &mut unrolling_room);
+            budget.measure(each, &function);
+            calls = budget.choose(&function, module);
+            if calls.is_empty() {
+                break;
+            }
+        }
+        module.functions[each] = function;
+    }
+}
+
+/// The functions that are reached without entering an opaque one, callees first.
+fn open_functions(module: &Module, graph: &CallGraph, root: FuncRef, stage: Stage) -> Vec<FuncRef> {
+    let mut open = EntitySet::new();
+    open.insert(root);
+    for &caller in graph.order.iter().rev() {
+        if open.contains(caller) {
+            let callees = graph.callees(caller).iter().filter(|&&callee| !stage.is_opaque(&module.functions[callee]));
+            callees.for_each(|&callee| _ = open.insert(callee));
+        }
+    }
+    graph.order.iter().copied().filter(|&each| open.contains(each)).collect()
+}
+
+/// Removes the memory and control flow that simplified code does not need.
+fn flatten(function: &mut Function, globals: &Globals, stage: Stage, unrolling_room: &mut usize) {
+    // A branch that an unwritten value decides is a fault, so none may become a selection before it is checked.
+    while slots::promote_slots(function, stage)
+        || stage.is_checked() && selects::convert_ifs(function)
+        || unroll::unroll_loops(function, globals, stage, unrolling_room)
+    {
+        simplify(function, globals, stage);
     }
 }
