@@ -1,1 +1,0 @@
-//! An OpenCL implementation that tells you where your program relies on luck.

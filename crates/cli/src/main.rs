@@ -1,0 +1,36 @@
+//! The `clarify` command. Each subcommand has a module, which owns its arguments and its exit statuses.
+
+mod driver;
+mod explain;
+mod output;
+mod run;
+
+use std::env;
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+use clarify_report::text::printable_lines;
+
+/// An OpenCL implementation that tells you where your program relies on luck.
+#[derive(Parser)]
+#[command(name = "clarify", version)]
+enum Command {
+    Run(run::Run),
+    Explain(explain::Explain),
+}
+
+fn main() -> ExitCode {
+    // Under `run` the small statuses belong to the program.
+    let failed = if env::args_os().nth(1).is_some_and(|verb| verb == "run") { run::FAILED } else { 2 };
+    let status = match Command::try_parse() {
+        Ok(Command::Run(run)) => run.execute(),
+        Ok(Command::Explain(explain)) => explain.execute(),
+        Err(usage) => usage.print().map(|()| if usage.use_stderr() { failed } else { 0 }).map_err(Into::into),
+    };
+    ExitCode::from(status.unwrap_or_else(|error| {
+        // If standard error is closed, the status alone has to tell.
+        let _ = writeln!(std::io::stderr(), "clarify: {}", printable_lines(&format!("{error:#}")));
+        failed
+    }))
+}

@@ -1,0 +1,85 @@
+//! `clarify run`: runs a program with the driver in reach, then reports what its processes recorded.
+
+mod child;
+mod summary;
+
+use std::ffi::OsString;
+use std::fs::Permissions;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use clarify_report::Checks;
+use clarify_report::journal::{Outcome, Settings};
+use tempfile::TempDir;
+
+use crate::driver::Driver;
+use crate::output::Output;
+use child::Supervisor;
+use summary::Summary;
+
+/// The exit status when Clarify failed, or had nothing to check.
+pub const FAILED: u8 = 125;
+
+/// Run an OpenCL program and report what it does that the specification does not guarantee
+#[derive(Args)]
+#[command(after_help = "\
+Exit status: the program's own if that is not 0; else 1 if there are errors; else 0.
+125 if Clarify failed, or if no OpenCL call reached it.")]
+pub struct Run {
+    /// The device that runs the kernels
+    #[arg(long, value_enum, default_value_t = Device::Builtin)]
+    device: Device,
+
+    /// all, none, or a comma list of source, host, bounds, races, uninit
+    #[arg(long, value_name = "LIST", default_value = "all")]
+    checks: Checks,
+
+    #[command(flatten)]
+    output: Output,
+
+    /// The program and its arguments, as in `clarify run -- ./app input.dat`
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Device {
+    /// Clarify's own CPU device
+    Builtin,
+}
+
+impl Run {
+    pub fn execute(self) -> Result<u8> {
+        // First, so that no signal can leave the folder behind.
+        let mut supervisor = Supervisor::new()?;
+        // Before the program, so that a bad path does not cost a long run its report.
+        let mut report = self.output.open(std::io::stderr())?;
+        let (folder, command) = self.prepare().with_context(|| {
+            let temp = std::env::temp_dir();
+            format!("cannot unpack the driver in {} (set TMPDIR to another folder)", temp.display())
+        })?;
+        let ending = supervisor.run(command)?;
+        let outcome = Outcome::read(folder.path()).context("cannot read what the program recorded")?;
+        let summary = Summary { outcome: &outcome, checks: self.checks, ending };
+        let written = self.output.format.write(outcome.findings(), &mut report);
+        write!(std::io::stderr(), "{summary}")?;
+        written.context("cannot write the report")?;
+        Ok(summary.status())
+    }
+
+    /// Makes the run's folder, which only this user can enter, and the command that uses it.
+    fn prepare(&self) -> Result<(TempDir, Command)> {
+        let folder =
+            tempfile::Builder::new().prefix("clarify-").permissions(Permissions::from_mode(0o700)).tempdir()?;
+        Settings { checks: self.checks }.save(folder.path())?;
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]).env(Settings::FOLDER_VARIABLE, folder.path());
+        match self.device {
+            Device::Builtin => Driver::unpack(folder.path().join("driver"))?.expose_to(&mut command)?,
+        }
+        Ok((folder, command))
+    }
+}
