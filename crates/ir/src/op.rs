@@ -50,7 +50,7 @@ impl Op {
         match self {
             Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Cast(_) => true,
             Op::Select | Op::Fma | Op::MulAdd | Op::Offset { .. } | Op::Query(..) => true,
-            Op::Gang(op) => !matches!(op, GangOp::Save(_)),
+            Op::Gang(op) => !matches!(op, GangOp::Save(_) | GangOp::ProbeRead(_) | GangOp::ProbeWrite(_)),
             _ => false,
         }
     }
@@ -252,8 +252,15 @@ pub enum GangOp {
     Entered,
     /// `[bool]`: whether it holds for any work-item of the gang.
     Any,
-    /// What lies at this offset in the kernel's block of arguments.
+    /// The work-item's place in its gang, as an `i64`.
+    Lane,
+    /// One of the numbered `i64` values that say which gang this is.
+    Position(u32),
+    /// What lies at this offset in the block that describes the launch and its arguments.
     Argument(u32),
+    /// `[pointer]`: checks a read or a write against its guard without making it, and gives whether it may be made.
+    ProbeRead(Access),
+    ProbeWrite(Access),
     /// `[value]`: keeps a value across a barrier, in a numbered cell.
     Save(u32),
     /// What the cell held when the function began.

@@ -147,7 +147,8 @@ impl Verifier<'_> {
     fn inst(&mut self, inst: Inst, block: Block) -> Verdict {
         let (function, data) = (self.function, &self.function.insts[inst]);
         data.operands().try_for_each(|value| self.operand(value, block))?;
-        let is_guard = |guard| function.ty(guard) == Type::I32 && data.op.access().is_some();
+        let probes = matches!(data.op, Op::Gang(crate::GangOp::ProbeRead(_) | crate::GangOp::ProbeWrite(_)));
+        let is_guard = |guard| function.ty(guard) == Type::I32 && (probes || data.op.access().is_some());
         require(data.guard.is_none_or(is_guard), "a guard must be an i32 on an access")?;
         require(data.mask.is_none_or(|mask| function.ty(mask) == Type::Bool), "a mask must be a bool")?;
         let (args, results) = (function.types(&data.args), function.types(&data.results));

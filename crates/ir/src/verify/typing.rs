@@ -21,6 +21,8 @@ pub(super) fn fits(function: &Function, op: Op, args: &[Type], results: &[Type])
         (Op::Gang(op), ..) => matches!(
             (op, args, results),
             (GangOp::Entered, [], [Bool])
+                | (GangOp::Lane | GangOp::Position(_), [], [Type::I64])
+                | (GangOp::ProbeRead(_) | GangOp::ProbeWrite(_), [Ptr], [Bool])
                 | (GangOp::Any, [Bool], [Bool])
                 | (GangOp::Argument(_) | GangOp::Restore(_), [], [_])
                 | (GangOp::Save(_), [_], [])

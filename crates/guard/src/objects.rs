@@ -1,0 +1,72 @@
+//! The objects that a kernel can point into, numbered.
+
+use clarify_ir::analysis::Cfg;
+use clarify_ir::{FuncRef, Global, Module, Slot, ValueDef};
+use rustc_hash::FxHashMap;
+
+use crate::Facts;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Object {
+    /// What a null pointer points to.
+    Null,
+    /// Any of the others: the pointer came out of memory or an integer.
+    Unknown,
+    /// The memory given for a kernel parameter.
+    Argument(u32),
+    Global(Global),
+    Slot(FuncRef, Slot),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Objects {
+    all: Vec<Object>,
+    numbers: FxHashMap<Object, u32>,
+}
+
+impl Objects {
+    /// The pointer arguments, and every object whose address the functions take, or find in an initial value.
+    pub fn used_by(module: &Module, functions: &[FuncRef], facts: &Facts) -> Objects {
+        let mut objects = Objects::default();
+        objects.add(Object::Null);
+        objects.add(Object::Unknown);
+        facts.pointers.iter().for_each(|pointer| objects.add(Object::Argument(pointer.index)));
+        for &id in functions {
+            let function = &module.functions[id];
+            let cfg = Cfg::new(function);
+            let in_insts = cfg.insts(function).flat_map(|inst| function.insts[inst].operands());
+            let in_terminators = cfg.order.iter().flat_map(|&block| function.blocks[block].terminator.operands());
+            for value in in_insts.chain(in_terminators) {
+                match function.def(value) {
+                    ValueDef::SlotAddress(slot) => objects.add(Object::Slot(id, slot)),
+                    ValueDef::GlobalAddress(global) => objects.add(Object::Global(global)),
+                    _ => {}
+                }
+            }
+        }
+        let mut next = 0;
+        while let Some(&object) = objects.all.get(next) {
+            if let Object::Global(global) = object {
+                module.globals[global].relocations.iter().for_each(|to| objects.add(Object::Global(to.target)));
+            }
+            next += 1;
+        }
+        objects
+    }
+
+    fn add(&mut self, object: Object) {
+        self.numbers.entry(object).or_insert_with(|| {
+            self.all.push(object);
+            self.all.len() as u32 - 1
+        });
+    }
+
+    pub fn number(&self, object: Object) -> u32 {
+        self.numbers[&object]
+    }
+
+    /// In the order of their numbers.
+    pub fn all(&self) -> &[Object] {
+        &self.all
+    }
+}

@@ -1,0 +1,111 @@
+//! The least and greatest value of each integer, wherever it is used.
+//!
+//! Branch conditions and loop counters are left to the back end's optimiser, which sees the checks that remain.
+
+use clarify_ir::analysis::Cfg;
+use clarify_ir::{BinaryOp, CastOp, Function, InstData, Op, Query, Type, Value};
+use cranelift_entity::SecondaryMap;
+
+use crate::Facts;
+
+/// Inclusive, of the value read as a signed number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Interval {
+    pub low: i128,
+    pub high: i128,
+}
+
+impl Interval {
+    pub fn new(low: i128, high: i128) -> Interval {
+        Interval { low, high }
+    }
+
+    pub fn exactly(value: i128) -> Interval {
+        Interval::new(value, value)
+    }
+
+    fn of_type(ty: Type) -> Interval {
+        let half = 1 << (ty.bits() - 1);
+        Interval::new(-half, half - 1)
+    }
+
+    pub fn plus(self, other: Interval) -> Interval {
+        Interval::new(self.low + other.low, self.high + other.high)
+    }
+
+    pub fn times(self, other: Interval) -> Interval {
+        let corners = [self.low * other.low, self.low * other.high, self.high * other.low, self.high * other.high];
+        corners.into_iter().map(Interval::exactly).fold(Interval::exactly(corners[0]), Interval::union)
+    }
+
+    fn union(self, other: Interval) -> Interval {
+        Interval::new(self.low.min(other.low), self.high.max(other.high))
+    }
+
+    pub fn is_within(self, outer: Interval) -> bool {
+        outer.low <= self.low && self.high <= outer.high
+    }
+
+    fn unsigned(self, ty: Type) -> Interval {
+        if self.low >= 0 { self } else { Interval::new(0, ty.ones().into()) }
+    }
+}
+
+pub struct Ranges(SecondaryMap<Value, Option<Interval>>);
+
+impl Ranges {
+    pub fn new(function: &Function, cfg: &Cfg, facts: &Facts) -> Ranges {
+        let mut ranges = Ranges(SecondaryMap::new());
+        for inst in cfg.insts(function).map(|inst| &function.insts[inst]) {
+            if let [result] = inst.results[..]
+                && function.ty(result).is_int()
+            {
+                let whole = Interval::of_type(function.ty(result));
+                ranges.0[result] = ranges.unwrapped(function, inst, facts).filter(|range| range.is_within(whole));
+            }
+        }
+        ranges
+    }
+
+    pub fn of(&self, function: &Function, value: Value) -> Interval {
+        let constant = function.as_signed(value).map(|number| Interval::exactly(number.into()));
+        constant.or(self.0[value]).unwrap_or_else(|| Interval::of_type(function.ty(value)))
+    }
+
+    /// The result's range if it had as many bits as it needs.
+    fn unwrapped(&self, function: &Function, inst: &InstData, facts: &Facts) -> Option<Interval> {
+        let arg = |index: usize| self.of(function, inst.args[index]);
+        match inst.op {
+            Op::Query(Query::LocalId, d) => Some(Interval::new(0, i128::from(facts.local_size[usize::from(d)]) - 1)),
+            Op::Query(Query::LocalSize, d) => Some(Interval::new(1, facts.local_size[usize::from(d)].into())),
+            Op::Cast(CastOp::Sext | CastOp::Trunc) => Some(arg(0)),
+            Op::Cast(CastOp::Zext) => Some(arg(0).unsigned(function.ty(inst.args[0]))),
+            Op::Select => Some(arg(1).union(arg(2))),
+            Op::Binary(op) => binary(op, arg(0), arg(1), function.ty(inst.args[0])),
+            _ => None,
+        }
+    }
+}
+
+fn binary(op: BinaryOp, a: Interval, b: Interval, ty: Type) -> Option<Interval> {
+    let (unsigned_a, unsigned_b) = (a.unsigned(ty), b.unsigned(ty));
+    let count = (b.low == b.high).then(|| b.low.rem_euclid(ty.bits().into()));
+    Some(match op {
+        BinaryOp::Add => a.plus(b),
+        BinaryOp::Sub => a.plus(Interval::new(-b.high, -b.low)),
+        BinaryOp::Mul => a.times(b),
+        BinaryOp::Shl => a.times(Interval::exactly(1 << count?)),
+        BinaryOp::ShrS => Interval::new(a.low >> count?, a.high >> count?),
+        BinaryOp::ShrU => Interval::new(unsigned_a.low >> count?, unsigned_a.high >> count?),
+        BinaryOp::And | BinaryOp::MinU => Interval::new(0, unsigned_a.high.min(unsigned_b.high)),
+        BinaryOp::Or | BinaryOp::Xor => {
+            Interval::new(0, (unsigned_a.high.max(unsigned_b.high) as u128 + 1).next_power_of_two() as i128 - 1)
+        }
+        BinaryOp::MinS => Interval::new(a.low.min(b.low), a.high.min(b.high)),
+        BinaryOp::MaxS => Interval::new(a.low.max(b.low), a.high.max(b.high)),
+        BinaryOp::DivU | BinaryOp::DivS if a.low >= 0 && b.low > 0 => Interval::new(a.low / b.high, a.high / b.low),
+        BinaryOp::RemU if b.low > 0 => Interval::new(0, b.high - 1),
+        BinaryOp::RemS if a.low >= 0 && b.low > 0 => Interval::new(0, b.high - 1),
+        _ => return None,
+    })
+}
