@@ -23,6 +23,8 @@ use crate::{Diagnostic, Interner, Language, Origin, Pragma, SourceMap, Span, Sym
 
 /// A file with this many errors is not OpenCL C at all.
 const MOST_ERRORS: usize = 100;
+/// A macro can repeat a warning millions of times.
+const MOST_WARNINGS: usize = 10_000;
 
 #[derive(Debug, Default)]
 pub struct Preprocessed {
@@ -132,7 +134,7 @@ impl Preprocessor<'_> {
     }
 
     fn report(&mut self, diagnostic: Diagnostic) {
-        if self.output.abandoned {
+        if self.output.abandoned || !diagnostic.stops_build && self.output.diagnostics.len() >= MOST_WARNINGS {
             return;
         }
         self.errors += usize::from(diagnostic.stops_build);

@@ -120,9 +120,7 @@ pub(super) fn text(language: &Language) -> String {
         define(&format!("CL_VERSION_{}_{} {}", version.major, version.minor, version.number()));
     }
     define(&format!("__OPENCL_VERSION__ {}", language.profile().version.number()));
-    if language.version() >= Version::V1_2 {
-        define(&format!("__OPENCL_C_VERSION__ {}", language.version().number()));
-    }
+    define(&format!("__OPENCL_C_VERSION__ {}", language.version().number()));
     flags(language).for_each(|name| define(&format!("{name} 1")));
     language.profile().macros.iter().for_each(|(name, value)| define(&one_line(&format!("{name} {value}"))));
     text
