@@ -1,10 +1,25 @@
 //! Runs kernels on the CPU, one work-item in each SIMD lane.
+//!
+//! A [`Program`] compiles a kernel at its first launch (`compile`): it links the built-in `library`, has `guard` add
+//! checks, turns the code of one work-item into that of a `gang`, writes it as text (`codegen`) and gives that to
+//! `llvm`. Then `run` shares the work-groups among threads and gathers what they found.
 
+mod codegen;
+mod compile;
+mod dump;
+mod entry;
+mod gang;
 mod launch;
-pub mod library;
-pub mod printf;
+mod library;
+mod llvm;
+mod memory_map;
+mod objects;
+mod partition;
+mod printf;
 mod program;
+mod run;
 mod settings;
+mod statics;
 
 pub use launch::{Argument, Buffer, Image, LaunchError, Outcome, Range};
 pub use program::{BuildError, Program};

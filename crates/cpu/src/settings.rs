@@ -33,8 +33,9 @@ pub fn native_width() -> u32 {
 
 /// The threads that share a launch: one for each core, unless `CLARIFY_THREADS` names another number.
 pub fn thread_count() -> u32 {
+    static COUNT: std::sync::OnceLock<u32> = std::sync::OnceLock::new();
     let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
-    number_from("CLARIFY_THREADS").filter(|&count| count > 0).unwrap_or_else(cores)
+    *COUNT.get_or_init(|| number_from("CLARIFY_THREADS").filter(|&count| count > 0).unwrap_or_else(cores))
 }
 
 fn number_from(variable: &str) -> Option<u32> {

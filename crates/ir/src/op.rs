@@ -227,6 +227,24 @@ pub enum AtomicOp {
     MaxU,
 }
 
+impl AtomicOp {
+    /// The operation that combines the old value with the operand.
+    pub fn combining(self) -> Option<BinaryOp> {
+        Some(match self {
+            AtomicOp::Load | AtomicOp::Store | AtomicOp::Exchange | AtomicOp::CompareExchange => return None,
+            AtomicOp::Add => BinaryOp::Add,
+            AtomicOp::Sub => BinaryOp::Sub,
+            AtomicOp::And => BinaryOp::And,
+            AtomicOp::Or => BinaryOp::Or,
+            AtomicOp::Xor => BinaryOp::Xor,
+            AtomicOp::MinS => BinaryOp::MinS,
+            AtomicOp::MinU => BinaryOp::MinU,
+            AtomicOp::MaxS => BinaryOp::MaxS,
+            AtomicOp::MaxU => BinaryOp::MaxU,
+        })
+    }
+}
+
 /// What a [`Op::Check`] reports, with its details. Those of an image fault begin with the image's pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]

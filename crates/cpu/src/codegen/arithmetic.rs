@@ -1,0 +1,194 @@
+//! The pure operations, on scalars and vectors alike. None may trap or give poison, even in a lane that is not in use.
+
+use clarify_ir::{BinaryOp, CastOp, CompareOp, InstData, Op, Type, UnaryOp};
+
+use super::emitter::{Emitter, Operand, Ty};
+
+impl Emitter<'_> {
+    pub fn arithmetic(&mut self, inst: &InstData, args: &[Operand]) -> Operand {
+        match inst.op {
+            Op::Unary(op) => self.unary_op(op, &args[0]),
+            Op::Binary(op) if op.is_division() => {
+                self.division(op, &args[0], &args[1], self.function.as_signed(inst.args[1]))
+            }
+            Op::Binary(op) => self.binary_op(op, &args[0], &args[1]),
+            Op::Compare(op) => self.compare(predicate(op), &args[0], &args[1]),
+            Op::Cast(op) => self.cast(op, &args[0], self.function.ty(inst.results[0])),
+            Op::Select => self.select(&args[0], &args[1], &args[2]),
+            Op::Fma => self.intrinsic("fma", &[&args[0], &args[1], &args[2]]),
+            Op::MulAdd => self.intrinsic("fmuladd", &[&args[0], &args[1], &args[2]]),
+            Op::Offset { scale } => self.moved(&args[0], &args[1], scale),
+            other => unreachable!("{other:?} is no arithmetic"),
+        }
+    }
+
+    fn unary_op(&mut self, op: UnaryOp, a: &Operand) -> Operand {
+        let defined_for_zero = Operand::zero(Ty::scalar(Type::Bool));
+        match op {
+            UnaryOp::Fneg => Operand::new(a.ty, value!(self, "fneg {a}")),
+            UnaryOp::Clz => self.intrinsic("ctlz", &[a, &defined_for_zero]),
+            UnaryOp::Ctz => self.intrinsic("cttz", &[a, &defined_for_zero]),
+            UnaryOp::ByteSwap if a.ty.element == Type::I8 => a.clone(),
+            UnaryOp::ByteSwap => self.intrinsic("bswap", &[a]),
+            UnaryOp::BitReverse => self.intrinsic("bitreverse", &[a]),
+            UnaryOp::Popcount => self.intrinsic("ctpop", &[a]),
+            UnaryOp::Ftrunc => self.intrinsic("trunc", &[a]),
+            UnaryOp::Fabs | UnaryOp::Sqrt | UnaryOp::Floor | UnaryOp::Ceil | UnaryOp::Rint => {
+                self.intrinsic(&op.to_string(), &[a])
+            }
+        }
+    }
+
+    pub fn binary_op(&mut self, op: BinaryOp, a: &Operand, b: &Operand) -> Operand {
+        use BinaryOp::*;
+        let intrinsic = match op {
+            Add | Sub | Mul | And | Or | Xor | Fadd | Fsub | Fmul | Fdiv => return self.binary(&op.to_string(), a, b),
+            Shl => return self.shift("shl", a, b),
+            ShrS => return self.shift("ashr", a, b),
+            ShrU => return self.shift("lshr", a, b),
+            MulHiS | MulHiU => return self.high_product(a, b, op == MulHiS),
+            DivS | DivU | RemS | RemU => return self.division(op, a, b, None),
+            RotateLeft => return self.intrinsic("fshl", &[a, a, b]),
+            MinS => "smin",
+            MinU => "umin",
+            MaxS => "smax",
+            MaxU => "umax",
+            AddSatS => "sadd.sat",
+            AddSatU => "uadd.sat",
+            SubSatS => "ssub.sat",
+            SubSatU => "usub.sat",
+            Fmin => "minnum",
+            Fmax => "maxnum",
+            CopySign => "copysign",
+        };
+        self.intrinsic(intrinsic, &[a, b])
+    }
+
+    fn shift(&mut self, opcode: &str, a: &Operand, count: &Operand) -> Operand {
+        let count = self.binary_const("and", count, u64::from(a.ty.element.bits() - 1));
+        self.binary(opcode, a, &count)
+    }
+
+    fn high_product(&mut self, a: &Operand, b: &Operand, signed: bool) -> Operand {
+        let element = a.ty.element;
+        let Some(double) = Type::int_with_bytes(element.bytes() * 2) else { return self.high_product64(a, b, signed) };
+        let [a, b] = [a, b].map(|operand| self.convert(if signed { "sext" } else { "zext" }, operand, double));
+        let product = self.binary("mul", &a, &b);
+        let high = self.binary_const("lshr", &product, element.bits().into());
+        self.convert("trunc", &high, element)
+    }
+
+    /// From four products of halves, which every SIMD unit has.
+    fn high_product64(&mut self, a: &Operand, b: &Operand, signed: bool) -> Operand {
+        let [a_low, b_low] = [a, b].map(|operand| self.binary_const("and", operand, u32::MAX.into()));
+        let [a_high, b_high] = [a, b].map(|operand| self.binary_const("lshr", operand, 32));
+        let product_plus_carry = |emitter: &mut Self, x: &Operand, y: &Operand, below: &Operand| {
+            let product = emitter.binary("mul", x, y);
+            let carry = emitter.binary_const("lshr", below, 32);
+            emitter.binary("add", &product, &carry)
+        };
+        let lowest = self.binary("mul", &a_low, &b_low);
+        let middle = product_plus_carry(self, &a_high, &b_low, &lowest);
+        let middle_low = self.binary_const("shl", &middle, 32);
+        let other_middle = product_plus_carry(self, &a_low, &b_high, &middle_low);
+        let top = product_plus_carry(self, &a_high, &b_high, &middle);
+        let carry = self.binary_const("lshr", &other_middle, 32);
+        let mut high = self.binary("add", &top, &carry);
+        for (negative, other) in [(a, b), (b, a)].into_iter().filter(|_| signed) {
+            let sign = self.binary_const("ashr", negative, 63);
+            let excess = self.binary("and", &sign, other);
+            high = self.binary("sub", &high, &excess);
+        }
+        high
+    }
+
+    fn division(&mut self, op: BinaryOp, a: &Operand, b: &Operand, constant: Option<i64>) -> Operand {
+        let signed = matches!(op, BinaryOp::DivS | BinaryOp::RemS);
+        let remainder = matches!(op, BinaryOp::RemS | BinaryOp::RemU);
+        let opcode = format!("{}{}", if signed { 's' } else { 'u' }, if remainder { "rem" } else { "div" });
+        if constant.is_some_and(|divisor| divisor != 0 && divisor != -1) {
+            return self.binary(&opcode, a, b);
+        }
+        let b = self.harmless_divisor(a, b, signed);
+        if a.ty.lanes.is_none() || a.ty.element == Type::I64 {
+            return self.binary(&opcode, a, &b);
+        }
+        // SIMD units divide only floating-point numbers. With bits to spare, truncating their quotient is exact.
+        let float = if a.ty.element == Type::I32 { Type::F64 } else { Type::F32 };
+        let (to_float, to_int) = if signed { ("sitofp", "fptosi") } else { ("uitofp", "fptoui") };
+        let [dividend, divisor] = [a, &b].map(|operand| self.convert(to_float, operand, float));
+        let exact = self.binary("fdiv", &dividend, &divisor);
+        let quotient = self.convert(to_int, &exact, a.ty.element);
+        if !remainder {
+            return quotient;
+        }
+        let whole = self.binary("mul", &quotient, &b);
+        self.binary("sub", a, &whole)
+    }
+
+    fn harmless_divisor(&mut self, a: &Operand, b: &Operand, signed: bool) -> Operand {
+        let b = self.frozen(b);
+        let mut traps = self.compare_const("icmp eq", &b, 0);
+        if signed {
+            let of_least = self.compare_const("icmp eq", a, 1 << (a.ty.element.bits() - 1));
+            let by_minus_one = self.compare_const("icmp eq", &b, u64::MAX);
+            let overflows = self.binary("and", &of_least, &by_minus_one);
+            traps = self.binary("or", &traps, &overflows);
+        }
+        let one = self.constant(b.ty, 1);
+        self.select(&traps, &one, &b)
+    }
+
+    fn frozen(&mut self, a: &Operand) -> Operand {
+        Operand::new(a.ty, value!(self, "freeze {a}"))
+    }
+
+    fn cast(&mut self, op: CastOp, a: &Operand, to: Type) -> Operand {
+        let from = a.ty.element;
+        match op {
+            CastOp::Trunc | CastOp::Zext | CastOp::Sext => self.convert(&op.to_string(), a, to),
+            CastOp::FloatResize if (from, to) == (Type::F64, Type::F16) => {
+                let single = self.round_to_odd(a);
+                self.convert("fptrunc", &single, to)
+            }
+            CastOp::FloatResize => self.convert(if to.bits() > from.bits() { "fpext" } else { "fptrunc" }, a, to),
+            CastOp::SignedToFloat => self.convert("sitofp", a, to),
+            CastOp::UnsignedToFloat => self.convert("uitofp", a, to),
+            CastOp::FloatToSigned | CastOp::FloatToUnsigned => {
+                let number = self.convert(if op == CastOp::FloatToSigned { "fptosi" } else { "fptoui" }, a, to);
+                self.frozen(&number)
+            }
+            CastOp::Bitcast if from == Type::Ptr => self.convert("ptrtoint", a, to),
+            CastOp::Bitcast if to == Type::Ptr => self.convert("inttoptr", a, to),
+            CastOp::Bitcast => self.convert("bitcast", a, to),
+        }
+    }
+
+    /// A `float` that rounds to the same `half` as this `double`: few machines convert in one step.
+    fn round_to_odd(&mut self, double: &Operand) -> Operand {
+        const LOST: u64 = (1 << 29) - 1;
+        let bits = self.convert("bitcast", double, Type::I64);
+        let lost = self.binary_const("and", &bits, LOST);
+        let sticky = self.binary_const("add", &lost, LOST);
+        let marked = self.binary("or", &bits, &sticky);
+        let kept = self.binary_const("and", &marked, !LOST);
+        let exact = self.convert("bitcast", &kept, Type::F64);
+        self.convert("fptrunc", &exact, Type::F32)
+    }
+}
+
+fn predicate(op: CompareOp) -> &'static str {
+    match op {
+        CompareOp::Eq => "icmp eq",
+        CompareOp::Ne => "icmp ne",
+        CompareOp::LtS => "icmp slt",
+        CompareOp::LeS => "icmp sle",
+        CompareOp::LtU => "icmp ult",
+        CompareOp::LeU => "icmp ule",
+        CompareOp::Feq => "fcmp oeq",
+        CompareOp::Fne => "fcmp une",
+        CompareOp::Flt => "fcmp olt",
+        CompareOp::Fle => "fcmp ole",
+        CompareOp::Unordered => "fcmp uno",
+    }
+}

@@ -1,0 +1,50 @@
+//! The gang's frame: values kept across barriers, and private memory.
+
+use clarify_ir::{InstData, Op, Type, Value};
+
+use super::IN_FRAME;
+use super::emitter::{Emitter, Operand, Ty};
+
+impl Emitter<'_> {
+    fn in_frame(&mut self, offset: u64) -> Operand {
+        Operand::number(Type::Ptr, self.define_once(format!("getelementptr i8, ptr %frame, i64 {offset}")))
+    }
+
+    fn cell(&mut self, index: u32) -> (Operand, Ty) {
+        let cell = self.plan.code.cells[index as usize];
+        let ty = if cell.shape.is_scalar() { Ty::scalar(cell.ty) } else { self.wide(cell.ty) };
+        (self.in_frame(self.plan.frame.cells[index as usize]), ty)
+    }
+
+    pub fn save(&mut self, cell: u32, value: Value) {
+        let (address, ty) = self.cell(cell);
+        let value = self.as_type(value, ty);
+        self.store(&value, &address, None, IN_FRAME);
+    }
+
+    pub fn restore(&mut self, cell: u32) -> Operand {
+        let (address, ty) = self.cell(cell);
+        self.load(ty, &address, None, IN_FRAME)
+    }
+
+    /// Of one aligned word. The low half of a private address is its offset in the work-item's memory.
+    pub fn private_access(&mut self, inst: &InstData) -> Vec<Operand> {
+        let start = self.in_frame(self.plan.frame.private);
+        let pointer = self.narrowest(inst.args[0]);
+        let offset = self.convert("ptrtoint", &pointer, Type::I32);
+        let word = self.binary_const("lshr", &offset, 2);
+        let mut index = self.binary_const("mul", &word, self.width.into());
+        if index.ty.lanes.is_some() {
+            index = self.binary("add", &index, &Operand::numbers(Type::I32, 0..self.width.into()));
+        }
+        let address = self.moved(&start, &index, 4);
+        let (ty, scattered) = (self.wide(Type::I32), index.ty.lanes.is_some());
+        if matches!(inst.op, Op::Load(_)) {
+            let mask = if scattered { self.mask_of(inst) } else { None };
+            return vec![self.load(ty, &address, mask.as_ref(), IN_FRAME)];
+        }
+        let (value, mask) = (self.vector(inst.args[1]), self.mask_of(inst));
+        self.store(&value, &address, mask.as_ref(), IN_FRAME);
+        Vec::new()
+    }
+}

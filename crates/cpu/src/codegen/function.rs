@@ -1,0 +1,156 @@
+//! Functions, blocks, branches and calls.
+
+use std::fmt::Write;
+
+use clarify_ir::analysis::Cfg;
+use clarify_ir::{Block, Edge, FuncRef, GangOp, InstData, Op, Space, Terminator, Type, ValueDef};
+use cranelift_entity::SecondaryMap;
+
+use super::emitter::{Emitter, Operand, Ty, common_operands, list, position};
+use super::{Plan, Shared};
+use crate::gang::GangFunction;
+
+/// For each parameter of each block, the `[value, label]` pairs of its phi.
+type Incoming = SecondaryMap<Block, Vec<Vec<String>>>;
+
+pub fn region(plan: Plan, shared: &mut Shared, code: &GangFunction, index: usize) -> String {
+    let body = Emitter::new(plan, shared, code).body(&[Ty::scalar(Type::I32)]);
+    format!("define internal {{i32}} @region{index}({}) alwaysinline #0 {{\n{body}}}\n", list(common_operands()))
+}
+
+/// A callee takes the mask of its callers last, and gives vectors.
+pub fn callee(plan: Plan, shared: &mut Shared, code: &GangFunction) -> String {
+    let emitter = Emitter::new(plan, shared, code);
+    let results: Vec<Ty> = code.function.results.iter().map(|&ty| emitter.wide(ty)).collect();
+    let mut params = common_operands();
+    params.extend(code.function.params().iter().map(|&param| emitter.param(param)));
+    params.push(emitter.entered());
+    let (name, body) = (code.source, emitter.body(&results));
+    format!("define internal fastcc {{{}}} @{name}({}) noinline #0 {{\n{body}}}\n", list(&results), list(params))
+}
+
+impl Emitter<'_> {
+    fn param(&self, param: clarify_ir::Value) -> Operand {
+        Operand::new(self.held_type(param), format_args!("%{param}"))
+    }
+
+    fn entered(&self) -> Operand {
+        Operand::new(self.wide(Type::Bool), "%entered")
+    }
+
+    fn body(mut self, results: &[Ty]) -> String {
+        let function = self.function;
+        let cfg = Cfg::new(function);
+        let mut incoming = Incoming::new();
+        let mut texts = Vec::new();
+        for &block in &cfg.order {
+            self.label = block.to_string();
+            self.at_hand = Default::default();
+            for &param in &function.blocks[block].params {
+                self.defined[param] = Some(self.param(param));
+            }
+            function.blocks[block].insts.iter().for_each(|&inst| self.instruction(&function.insts[inst]));
+            self.terminator(&function.blocks[block].terminator, results, &mut incoming);
+            texts.push(std::mem::take(&mut self.text));
+        }
+
+        let mut body = format!("start:\n{}  br label %{}\n", self.prologue, function.entry);
+        for (&block, text) in cfg.order.iter().zip(texts) {
+            _ = writeln!(body, "{block}:");
+            for (&param, sources) in function.blocks[block].params.iter().zip(&incoming[block]) {
+                _ = writeln!(body, "  %{param} = phi {} {}", self.held_type(param), list(sources));
+            }
+            body += &text;
+        }
+        body
+    }
+
+    fn instruction(&mut self, inst: &InstData) {
+        let results = match inst.op {
+            Op::Gang(op) => self.gang_op(op, inst).into_iter().collect(),
+            Op::Load(access) | Op::Store(access) if access.space == Space::Private => self.private_access(inst),
+            Op::Load(access) | Op::Store(access) => self.shared_access(inst, access),
+            Op::Atomic(op, access) => self.atomic(inst, op, access),
+            Op::Call(callee) => self.call(inst, callee),
+            Op::Check(fault) => return self.check(inst, fault),
+            Op::Fence => return self.fence(inst),
+            _ => return self.define_pure(inst),
+        };
+        for (&result, operand) in inst.results.iter().zip(results) {
+            self.defined[result] = Some(operand);
+        }
+    }
+
+    fn gang_op(&mut self, op: GangOp, inst: &InstData) -> Option<Operand> {
+        Some(match op {
+            GangOp::Entered => self.entered(),
+            GangOp::Any => {
+                let mask = self.narrowest(inst.args[0]);
+                self.any(&mask)
+            }
+            GangOp::Lane => Operand::number(Type::I64, 0),
+            GangOp::Position(index) => position(index),
+            GangOp::Argument(offset) => self.launch_word(self.function.ty(inst.results[0]), offset),
+            GangOp::ProbeRead(access) | GangOp::ProbeWrite(access) => self.probe(inst, access),
+            GangOp::Restore(cell) => self.restore(cell),
+            GangOp::Save(cell) => {
+                self.save(cell, inst.args[0]);
+                return None;
+            }
+        })
+    }
+
+    fn call(&mut self, inst: &InstData, id: FuncRef) -> Vec<Operand> {
+        let Some(callee) = self.plan.code.callees.iter().find(|callee| callee.source == id) else {
+            return self.print(inst, id);
+        };
+        let mut args = common_operands();
+        for (&arg, &param) in inst.args.iter().zip(callee.function.params()) {
+            args.push(if callee.shapes.of(param).is_scalar() { self.scalar(arg) } else { self.vector(arg) });
+        }
+        args.push(self.lanes_of(inst));
+        let results: Vec<Ty> = callee.function.results.iter().map(|&ty| self.wide(ty)).collect();
+        let tuple = format!("{{{}}}", list(&results));
+        let all = value!(self, "call fastcc {tuple} @{id}({})", list(args));
+        let extract = |(index, ty)| Operand::new(ty, value!(self, "extractvalue {tuple} {all}, {index}"));
+        results.into_iter().enumerate().map(extract).collect()
+    }
+
+    fn terminator(&mut self, terminator: &Terminator, results: &[Ty], incoming: &mut Incoming) {
+        match terminator {
+            Terminator::Jump(edge) => self.jump(edge, incoming),
+            Terminator::Branch { condition, edges, .. } => {
+                let condition = self.scalar(*condition);
+                let arms = ["then", "else"].map(|name| self.fresh(name));
+                effect!(self, "br {condition}, label %{}, label %{}", arms[0], arms[1]);
+                for (label, edge) in arms.into_iter().zip(edges) {
+                    self.at_hand = Default::default();
+                    self.begin(label);
+                    self.jump(edge, incoming);
+                }
+            }
+            Terminator::Return(values) => {
+                let tuple = format!("{{{}}}", list(results));
+                let mut all = "undef".to_owned();
+                for (index, (&value, &ty)) in values.iter().zip(results).enumerate() {
+                    let value = self.as_type(value, ty);
+                    all = value!(self, "insertvalue {tuple} {all}, {value}, {index}");
+                }
+                effect!(self, "ret {tuple} {all}");
+            }
+        }
+    }
+
+    fn jump(&mut self, edge: &Edge, incoming: &mut Incoming) {
+        let params = &self.function.blocks[edge.target].params;
+        incoming[edge.target].resize(params.len(), Vec::new());
+        for ((&param, &arg), sources) in params.iter().zip(&edge.args).zip(&mut incoming[edge.target]) {
+            let name = match self.function.def(arg) {
+                ValueDef::Undef => "undef".to_owned(),
+                _ => self.as_type(arg, self.held_type(param)).name,
+            };
+            sources.push(format!("[{name}, %{}]", self.label));
+        }
+        effect!(self, "br label %{}", edge.target);
+    }
+}

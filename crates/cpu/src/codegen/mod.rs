@@ -1,0 +1,114 @@
+//! Writes gang code as LLVM's textual IR, in a form that LLVM 15 to 22 all read.
+//!
+//! A value with a certain stride is one scalar, and any other a vector. Memory accesses take the cheapest form that
+//! their address allows; whatever is rare, a fault included, is left to the host (see [`Site`]). No name from the
+//! program is ever written: everything is numbered.
+
+/// Writes an instruction that has a result, and gives the result's name.
+macro_rules! value {
+    ($emitter:expr, $($text:tt)*) => {{
+        let text = format!($($text)*);
+        $emitter.define(&text)
+    }};
+}
+
+/// Writes an instruction that has no result.
+macro_rules! effect {
+    ($emitter:expr, $($text:tt)*) => {{
+        let text = format!($($text)*);
+        $emitter.line(&text)
+    }};
+}
+
+mod arithmetic;
+mod atomics;
+mod bounds;
+mod driver;
+mod emitter;
+mod frame;
+mod function;
+mod host;
+mod memory;
+mod transfer;
+mod values;
+
+use std::collections::BTreeSet;
+
+use clarify_guard::Objects;
+
+pub use host::{Site, SiteKind};
+
+use crate::gang::GangCode;
+use crate::memory_map::{ArgumentLayout, FrameLayout, Record};
+use crate::objects::KnownObject;
+use crate::partition::Arrangement;
+
+/// `fn(launch block, first group in x, end group in x, group in y, group in z)`
+pub const ENTRY_SYMBOL: &std::ffi::CStr = c"run_groups";
+
+/// Everything that the text depends on.
+#[derive(Clone, Copy)]
+pub struct Plan<'a> {
+    pub code: &'a GangCode,
+    pub objects: &'a Objects,
+    pub arguments: &'a ArgumentLayout,
+    /// In the order of `objects`.
+    pub known: &'a [KnownObject],
+    pub frame: &'a FrameLayout,
+    pub arrangement: &'a Arrangement,
+}
+
+impl Plan<'_> {
+    pub fn launch_block_bytes(&self) -> u32 {
+        self.arguments.end + self.objects.all().len() as u32 * Record::BYTES
+    }
+}
+
+/// What the functions of one module share.
+#[derive(Default)]
+struct Shared {
+    declarations: BTreeSet<String>,
+    sites: Vec<Site>,
+    rows: usize,
+}
+
+pub struct Generated {
+    pub text: String,
+    pub sites: Vec<Site>,
+    /// The rows of scratch memory that the code uses.
+    pub rows: usize,
+}
+
+/// Local, global and frame memory never overlap, which the `tbaa` tags tell LLVM.
+const TRAILER: &str = r#"
+attributes #0 = { nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512" "instcombine-no-verify-fixpoint" }
+!0 = !{}
+!1 = !{!"branch_weights", i32 2000, i32 1}
+!2 = !{!"memory"}
+!3 = !{!"global", !2}
+!4 = !{!"local", !2}
+!5 = !{!"frame", !2}
+!6 = !{!3, !3, i64 0}
+!7 = !{!4, !4, i64 0}
+!8 = !{!5, !5, i64 0}
+"#;
+const INVARIANT: &str = ", !invariant.load !0";
+const LIKELY: &str = ", !prof !1";
+const IN_GLOBAL: &str = ", !tbaa !6";
+const IN_LOCAL: &str = ", !tbaa !7";
+const IN_FRAME: &str = ", !tbaa !8";
+
+pub fn generate(plan: Plan) -> Generated {
+    let mut shared = Shared::default();
+    let mut text = String::new();
+    for callee in &plan.code.callees {
+        text += &function::callee(plan, &mut shared, callee);
+    }
+    for (index, region) in plan.code.regions.iter().enumerate() {
+        text += &function::region(plan, &mut shared, region, index);
+    }
+    text += &driver::run_groups(plan, &mut shared);
+    text += &host::trampoline();
+    text.extend(shared.declarations.iter().map(|declaration| format!("declare {declaration}\n")));
+    Generated { text: text + TRAILER, sites: shared.sites, rows: shared.rows }
+}

@@ -1,0 +1,80 @@
+//! Moves vectors between memory and registers: masked or not, together or scattered, and interleaved.
+
+use clarify_ir::Type;
+
+use super::emitter::{Emitter, Operand, Ty};
+
+impl Emitter<'_> {
+    /// `address` is one pointer to the whole of `ty`, or a pointer for each lane. Lanes that are masked off get zero.
+    pub fn load(&mut self, ty: Ty, address: &Operand, mask: Option<&Operand>, tag: &str) -> Operand {
+        let Some((kind, mask)) = self.masked_form(ty, address, mask, ["load", "gather"]) else {
+            return Operand::new(ty, value!(self, "load {ty}, {address}, align 1{tag}"));
+        };
+        let call = self.call_of(&kind, ty, &[address, &Operand::number(Type::I32, 1), &mask, &Operand::zero(ty)]);
+        Operand::new(ty, value!(self, "{call}{tag}"))
+    }
+
+    pub fn store(&mut self, value: &Operand, address: &Operand, mask: Option<&Operand>, tag: &str) {
+        let Some((kind, mask)) = self.masked_form(value.ty, address, mask, ["store", "scatter"]) else {
+            return effect!(self, "store {value}, {address}, align 1{tag}");
+        };
+        let call = self.call_of(&kind, "void", &[value, address, &Operand::number(Type::I32, 1), &mask]);
+        effect!(self, "{call}{tag}");
+    }
+
+    /// The intrinsic and its mask, unless a plain instruction will do.
+    fn masked_form(
+        &mut self,
+        ty: Ty,
+        address: &Operand,
+        mask: Option<&Operand>,
+        [together, scattered]: [&str; 2],
+    ) -> Option<(String, Operand)> {
+        let name = if address.ty.lanes.is_some() { scattered } else { mask.and(Some(together))? };
+        let mask = mask.cloned().unwrap_or_else(|| self.constant(ty.with(Type::Bool), 1));
+        Some((format!("masked.{name}.{}.{}", ty.suffix(), address.ty.suffix()), mask))
+    }
+
+    /// Picks each lane's first `count` elements out of a vector that holds `step` for each lane.
+    pub fn deinterleave(&mut self, all: &Operand, step: u32, count: u32) -> Vec<Operand> {
+        if step == 1 {
+            return vec![all.clone()];
+        }
+        let lanes = 0..self.width;
+        (0..count).map(|part| self.shuffle(all, all, lanes.clone().map(|lane| lane * step + part))).collect()
+    }
+
+    /// The reverse. The elements after each lane's parts hold anything.
+    pub fn interleave(&mut self, parts: &[Operand], step: u32) -> Operand {
+        let (width, last) = (self.width, parts.len() as u32 - 1);
+        let all = self.concatenate(parts.to_vec());
+        if step == 1 {
+            return all;
+        }
+        self.shuffle(&all, &all, (0..width * step).map(|at| (at % step).min(last) * width + at / step))
+    }
+
+    /// The mask for `count` elements out of every `step`.
+    pub fn interleaved_mask(&mut self, mask: Option<Operand>, step: u32, count: u32) -> Option<Operand> {
+        if step == 1 || (mask.is_none() && step == count) {
+            return mask;
+        }
+        let width = self.width;
+        let mask = mask.unwrap_or_else(|| self.constant(self.wide(Type::Bool), 1));
+        let picks = (0..width * step).map(|at| if at % step < count { at / step } else { width });
+        Some(self.shuffle(&mask, &Operand::zero(mask.ty), picks))
+    }
+
+    /// Vectors of one type, end to end, and then copies of the last up to a power of two.
+    pub fn concatenate(&mut self, mut vectors: Vec<Operand>) -> Operand {
+        while vectors.len() > 1 {
+            let lanes = 2 * vectors[0].ty.lanes.expect("they are vectors");
+            vectors = vectors.chunks(2).map(|pair| self.shuffle(&pair[0], &pair[pair.len() - 1], 0..lanes)).collect();
+        }
+        vectors.remove(0)
+    }
+
+    pub fn reversed(&mut self, vector: &Operand) -> Operand {
+        self.shuffle(vector, vector, (0..self.width).rev())
+    }
+}

@@ -1,0 +1,80 @@
+//! The function that a launch starts in: it fetches the arguments and calls the kernel.
+
+use clarify_guard::{Facts, PointerArgument};
+use clarify_ir::{
+    Access, Builder, FuncRef, Function, GangOp, Inlining, Kernel, Linkage, Module, Op, Param, ParamKind, Query,
+    SlotData, Space, Type, Value, ValueDef,
+};
+
+use crate::MAX_GROUP_SIZE;
+use crate::compile::Specialisation;
+use crate::memory_map::ArgumentLayout;
+
+/// Adds it to the module, and builds in what the specialisation fixes.
+pub fn add(module: &mut Module, kernel: &Kernel, layout: &ArgumentLayout, fixed: &Specialisation) -> (FuncRef, Facts) {
+    let mut facts = Facts { local_size: fixed.arrangement.size.unwrap_or([MAX_GROUP_SIZE; 3]), pointers: Vec::new() };
+    let mut function = Function::new("entry$", Linkage::Internal, &[], &[]);
+    let entry = function.entry;
+    let mut builder = Builder::new(&mut function, entry);
+    let mut modes = fixed.modes.iter().map(|&mode| u64::from(mode));
+    let mut mode = |builder: &mut Builder| builder.constant(Type::I32, modes.next().expect("each has a mode"));
+    let mut args = Vec::new();
+    for ((index, param), &offset) in (0..).zip(&kernel.params).zip(&layout.offsets) {
+        match param.kind {
+            ParamKind::Numbers { ty, count, .. } => {
+                args.extend((0..count.into()).map(|part: u32| fetch(&mut builder, offset + part * ty.bytes(), ty)));
+            }
+            ParamKind::Aggregate { size, align } => args.push(private_copy(&mut builder, param, offset, size, align)),
+            ParamKind::Pointer { .. } => {
+                let value = fetch(&mut builder, offset, Type::Ptr);
+                facts.pointers.push(PointerArgument { value, index, align: fixed.pointer_align });
+                args.push(value);
+            }
+            ParamKind::Image(..) => args.extend([fetch(&mut builder, offset, Type::Ptr), mode(&mut builder)]),
+            ParamKind::Sampler => args.push(mode(&mut builder)),
+        }
+    }
+    builder.inst(Op::Call(kernel.function), &args, &[]);
+    module.functions[kernel.function].inlining = Inlining::Always;
+    if let Some(size) = fixed.arrangement.size {
+        module.functions.values_mut().for_each(|function| fix_local_size(function, size));
+    }
+    (module.functions.push(function), facts)
+}
+
+fn fetch(builder: &mut Builder, offset: u32, ty: Type) -> Value {
+    builder.value(Op::Gang(GangOp::Argument(offset)), &[], ty)
+}
+
+fn private_copy(builder: &mut Builder, param: &Param, offset: u32, size: u32, align: u32) -> Value {
+    let slot = SlotData { name: param.name.clone(), size: size.into(), align, loc: param.loc };
+    let slot = builder.function.slots.push(slot);
+    let copy = builder.function.fixed(Type::Ptr, ValueDef::SlotAddress(slot));
+    let word = Type::int_with_bytes(align.min(4)).expect("an alignment is a power of two");
+    let (size_of_word, align) = (word.bytes(), word.bytes());
+    let access = Access { space: Space::Private, size: size_of_word, align, volatile: false, trusted: true };
+    for at in (0..size).step_by(size_of_word as usize) {
+        let value = fetch(builder, offset + at, word);
+        let address = builder.offset_bytes(copy, at.into());
+        builder.store(access, address, &[value]);
+    }
+    copy
+}
+
+fn fix_local_size(function: &mut Function, size: [u64; 3]) {
+    for block in function.blocks.keys() {
+        let mut insts = std::mem::take(&mut function.blocks[block].insts);
+        insts.retain(|&inst| {
+            let known = match function.insts[inst].op {
+                Op::Query(Query::LocalSize | Query::EnqueuedLocalSize, dimension) => size[usize::from(dimension)],
+                Op::Query(Query::LocalId, dimension) if size[usize::from(dimension)] == 1 => 0,
+                _ => return true,
+            };
+            let known = function.constant(Type::I64, known);
+            function.replace(function.insts[inst].results[0], known);
+            false
+        });
+        function.blocks[block].insts = insts;
+    }
+    function.resolve_aliases();
+}

@@ -1,0 +1,90 @@
+//! Turns the code of one work-item into the code of a gang: the work-items that share a SIMD vector.
+//!
+//! Afterwards the whole gang takes each branch, each impure instruction has a mask that says which work-items
+//! perform it, and the kernel is cut at its barriers into regions that run one gang after another.
+
+mod generic;
+mod linearise;
+mod private;
+mod queries;
+mod regions;
+mod schedule;
+mod shape;
+
+use clarify_guard::{Alignments, Facts};
+use clarify_ir::analysis::Cfg;
+use clarify_ir::opt::{self, Stage};
+use clarify_ir::{Builder, FuncRef, Function, GangOp, Module, Op, Type};
+use rustc_hash::FxHashMap;
+
+pub use queries::Position;
+pub use regions::{Cell, FINISHED};
+pub use shape::{Inputs, Shape, Shapes};
+
+use crate::partition::Arrangement;
+use schedule::Schedule;
+
+pub struct GangFunction {
+    /// The function of the module that it was made from.
+    pub source: FuncRef,
+    pub function: Function,
+    pub shapes: Shapes,
+}
+
+pub struct GangCode {
+    /// The first is where the kernel starts. Each returns the index of the next, or [`FINISHED`].
+    pub regions: Vec<GangFunction>,
+    /// The functions that are still called.
+    pub callees: Vec<GangFunction>,
+    pub cells: Vec<Cell>,
+}
+
+/// `functions` lists callees first, and the kernel's entry last.
+pub fn widen(module: &mut Module, functions: &[FuncRef], facts: &Facts, arrangement: &Arrangement) -> GangCode {
+    for &id in functions {
+        generic::split_accesses(&mut module.functions[id]);
+    }
+    let alignments = Alignments::new(module, functions, facts);
+    let mut code = GangCode { regions: Vec::new(), callees: Vec::new(), cells: Vec::new() };
+    let mut param_shapes = FxHashMap::<FuncRef, Vec<Shape>>::default();
+    let entry = *functions.last().expect("there is an entry");
+    for &id in functions.iter().rev() {
+        let Some(params) = param_shapes.remove(&id).or((id == entry).then(Vec::new)) else { continue };
+        let inputs = Inputs { params: &params, cells: &[] };
+        let mut function = module.functions[id].clone();
+        private::use_words(&mut function, |pointer, align| alignments.is_aligned(id, pointer, align));
+        queries::expand(&mut function, arrangement);
+        opt::simplify(&mut function, &module.globals, Stage::Checked);
+        opt::canonicalise_loops(&mut function);
+        let schedule = Schedule::new(&function, &inputs);
+        linearise::linearise(&mut function, &schedule, |builder: &mut Builder| {
+            if id == entry {
+                queries::lanes_in_use(builder, arrangement)
+            } else {
+                builder.value(Op::Gang(GangOp::Entered), &[], Type::Bool)
+            }
+        });
+        opt::simplify(&mut function, &module.globals, Stage::Checked);
+        let shapes = Shapes::new(&function, &inputs);
+        note_calls(&function, &shapes, &mut param_shapes);
+        let widened = GangFunction { source: id, function, shapes };
+        if id == entry {
+            (code.regions, code.cells) = regions::split(widened, &module.globals);
+        } else {
+            code.callees.push(widened);
+        }
+    }
+    code
+}
+
+/// A callee is compiled once, for the widest shape that any call gives each parameter.
+fn note_calls(function: &Function, shapes: &Shapes, param_shapes: &mut FxHashMap<FuncRef, Vec<Shape>>) {
+    for inst in Cfg::new(function).insts(function).map(|inst| &function.insts[inst]) {
+        if let Op::Call(callee) = inst.op {
+            let params = param_shapes.entry(callee).or_insert_with(|| vec![Shape::Unknown; inst.args.len()]);
+            for (param, &arg) in params.iter_mut().zip(&inst.args) {
+                *param = param.meet(shapes.raw(function, arg));
+            }
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Computes the work-item functions from the position of the gang and the description of the launch.
+
+use clarify_ir::analysis::Cfg;
+use clarify_ir::{BinaryOp, Builder, CastOp, CompareOp, Function, GangOp, Op, Query, Type, Value};
+
+use crate::memory_map::Field;
+use crate::partition::{Arrangement, Order};
+
+/// What a gang is told about itself, for each of three dimensions.
+#[derive(Clone, Copy)]
+pub enum Position {
+    Group,
+    /// The size of this work-group, which at the end of a range may be smaller than the others.
+    Size,
+    /// The local id of the first work-item. In linear order the first dimension counts them all.
+    First,
+}
+
+impl Position {
+    pub const COUNT: u32 = 9;
+
+    pub fn index(self, dimension: u8) -> u32 {
+        self as u32 * 3 + u32::from(dimension)
+    }
+
+    fn read(self, builder: &mut Builder, dimension: u8) -> Value {
+        builder.value(Op::Gang(GangOp::Position(self.index(dimension))), &[], Type::I64)
+    }
+}
+
+pub fn expand(function: &mut Function, arrangement: &Arrangement) {
+    for block in Cfg::new(function).order {
+        let insts = std::mem::take(&mut function.blocks[block].insts);
+        let mut builder = Builder::new(function, block);
+        for inst in insts {
+            if let Op::Query(query, dimension) = builder.function.insts[inst].op {
+                let answer = answer(&mut builder, arrangement, query, dimension);
+                builder.function.replace(builder.function.insts[inst].results[0], answer);
+            } else {
+                builder.keep(inst);
+            }
+        }
+    }
+    function.resolve_aliases();
+}
+
+/// Which lanes of the gang hold a work-item.
+pub fn lanes_in_use(builder: &mut Builder, arrangement: &Arrangement) -> Value {
+    if arrangement.full {
+        return builder.constant(Type::Bool, 1);
+    }
+    let mut count = size(builder, arrangement, 0);
+    if arrangement.order == Order::Linear {
+        for dimension in 1..3 {
+            let factor = size(builder, arrangement, dimension);
+            count = builder.binary(BinaryOp::Mul, count, factor);
+        }
+    }
+    let index = lane_index(builder);
+    let [index, count] = [index, count].map(|value| builder.resize(value, Type::I32, false));
+    builder.compare(CompareOp::LtU, index, count)
+}
+
+fn answer(builder: &mut Builder, arrangement: &Arrangement, query: Query, dimension: u8) -> Value {
+    let field = |builder: &mut Builder, field: Field| {
+        builder.value(Op::Gang(GangOp::Argument(field.offset(dimension))), &[], Type::I64)
+    };
+    match query {
+        Query::GlobalId => {
+            let [group, size, offset, local] =
+                [Query::GroupId, Query::EnqueuedLocalSize, Query::GlobalOffset, Query::LocalId]
+                    .map(|part| answer(builder, arrangement, part, dimension));
+            let before = builder.binary(BinaryOp::Mul, group, size);
+            let start = builder.binary(BinaryOp::Add, before, offset);
+            builder.binary(BinaryOp::Add, start, local)
+        }
+        Query::LocalId => match arrangement.order {
+            Order::Rows if dimension == 0 => lane_index(builder),
+            Order::Rows => Position::First.read(builder, dimension),
+            Order::Linear => local_id_in_linear_order(builder, arrangement, dimension),
+        },
+        Query::GroupId => Position::Group.read(builder, dimension),
+        Query::LocalSize => size(builder, arrangement, dimension),
+        Query::EnqueuedLocalSize if arrangement.size.is_some() => size(builder, arrangement, dimension),
+        Query::EnqueuedLocalSize => field(builder, Field::LocalSize),
+        Query::GlobalSize => field(builder, Field::GlobalSize),
+        Query::NumGroups => field(builder, Field::NumGroups),
+        Query::GlobalOffset => field(builder, Field::GlobalOffset),
+        Query::WorkDim => field(builder, Field::WorkDim),
+    }
+}
+
+fn size(builder: &mut Builder, arrangement: &Arrangement, dimension: u8) -> Value {
+    match arrangement.size {
+        Some(size) => builder.constant(Type::I64, size[usize::from(dimension)]),
+        None => Position::Size.read(builder, dimension),
+    }
+}
+
+fn lane_index(builder: &mut Builder) -> Value {
+    let first = Position::First.read(builder, 0);
+    let lane = builder.value(Op::Gang(GangOp::Lane), &[], Type::I64);
+    builder.binary(BinaryOp::Add, first, lane)
+}
+
+fn local_id_in_linear_order(builder: &mut Builder, arrangement: &Arrangement, dimension: u8) -> Value {
+    let index = lane_index(builder);
+    let mut rest = builder.resize(index, Type::I32, false);
+    let mut id = rest;
+    for lower in 0..=dimension {
+        let size = size(builder, arrangement, lower);
+        let size = builder.resize(size, Type::I32, false);
+        let quotient = builder.binary(BinaryOp::DivU, rest, size);
+        let whole = builder.binary(BinaryOp::Mul, quotient, size);
+        id = builder.binary(BinaryOp::Sub, rest, whole);
+        rest = quotient;
+    }
+    builder.cast(CastOp::Zext, id, Type::I64)
+}

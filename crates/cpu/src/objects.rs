@@ -1,0 +1,64 @@
+//! What a launch needs to know of each object that a kernel can point into: where it is, and what to call it.
+
+use clarify_guard::Object;
+use clarify_ir::{Loc, Module, Space, source_name};
+
+use crate::compile::Linked;
+use crate::memory_map::PrivateLayout;
+
+#[derive(Clone, Debug)]
+pub struct KnownObject {
+    pub memory: Memory,
+    /// Empty for a literal or a temporary.
+    pub name: String,
+    pub declared: Loc,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    /// Behind a null pointer, or behind a variable that no check refers to.
+    None,
+    /// Any of the other objects.
+    Unknown,
+    Argument(usize),
+    Static {
+        space: Space,
+        address: u64,
+        size: u64,
+    },
+    Local {
+        align: u32,
+        size: u64,
+    },
+    Private {
+        address: u64,
+        size: u64,
+    },
+}
+
+impl KnownObject {
+    pub fn new(object: Object, module: &Module, linked: &Linked, private: &PrivateLayout) -> KnownObject {
+        let (memory, name, declared) = match object {
+            Object::Null => (Memory::None, "", Loc::NONE),
+            Object::Unknown => (Memory::Unknown, "", Loc::NONE),
+            Object::Argument(index) => {
+                let param = &linked.kernel.params[index as usize];
+                (Memory::Argument(index as usize), &*param.name, param.loc)
+            }
+            Object::Global(id) => {
+                let global = &module.globals[id];
+                let memory = match global.space {
+                    Space::Local => Memory::Local { align: global.align, size: global.size },
+                    space => Memory::Static { space, address: linked.statics.address(id), size: global.size },
+                };
+                (memory, source_name(&global.name), global.loc)
+            }
+            Object::Slot(function, id) => {
+                let slot = &module.functions[function].slots[id];
+                let memory = private.address(function, id).map(|address| Memory::Private { address, size: slot.size });
+                (memory.unwrap_or(Memory::None), &*slot.name, slot.loc)
+            }
+        };
+        KnownObject { memory, name: name.to_owned(), declared }
+    }
+}

@@ -1,0 +1,135 @@
+//! Divides a launch into work-groups, and a work-group into gangs.
+
+use crate::Range;
+
+/// About how many work-items go into a group when the choice is ours.
+const PREFERRED_GROUP: u64 = 256;
+/// The most for a kernel that cannot tell: fewer groups cost less, until they no longer keep every thread busy.
+const LARGEST_INVISIBLE_GROUP: u64 = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Order {
+    /// A gang holds neighbours in the first dimension only, so that the other ids are uniform.
+    Rows,
+    /// A gang holds consecutive linear ids. For groups whose rows are too short to fill one.
+    Linear,
+}
+
+/// How the work-items of a group fill its gangs. Code is compiled for one arrangement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Arrangement {
+    pub width: u32,
+    pub order: Order,
+    /// No gang has an unused lane.
+    pub full: bool,
+    /// The size of every group, if the code may rely on it.
+    pub size: Option<[u64; 3]>,
+}
+
+impl Arrangement {
+    pub fn gangs_in(&self, size: [u64; 3]) -> u64 {
+        match self.order {
+            Order::Rows => size[0].div_ceil(self.width.into()) * size[1] * size[2],
+            Order::Linear => size.iter().product::<u64>().div_ceil(self.width.into()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Partition {
+    /// The last group in a dimension is smaller if this does not divide the global size.
+    pub size: [u64; 3],
+    pub groups: [u64; 3],
+    pub arrangement: Arrangement,
+}
+
+impl Partition {
+    /// A kernel that does not see its groups (no local memory, barrier or question about them) gets those that suit
+    /// the machine, whatever the program asked for.
+    pub fn new(range: &Range, sees_groups: bool, width: u32, threads: u32) -> Partition {
+        let size = match range.local {
+            _ if !sees_groups => invisible_size(range.global, width.into(), threads.into()),
+            Some(local) => local,
+            None => dividing_size(range.global, width.into()),
+        };
+        let uniform = (0..3).all(|d| range.global[d].is_multiple_of(size[d]));
+        let mut arrangement = arrange(size, sees_groups, width);
+        arrangement.full &= match arrangement.order {
+            Order::Rows => range.global[0].is_multiple_of(arrangement.width.into()),
+            Order::Linear => uniform,
+        };
+        arrangement.size = (sees_groups && uniform).then_some(size);
+        Partition { size, groups: std::array::from_fn(|d| range.global[d].div_ceil(size[d])), arrangement }
+    }
+
+    /// The size of one group.
+    pub fn size_of(&self, group: [u64; 3], range: &Range) -> [u64; 3] {
+        std::array::from_fn(|d| self.size[d].min(range.global[d] - group[d] * self.size[d]))
+    }
+}
+
+fn arrange(size: [u64; 3], sees_groups: bool, full_width: u32) -> Arrangement {
+    let (row, total) = (size[0], size.iter().product::<u64>());
+    let half = full_width / 2;
+    let (order, width) = if total == row && sees_groups {
+        (Order::Rows, full_width.min(row.next_power_of_two() as u32))
+    } else if total == row || row > half.into() {
+        (Order::Rows, full_width)
+    } else if row == u64::from(half) && half >= 8 {
+        // Half a vector of consecutive addresses beats a whole one of scattered ones.
+        (Order::Rows, half)
+    } else {
+        (Order::Linear, full_width)
+    };
+    let filled = if order == Order::Rows { row } else { total };
+    Arrangement { width, order, full: filled.is_multiple_of(width.into()), size: None }
+}
+
+fn invisible_size(global: [u64; 3], width: u64, threads: u64) -> [u64; 3] {
+    let total = global.iter().fold(1u64, |product, &size| product.saturating_mul(size));
+    let mut room = (total / (threads * 16)).clamp(width, LARGEST_INVISIBLE_GROUP).next_multiple_of(width);
+    global.map(|extent| {
+        let size = extent.clamp(1, room);
+        room /= size;
+        size
+    })
+}
+
+/// Every size divides the global one, as a program that looks at its groups may assume.
+fn dividing_size(global: [u64; 3], width: u64) -> [u64; 3] {
+    let mut room = PREFERRED_GROUP;
+    global.map(|extent| {
+        let divisors = (1..=room).filter(|&size| extent.is_multiple_of(size));
+        let size = divisors.max_by_key(|&size| (size.is_multiple_of(width), size)).unwrap_or(1);
+        room /= size;
+        size
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn partition(global: [u64; 3], local: Option<[u64; 3]>, sees_groups: bool) -> Partition {
+        Partition::new(&Range { dimensions: 3, offset: [0; 3], global, local }, sees_groups, 16, 2)
+    }
+
+    #[test]
+    fn a_kernel_blind_to_its_groups_fills_gangs_whatever_the_local_size() {
+        let chosen = partition([1_000_003, 1, 1], Some([1, 1, 1]), false);
+        assert_eq!(chosen.size, [1024, 1, 1]);
+        assert_eq!(chosen.arrangement, Arrangement { width: 16, order: Order::Rows, full: false, size: None });
+    }
+
+    #[test]
+    fn a_chosen_size_that_the_kernel_sees_divides_the_range() {
+        assert_eq!(partition([1200, 7, 1], None, true).size, [240, 1, 1]);
+        assert_eq!(partition([13, 40, 3], None, true).size, [13, 10, 1]);
+    }
+
+    #[test]
+    fn short_rows_share_a_gang() {
+        let chosen = partition([8, 8, 1], Some([4, 4, 1]), true).arrangement;
+        assert_eq!((chosen.order, chosen.full, chosen.gangs_in([4, 4, 1])), (Order::Linear, true, 1));
+    }
+}

@@ -1,0 +1,82 @@
+//! Counts the faults of a launch, keeping one example of each kind at each site.
+
+use std::mem::{Discriminant, discriminant};
+
+use rustc_hash::FxHashMap;
+
+use crate::memory_map::Record;
+
+/// An access, in terms of the object that its pointer came from.
+#[derive(Clone, Copy, Debug)]
+pub struct Touch {
+    pub object: usize,
+    pub object_size: u64,
+    pub offset: i64,
+    pub bytes: u32,
+    pub usage: Record,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Fault {
+    Outside(Touch),
+    /// By the buffer's flags: it reads what may only be written, or else the reverse.
+    Forbidden {
+        touch: Touch,
+        reads: bool,
+    },
+    Misaligned {
+        touch: Touch,
+        align: u32,
+        address: u64,
+    },
+    Failed {
+        fault: clarify_ir::Fault,
+        details: [u64; 4],
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tally {
+    pub count: u64,
+    /// The first work-item that had the fault, so that the example does not depend on timing.
+    pub item: [u64; 3],
+    pub fault: Fault,
+}
+
+impl Tally {
+    pub fn rank(&self) -> [u64; 3] {
+        [self.item[2], self.item[1], self.item[0]]
+    }
+
+    fn add(&mut self, other: Tally) {
+        let count = self.count + other.count;
+        if other.rank() < self.rank() {
+            *self = other;
+        }
+        self.count = count;
+    }
+}
+
+#[derive(Default)]
+pub struct Faults(FxHashMap<(u32, Discriminant<Fault>), Tally>);
+
+impl Faults {
+    pub fn record(&mut self, site: u32, item: [u64; 3], fault: Fault) {
+        self.add(site, Tally { count: 1, item, fault });
+    }
+
+    pub fn merge(&mut self, other: Faults) {
+        other.0.into_iter().for_each(|((site, _), tally)| self.add(site, tally));
+    }
+
+    fn add(&mut self, site: u32, tally: Tally) {
+        self.0.entry((site, discriminant(&tally.fault))).and_modify(|known| known.add(tally)).or_insert(tally);
+    }
+
+    /// By work-item, and then in the order of the code.
+    pub fn into_sorted(self) -> Vec<(u32, Tally)> {
+        let mut tallies: Vec<_> = self.0.into_iter().map(|((site, _), tally)| (site, tally)).collect();
+        tallies.sort_by_key(|(site, tally)| (tally.rank(), *site));
+        tallies
+    }
+}

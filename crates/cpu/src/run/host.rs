@@ -1,0 +1,235 @@
+//! Serves the calls that compiled code makes at its [`Site`]s.
+
+use clarify_ir::{Access, FuncRef, Space, Type};
+
+use super::faults::{Fault, Touch};
+use super::{Harvest, Launch};
+use crate::codegen::{Site, SiteKind};
+use crate::memory_map::{ROW_BYTES, Record, SHARED_END};
+use crate::objects::Memory;
+use crate::partition::Order;
+use crate::printf;
+
+/// Where an object lies for one worker, and what its flags allow.
+#[derive(Clone, Copy, Debug)]
+pub struct Extent {
+    pub start: u64,
+    pub size: u64,
+    pub readable: bool,
+    pub writable: bool,
+}
+
+impl Extent {
+    pub fn allows(&self, usage: Record) -> bool {
+        (self.readable || usage == Record::WritableSize) && (self.writable || usage == Record::ReadableSize)
+    }
+
+    fn holds(&self, address: u64, bytes: u32) -> bool {
+        address.wrapping_sub(self.start) < self.size.saturating_sub(u64::from(bytes) - 1)
+    }
+
+    fn distance_to(&self, address: u64) -> u64 {
+        self.start.saturating_sub(address).max(address.saturating_sub(self.start + self.size))
+    }
+}
+
+/// A stray pointer further than this from every object is not blamed on any.
+const NEARBY: u64 = 1 << 16;
+
+pub struct Host<'a> {
+    launch: &'a Launch<'a>,
+    pub extents: Vec<Extent>,
+    scratch: u64,
+    /// The group ids in y and z.
+    pub row: [u64; 2],
+    printed: Vec<u8>,
+    pub harvest: Harvest,
+}
+
+/// One call from one gang.
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    number: u32,
+    site: &'a Site,
+    lanes: u64,
+    group: u64,
+    first: [u64; 3],
+}
+
+impl Call<'_> {
+    fn lanes(self) -> impl Iterator<Item = usize> {
+        let sets = std::iter::successors(Some(self.lanes), |&left| Some(left & left.wrapping_sub(1)));
+        sets.take_while(|&left| left != 0).map(|left| left.trailing_zeros() as usize)
+    }
+}
+
+/// # Safety
+/// `host` is the worker's own, and scratch memory holds the site's rows.
+pub unsafe extern "C" fn serve(host: *mut Host, number: u32, lanes: u64, group: u64, x: u64, y: u64, z: u64) -> u64 {
+    // SAFETY: the worker does not touch its host while compiled code runs.
+    let host = unsafe { &mut *host };
+    let answer = std::panic::AssertUnwindSafe(|| {
+        let call = Call { number, site: &host.launch.variant.sites[number as usize], lanes, group, first: [x, y, z] };
+        match call.site.kind {
+            SiteKind::Access { access, size, guarded } => host.access(call, access, size, guarded),
+            SiteKind::Check(fault) => host.failed_check(call, fault),
+            SiteKind::Print(function) => host.print(call, function),
+        }
+    });
+    std::panic::catch_unwind(answer).unwrap_or(0)
+}
+
+impl<'a> Host<'a> {
+    pub fn new(launch: &'a Launch<'a>, extents: Vec<Extent>, scratch: u64) -> Host<'a> {
+        Host { launch, extents, scratch, row: [0; 2], printed: Vec::new(), harvest: Harvest::default() }
+    }
+
+    pub fn end_run(&mut self, first_group: u64) {
+        if !self.printed.is_empty() {
+            self.harvest.printed.push((first_group, std::mem::take(&mut self.printed)));
+        }
+    }
+
+    fn place(&self, call: Call, row: usize, lane: usize) -> u64 {
+        self.scratch + (row * ROW_BYTES + lane * call.site.rows[row].bytes() as usize) as u64
+    }
+
+    fn read(&self, call: Call, row: usize, lane: usize) -> u64 {
+        // SAFETY: scratch memory has the site's rows, each with room for every lane.
+        unsafe { read_bits(self.place(call, row, lane), call.site.rows[row]) }
+    }
+
+    fn work_item(&self, call: Call, lane: usize) -> [u64; 3] {
+        let Launch { range, partition, .. } = self.launch;
+        let group = [call.group, self.row[0], self.row[1]];
+        let mut local = call.first;
+        local[0] += lane as u64;
+        if partition.arrangement.order == Order::Linear {
+            let [across, down, _] = partition.size_of(group, range);
+            local = [local[0] % across, local[0] / across % down, local[0] / across / down];
+        }
+        std::array::from_fn(|d| range.offset[d] + group[d] * partition.size[d] + local[d])
+    }
+
+    fn record(&mut self, call: Call, lane: usize, fault: Fault) {
+        let item = self.work_item(call, lane);
+        self.harvest.faults.record(call.number, item, fault);
+    }
+
+    fn access(&mut self, call: Call, access: Access, usage: Record, guarded: bool) -> u64 {
+        let mut allowed = 0;
+        for lane in call.lanes() {
+            let address = self.read(call, 0, lane);
+            let performed = !guarded || self.judge(call, lane, address, access, usage);
+            allowed |= u64::from(performed) << lane;
+            self.transfer(call, lane, performed.then_some(address), usage);
+        }
+        if let Some(busy) = call.lanes().last().filter(|_| usage == Record::ReadableSize && call.lanes & 1 == 0) {
+            for row in 2..call.site.rows.len() {
+                // SAFETY: as for reading a row.
+                unsafe { write_bits(self.place(call, row, 0), call.site.rows[row], self.read(call, row, busy)) };
+            }
+        }
+        allowed
+    }
+
+    /// Loads or stores one lane's components. Without an address a load gives zeros.
+    fn transfer(&mut self, call: Call, lane: usize, address: Option<u64>, usage: Record) {
+        for (row, &ty) in call.site.rows.iter().enumerate().skip(2) {
+            let address = address.map(|address| address + (row as u64 - 2) * u64::from(ty.bytes()));
+            // SAFETY: the address was judged to be inside an object, or the program runs unchecked as on any device.
+            unsafe {
+                if usage == Record::ReadableSize {
+                    write_bits(self.place(call, row, lane), ty, address.map_or(0, |address| read_bits(address, ty)));
+                } else if let Some(address) = address {
+                    write_bits(address, ty, self.read(call, row, lane));
+                }
+            }
+        }
+    }
+
+    /// Records what is wrong with an access, and says whether to make it.
+    fn judge(&mut self, call: Call, lane: usize, address: u64, access: Access, usage: Record) -> bool {
+        let mut object = (self.read(call, 1, lane) as usize).min(self.extents.len() - 1);
+        if self.launch.variant.objects[object].memory == Memory::Unknown {
+            object = self.likeliest_object(address, access, usage).unwrap_or(object);
+        }
+        let extent = self.extents[object];
+        let offset = address.wrapping_sub(extent.start) as i64;
+        let touch = Touch { object, offset, object_size: extent.size, bytes: access.size, usage };
+        let inside = extent.holds(address, access.size);
+        if !inside {
+            self.record(call, lane, Fault::Outside(touch));
+        } else if !extent.allows(usage) {
+            self.record(call, lane, Fault::Forbidden { touch, reads: !extent.readable });
+        } else if !address.is_multiple_of(access.align.into()) {
+            self.record(call, lane, Fault::Misaligned { touch, align: access.align, address });
+        }
+        inside
+    }
+
+    /// For a pointer of unknown origin: an object that makes the access right if there is one, else the nearest.
+    fn likeliest_object(&self, address: u64, access: Access, usage: Record) -> Option<usize> {
+        let reachable = |extent: &Extent| (extent.start >= SHARED_END) == (access.space == Space::Private);
+        let candidates = self.extents.iter().enumerate().filter(|(_, extent)| reachable(extent));
+        let nearby = candidates.filter(|(_, extent)| extent.distance_to(address) < NEARBY);
+        let doubt =
+            |extent: &Extent| (!extent.holds(address, access.size), extent.distance_to(address), !extent.allows(usage));
+        nearby.min_by_key(|(_, extent)| doubt(extent)).map(|(object, _)| object)
+    }
+
+    fn failed_check(&mut self, call: Call, fault: clarify_ir::Fault) -> u64 {
+        for lane in call.lanes() {
+            let details =
+                std::array::from_fn(|row| if row < call.site.rows.len() { self.read(call, row, lane) } else { 0 });
+            self.record(call, lane, Fault::Failed { fault, details });
+        }
+        0
+    }
+
+    fn print(&mut self, call: Call, function: FuncRef) -> u64 {
+        let signature = self.launch.variant.linked.module.functions[function].builtin.as_ref().expect("it is printf");
+        let mut failed = 0;
+        for lane in call.lanes() {
+            let arguments: Vec<u64> = (0..call.site.rows.len()).map(|row| self.read(call, row, lane)).collect();
+            let memory = |address: u64| {
+                let extent =
+                    self.extents.iter().find(|extent| extent.start < SHARED_END && extent.holds(address, 1))?;
+                // SAFETY: the bytes are inside an object of the launch.
+                Some(unsafe {
+                    std::slice::from_raw_parts(address as *const u8, (extent.start + extent.size - address) as usize)
+                })
+            };
+            failed |= u64::from(printf::format(signature, &arguments, &mut self.printed, memory) != 0) << lane;
+        }
+        failed
+    }
+}
+
+/// # Safety
+/// The bytes of a value of that type can be read at the address.
+unsafe fn read_bits(address: u64, ty: Type) -> u64 {
+    // SAFETY: as the caller promises.
+    unsafe {
+        match ty.bytes() {
+            1 => (address as *const u8).read().into(),
+            2 => (address as *const u16).read_unaligned().into(),
+            4 => (address as *const u32).read_unaligned().into(),
+            _ => (address as *const u64).read_unaligned(),
+        }
+    }
+}
+
+/// # Safety
+/// The bytes of a value of that type can be written at the address.
+unsafe fn write_bits(address: u64, ty: Type, bits: u64) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        match ty.bytes() {
+            1 => (address as *mut u8).write(bits as u8),
+            2 => (address as *mut u16).write_unaligned(bits as u16),
+            4 => (address as *mut u32).write_unaligned(bits as u32),
+            _ => (address as *mut u64).write_unaligned(bits),
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! One thread's part in a launch: its launch block, local memory and frames.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use memmap2::{MmapMut, MmapOptions};
+
+use super::host::{Extent, Host};
+use super::{Harvest, Launch};
+use crate::memory_map::{Field, GAP, OBJECT_ALIGN, ROW_BYTES, Record};
+use crate::objects::Memory;
+use crate::{Argument, LaunchError};
+
+/// A thread keeps its memory for the next launch, unless it is larger than this.
+const LARGEST_KEPT: usize = 64 << 20;
+
+thread_local! {
+    static ARENA: Cell<Option<MmapMut>> = const { Cell::new(None) };
+}
+
+type RunGroups = unsafe extern "C" fn(*const u8, u64, u64, u64, u64);
+
+pub struct Worker<'a> {
+    launch: &'a Launch<'a>,
+    /// The launch block comes first.
+    arena: MmapMut,
+    host: Host<'a>,
+}
+
+/// Lays things out one after another.
+struct Cursor(u64);
+
+impl Cursor {
+    fn take(&mut self, size: u64, align: u64) -> u64 {
+        let start = self.0.next_multiple_of(align.max(OBJECT_ALIGN));
+        self.0 = start.saturating_add(size).saturating_add(GAP).min(isize::MAX as u64);
+        start
+    }
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(launch: &'a Launch<'a>) -> Result<Worker<'a>, LaunchError> {
+        let variant = launch.variant;
+        let mut cursor = Cursor(variant.launch_block_bytes);
+        let scratch = cursor.take(variant.scratch_rows * ROW_BYTES as u64, 1);
+        let mut extents: Vec<_> = variant.objects.iter().map(|o| extent(launch, o.memory, &mut cursor)).collect();
+        let gangs = if variant.has_barriers { launch.partition.arrangement.gangs_in(launch.partition.size) } else { 1 };
+        let frames = cursor.take(variant.frame_bytes.saturating_mul(gangs), 1);
+
+        let arena = arena(cursor.0 as usize)?;
+        let start = arena.as_ptr() as u64;
+        extents.iter_mut().filter(|(_, in_arena)| *in_arena).for_each(|(extent, _)| extent.start += start);
+        let host = Host::new(launch, extents.into_iter().map(|(extent, _)| extent).collect(), start + scratch);
+        let mut worker = Worker { launch, arena, host };
+        worker.put(Field::Scratch.offset(0), start + scratch);
+        worker.put(Field::Frames.offset(0), start + frames);
+        worker.put(Field::HostFunction.offset(0), super::host::serve as *const () as u64);
+        worker.describe_range();
+        worker.describe_arguments();
+        worker.describe_objects();
+        Ok(worker)
+    }
+
+    fn put(&mut self, offset: u32, word: u64) {
+        self.arena[offset as usize..][..8].copy_from_slice(&word.to_ne_bytes());
+    }
+
+    fn describe_range(&mut self) {
+        let Launch { range, partition, .. } = *self.launch;
+        let fields = [
+            (Field::GlobalSize, range.global),
+            (Field::GlobalOffset, range.offset),
+            (Field::LocalSize, partition.size),
+            (Field::NumGroups, partition.groups),
+            (Field::WorkDim, [range.dimensions.into(); 3]),
+        ];
+        for (field, words) in fields {
+            (0..).zip(words).for_each(|(dimension, word)| self.put(field.offset(dimension), word));
+        }
+    }
+
+    fn describe_arguments(&mut self) {
+        let launch = self.launch;
+        for (argument, &offset) in launch.arguments.iter().zip(&launch.variant.linked.arguments.offsets) {
+            match argument {
+                Argument::Bytes(bytes) => self.arena[offset as usize..][..bytes.len()].copy_from_slice(bytes),
+                Argument::Image(image) => self.put(offset, std::ptr::from_ref(image) as u64),
+                // Pointers come with their objects, and samplers are compiled in.
+                Argument::Buffer(_) | Argument::Null | Argument::Local(_) | Argument::Sampler(_) => {}
+            }
+        }
+    }
+
+    fn describe_objects(&mut self) {
+        let Launch { variant, arguments, .. } = *self.launch;
+        let layout = &variant.linked.arguments;
+        for (number, object) in variant.objects.iter().enumerate() {
+            let extent = self.host.extents[number];
+            let record = layout.end + number as u32 * Record::BYTES;
+            self.put(record + Record::Start.offset(), extent.start);
+            for size in [Record::ReadableSize, Record::WritableSize, Record::UpdatableSize] {
+                self.put(record + size.offset(), if extent.allows(size) { extent.size } else { 0 });
+            }
+            if let Memory::Argument(index) = object.memory {
+                let into = if let Argument::Buffer(buffer) = &arguments[index] { buffer.offset } else { 0 };
+                self.put(layout.offsets[index], extent.start + into);
+            }
+        }
+    }
+
+    /// Runs the groups with these linear numbers.
+    ///
+    /// # Safety
+    /// The launch's arguments suit the kernel, and the memory that they name is valid.
+    pub unsafe fn run(&mut self, groups: Range<u64>) {
+        let [across, down, _] = self.launch.partition.groups;
+        let mut next = groups.start;
+        while next < groups.end {
+            let (x, row) = (next % across, next / across);
+            let count = (across - x).min(groups.end - next);
+            self.host.row = [row % down, row / down];
+            let [y, z] = self.host.row;
+            let host = &raw mut self.host;
+            self.put(Field::HostState.offset(0), host as u64);
+            // SAFETY: the address is that of the function that `codegen` wrote for this layout of memory.
+            unsafe {
+                let code = std::mem::transmute::<usize, RunGroups>(self.launch.variant.code.address);
+                code(self.arena.as_mut_ptr(), x, x + count, y, z);
+            }
+            next += count;
+        }
+        self.host.end_run(groups.start);
+    }
+
+    pub fn finish(self) -> Harvest {
+        if self.arena.len() <= LARGEST_KEPT {
+            _ = ARENA.try_with(|kept| kept.set(Some(self.arena)));
+        }
+        self.host.harvest
+    }
+}
+
+/// Also says whether the start is relative to the arena.
+fn extent(launch: &Launch, memory: Memory, cursor: &mut Cursor) -> (Extent, bool) {
+    let whole = |start, size| Extent { start, size, readable: true, writable: true };
+    match memory {
+        Memory::None | Memory::Unknown => (whole(0, 0), false),
+        Memory::Static { address, size, .. } | Memory::Private { address, size } => (whole(address, size), false),
+        Memory::Local { align, size } => (whole(cursor.take(size, align.into()), size), true),
+        Memory::Argument(index) => match launch.arguments[index] {
+            Argument::Buffer(buffer) => {
+                let (readable, writable) = (buffer.readable, buffer.writable);
+                (Extent { start: buffer.address as u64, size: buffer.size, readable, writable }, false)
+            }
+            Argument::Local(size) => (whole(cursor.take(size, 1), size), true),
+            _ => (whole(0, 0), false),
+        },
+    }
+}
+
+fn arena(bytes: usize) -> Result<MmapMut, LaunchError> {
+    let kept = ARENA.try_with(Cell::take).ok().flatten().filter(|kept| kept.len() >= bytes);
+    kept.map_or_else(|| MmapOptions::new().len(bytes.next_multiple_of(1 << 20)).map_anon(), Ok).map_err(|error| {
+        LaunchError::OutOfResources(format!("a work-group needs {bytes} bytes of local and private memory: {error}"))
+    })
+}
