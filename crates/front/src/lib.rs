@@ -1,20 +1,26 @@
 //! The OpenCL C front end: source to typed tree.
 
 pub mod builtins;
+mod compile;
+mod constant;
 mod diagnostic;
 mod language;
 mod lexer;
 pub mod limits;
 mod log;
 mod options;
+mod parse;
 mod preprocess;
+mod sema;
 mod source;
 mod stack;
 mod symbol;
+mod syntax;
 mod token;
 pub mod tree;
 pub mod types;
 
+pub use compile::{Unit, compile};
 pub use diagnostic::{Diagnostic, Edit, Note};
 pub use language::*;
 pub use log::{BuildLog, build_log};

@@ -9,3 +9,9 @@ pub const INCLUDE_DEPTH: usize = 200;
 pub const NESTING: usize = 1024;
 /// Terms in one expression.
 pub const EXPRESSION_TERMS: usize = 100_000;
+/// Bytes in the private variables of one function.
+pub const PRIVATE_BYTES: u64 = 64 << 20;
+/// Bytes in the `constant` and `global` variables of one translation unit.
+pub const STATIC_BYTES: u64 = 256 << 20;
+/// Bytes in any type.
+pub const TYPE_BYTES: u64 = 1 << 40;

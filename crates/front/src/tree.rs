@@ -48,7 +48,7 @@ macro_rules! arenas {
         }
 
         impl Tree {
-            pub fn new(types: Types) -> Tree {
+            pub(crate) fn new(types: Types) -> Tree {
                 Tree { types, $($field: PrimaryMap::new(),)* }
             }
         }

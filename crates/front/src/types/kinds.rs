@@ -65,6 +65,12 @@ impl Scalar {
         matches!(self, Scalar::Char | Scalar::Short | Scalar::Int | Scalar::Long)
     }
 
+    /// The values of an integer type other than `bool`.
+    pub fn range(self) -> std::ops::RangeInclusive<i128> {
+        let count = 1i128 << self.bits();
+        if self.is_signed() { -count / 2..=count / 2 - 1 } else { 0..=count - 1 }
+    }
+
     /// The signed integer of the same size.
     pub fn signed(self) -> Scalar {
         match self.size() {

@@ -1,0 +1,107 @@
+//! Reporting a syntax error, and going on after it without a second report.
+
+use super::{Keyword, Parsed, Parser, Stop};
+use crate::{Diagnostic, Span, TokenKind};
+
+impl Parser<'_, '_> {
+    pub(super) fn expected(&mut self, what: &str) -> Stop {
+        let token = self.peek();
+        let (span, found) = match token.kind {
+            TokenKind::Eof => (self.previous_span(), "the end of the file".to_owned()),
+            _ => (token.span, format!("`{}`", token.spelling(self.sema.symbols))),
+        };
+        self.syntax_error(span, format!("expected {what}, found {found}"))
+    }
+
+    pub(super) fn syntax_error(&mut self, span: Span, message: impl Into<String>) -> Stop {
+        if self.last_error_at.replace(self.position) != Some(self.position) {
+            self.sema.report(Diagnostic::invalid(span, message));
+        }
+        Stop
+    }
+
+    /// A semicolon that is missing at the end of a line is reported there, and nothing is skipped for it.
+    pub(super) fn semicolon(&mut self) -> Parsed<()> {
+        if self.eat(TokenKind::Semicolon) {
+            return Ok(());
+        }
+        let previous = self.previous_span();
+        if !self.at(TokenKind::RBrace) && !self.starts_line() {
+            return Err(self.expected("`;`"));
+        }
+        self.syntax_error(previous, "expected `;` after this");
+        Ok(())
+    }
+
+    fn starts_line(&self) -> bool {
+        self.sources.locate(self.previous_span()).line != self.sources.locate(self.peek().span).line
+    }
+
+    /// Reads one statement, member or declaration, and skips the rest of it after a syntax error.
+    pub(super) fn recovering<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Option<T> {
+        let start = self.position;
+        let result = parse(self).ok();
+        if result.is_none() {
+            self.skip_rest(start);
+            if self.position == start {
+                self.bump();
+            }
+            // What was skipped may have declared any of its names.
+            for token in self.tokens[start..self.position].iter().filter(|token| token.kind == TokenKind::Identifier) {
+                self.sema.excuse(token.symbol);
+            }
+            if self.at(TokenKind::Eof) {
+                self.last_error_at = Some(self.position);
+            }
+        }
+        result
+    }
+
+    fn skip_rest(&mut self, start: usize) {
+        let depth_of = |open, close| {
+            let read = self.tokens[start..self.position].iter();
+            read.fold(0usize, |depth, token| {
+                (depth + usize::from(token.kind == open)).saturating_sub(usize::from(token.kind == close))
+            })
+        };
+        let mut braces = depth_of(TokenKind::LBrace, TokenKind::RBrace);
+        let mut parens = depth_of(TokenKind::LParen, TokenKind::RParen);
+        let is_for = self.sema.symbols[self.tokens[start].symbol] == *"for";
+        loop {
+            match self.peek().kind {
+                TokenKind::Eof => return,
+                TokenKind::RBrace if braces == 0 => return,
+                TokenKind::RBrace => braces -= 1,
+                TokenKind::LBrace => (braces, parens) = (braces + 1, 0),
+                TokenKind::LParen => parens += 1,
+                TokenKind::RParen => parens = parens.saturating_sub(1),
+                _ => {}
+            }
+            let ends = match self.bump().kind {
+                TokenKind::Semicolon => !(is_for && parens > 0),
+                TokenKind::RBrace => {
+                    !matches!(self.peek().kind, TokenKind::Semicolon | TokenKind::Comma | TokenKind::RParen)
+                }
+                _ => false,
+            };
+            if ends && braces == 0 && self.keyword() != Some(Keyword::Else) {
+                return;
+            }
+        }
+    }
+
+    /// Passes over a parenthesised run of any tokens.
+    pub(super) fn skip_parenthesized(&mut self) -> Parsed<()> {
+        self.expect(TokenKind::LParen)?;
+        let mut depth = 1;
+        while depth > 0 {
+            match self.bump().kind {
+                TokenKind::LParen => depth += 1,
+                TokenKind::RParen => depth -= 1,
+                TokenKind::Eof => return Err(self.expected("`)`")),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}

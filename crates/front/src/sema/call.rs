@@ -1,0 +1,232 @@
+//! Calls, to the program's own functions and to built-ins. A program may add forms to a built-in's name or replace
+//! them.
+
+use std::rc::Rc;
+
+use clarify_report::Rule;
+use rustc_hash::FxHashMap;
+
+use super::Sema;
+use super::convert::Conversion;
+use super::overload::{Choice, Form};
+use super::scope::Entity;
+use crate::builtins::{self, Needs, Overload};
+use crate::syntax::Name;
+use crate::tree::{Builtin, BuiltinId, ExprId, ExprKind, FunctionId};
+use crate::types::{Scalar, Signature, Type, TypeKind};
+use crate::{Diagnostic, Feature, Span, Symbol};
+
+#[derive(Default)]
+pub struct Callees {
+    declared: FxHashMap<Symbol, Rc<Vec<Form>>>,
+    /// The forms of each name that has been looked for among the built-ins.
+    builtin_forms: FxHashMap<Box<str>, Rc<[Form]>>,
+    builtins: FxHashMap<Builtin, BuiltinId>,
+    /// Calls to a function that is declared just like a built-in, which it stands for unless it gets a body.
+    doubtful: Vec<ExprId>,
+}
+
+impl Callees {
+    pub fn declared(&self, name: Symbol) -> &[Form] {
+        self.declared.get(&name).map_or(&[], |forms| forms)
+    }
+
+    pub fn declare(&mut self, name: Symbol, function: FunctionId, signature: Signature) {
+        let form = Form { signature, function: Some(function), is_available: true, needs: Needs::new() };
+        Rc::make_mut(self.declared.entry(name).or_default()).push(form);
+    }
+}
+
+impl Sema<'_> {
+    pub fn call(&mut self, name: Name, mut args: Vec<ExprId>, span: Span) -> ExprId {
+        let text = self.text(name.symbol);
+        let own = match self.scopes.get(name.symbol) {
+            Some(Entity::Function) => self.callees.declared.get(&name.symbol).cloned(),
+            Some(_) => {
+                let callee = self.name(name);
+                return self.call_value(callee);
+            }
+            None => None,
+        };
+        args.iter_mut().for_each(|arg| *arg = self.value(*arg));
+        if own.is_none()
+            && let Some(call) = self.intrinsic(name, &args, span)
+        {
+            return call;
+        }
+        let builtins = self.builtin_forms(text);
+        if own.is_none() && builtins.is_empty() {
+            if !self.excused.contains(&name.symbol) {
+                self.error(Rule::UnsupportedC99, name.span, format!("the function `{text}` is not declared"));
+            }
+            return self.poison(span);
+        }
+        self.call_forms(text, own.as_deref().map_or(&[], Vec::as_slice), &builtins, args, span)
+    }
+
+    /// A call to something that is not a function's name.
+    pub fn call_value(&mut self, callee: ExprId) -> ExprId {
+        if self.is_poison(callee) {
+            return callee;
+        }
+        self.fail(self.span(callee), format!("{} is not a function", self.spell_type_of(callee)))
+    }
+
+    pub(super) fn builtin_forms(&mut self, name: &str) -> Rc<[Form]> {
+        if let Some(forms) = self.callees.builtin_forms.get(name) {
+            return forms.clone();
+        }
+        let form = |overload: Overload| Form {
+            function: None,
+            is_available: overload.needs.iter().all(|&need| self.language.has(need)),
+            needs: overload.own_needs().into(),
+            signature: Signature {
+                result: overload.result,
+                params: overload.params.into(),
+                variadic: overload.variadic,
+            },
+        };
+        let forms: Rc<[Form]> = builtins::overloads(name, &mut self.tree.types).into_iter().map(form).collect();
+        self.callees.builtin_forms.insert(name.into(), forms.clone());
+        forms
+    }
+
+    /// The arguments are values.
+    pub(super) fn call_forms(
+        &mut self,
+        name: &str,
+        own: &[Form],
+        builtins: &[Form],
+        args: Vec<ExprId>,
+        span: Span,
+    ) -> ExprId {
+        let is_faulty = |form: &Form| form.signature.params.contains(&Type::ERROR);
+        if args.iter().any(|&arg| self.is_poison(arg)) || own.iter().any(is_faulty) {
+            return self.poison(span);
+        }
+        let available = own.iter().chain(builtins.iter().filter(|form| form.is_available));
+        let mut choice = self.choose(available.clone(), &args);
+        if own.is_empty() && choice.as_ref().is_none_or(|choice| choice.worst > Conversion::Identity) {
+            // An argument of a type that the device lacks has been reported, and still means the form for that type.
+            let lacks = |&arg: &ExprId| {
+                builtins::type_needs(self.ty(arg), &self.tree.types).into_iter().any(|it| !self.language.has(it))
+            };
+            if choice.is_none() || args.iter().any(lacks) {
+                choice = self.choose(builtins.iter(), &args).map(|choice| Choice { rival: None, ..choice });
+            }
+        }
+        let form = match choice {
+            Some(choice) => {
+                self.check_choice(name, &choice, &args, span);
+                choice.form
+            }
+            // Converting the arguments will say which of them is wrong.
+            None if let Some(form) = self.intended_form(own, builtins, &args) => form,
+            None => return self.reject(self.no_form(name, if own.is_empty() { builtins } else { own }, &args, span)),
+        };
+        let call = self.call_form(name, form, args, span);
+        if form.function.is_some() && builtins.iter().any(|it| it.is_available && it.signature == form.signature) {
+            self.callees.doubtful.push(call);
+        }
+        call
+    }
+
+    fn intended_form<'f>(&self, own: &'f [Form], builtins: &'f [Form], args: &[ExprId]) -> Option<&'f Form> {
+        let mut forms = if own.is_empty() { builtins } else { own }.iter().filter(|form| form.takes(args.len()));
+        forms.next().filter(|_| forms.next().is_none())
+    }
+
+    fn check_choice(&mut self, name: &str, choice: &Choice, args: &[ExprId], span: Span) {
+        let form = choice.form;
+        let list = |form: &Form| format!("`{}`", self.tree.types.overload_name(name, &form.signature.params));
+        if choice.worst == Conversion::Widening && form.function.is_none() {
+            let message = format!("{} takes no scalar for a vector, though many compilers widen it", list(form));
+            self.report(
+                Diagnostic::warning(Rule::VectorConversion, span, message)
+                    .with_help("cast the scalar to the vector type"),
+            );
+        } else if let Some(rival) = choice.rival {
+            let message = format!("{} fits {} no better than {}", self.spell_call(name, args), list(form), list(rival));
+            let warning = Diagnostic::warning(Rule::AmbiguousCall, span, message);
+            self.report(warning.with_help("give the arguments the types of one form, by a suffix or a cast"));
+        }
+    }
+
+    fn spell_call(&self, name: &str, args: &[ExprId]) -> String {
+        let types: Vec<_> = args.iter().map(|&arg| self.ty(arg)).collect();
+        format!("`{}`", self.tree.types.overload_name(name, &types))
+    }
+
+    /// Explains a call that fits no form, by the most specific rule that the nearest form breaks.
+    fn no_form(&self, name: &str, forms: &[Form], args: &[ExprId], span: Span) -> Diagnostic {
+        if let [only] = forms {
+            let message = format!("`{name}` takes {} arguments, not {}", only.signature.params.len(), args.len());
+            return Diagnostic::invalid(span, message);
+        }
+        let faults = forms.iter().filter(|form| form.takes(args.len())).map(|form| {
+            let pairs = args.iter().zip(&form.signature.params);
+            let wrong = pairs.filter(|&(&arg, &param)| self.conversion(arg, param).is_none());
+            wrong.map(|(&arg, &param)| self.mismatch(arg, param, span).rule).collect::<Vec<_>>()
+        });
+        let nearest = faults
+            .filter(|rules| !rules.contains(&Rule::InvalidSource))
+            .min_by_key(|rules| (rules.len(), rules.first().copied()));
+        let rule = nearest.and_then(|rules| rules.first().copied()).unwrap_or(Rule::InvalidSource);
+        let error = Diagnostic::error(rule, span, format!("there is no {}", self.spell_call(name, args)));
+        match rule {
+            Rule::AccessMismatch => error.with_help("the image's access qualifier does not allow this"),
+            Rule::AddressSpaceMismatch => {
+                error.with_help("this function does not take a pointer into that address space")
+            }
+            Rule::VectorConversion => {
+                error.with_help("vectors do not convert by themselves: use a `convert_` function")
+            }
+            _ => error,
+        }
+    }
+
+    fn call_form(&mut self, name: &str, form: &Form, args: Vec<ExprId>, span: Span) -> ExprId {
+        self.require(&form.needs, name, span);
+        let Signature { result, ref params, .. } = form.signature;
+        let convert = |(index, arg)| match params.get(index) {
+            Some(&param) => self.convert(arg, param),
+            None => self.variadic_argument(arg),
+        };
+        let args = args.into_iter().enumerate().map(convert).collect();
+        let kind = match form.function {
+            Some(function) => ExprKind::Call { function, args },
+            None => ExprKind::BuiltinCall { builtin: self.builtin(name, params.clone(), result), args },
+        };
+        if result != Type::VOID && self.tree.types.layout(result).is_none() {
+            return self.fail(span, format!("`{name}` returns {}, which has no size", self.spell(result)));
+        }
+        self.new_value(kind, result, span)
+    }
+
+    fn variadic_argument(&mut self, arg: ExprId) -> ExprId {
+        let widest = if self.language.has(Feature::Fp64) { Type::DOUBLE } else { Type::FLOAT };
+        match self.kind_of(arg) {
+            TypeKind::Scalar(Scalar::Half | Scalar::Float) => self.numeric(arg, widest),
+            TypeKind::Scalar(_) | TypeKind::Vector(..) | TypeKind::Pointer(_) => self.promoted(arg),
+            _ => self.fail(self.span(arg), format!("{} cannot be printed", self.spell_type_of(arg))),
+        }
+    }
+
+    pub(super) fn builtin(&mut self, name: &str, params: Box<[Type]>, result: Type) -> BuiltinId {
+        let entry = self.callees.builtins.entry(Builtin { name: name.into(), params, result });
+        *entry.or_insert_with_key(|builtin| self.tree.builtins.push(builtin.clone()))
+    }
+
+    pub(super) fn resolve_undefined_callees(&mut self) {
+        for call in std::mem::take(&mut self.callees.doubtful) {
+            if let ExprKind::Call { function, args } = self.tree[call].kind.clone()
+                && let callee = self.tree[function].clone()
+                && callee.body.is_none()
+            {
+                let params = callee.params.iter().map(|param| self.tree[param.variable].ty).collect();
+                let builtin = self.builtin(&callee.name, params, callee.result);
+                self.tree.exprs[call].kind = ExprKind::BuiltinCall { builtin, args };
+            }
+        }
+    }
+}
