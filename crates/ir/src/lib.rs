@@ -10,6 +10,7 @@ mod builtin;
 mod function;
 mod kernel;
 mod link;
+mod lower;
 mod module;
 mod op;
 pub mod opt;
@@ -26,6 +27,7 @@ pub use function::{
 };
 pub use kernel::{Kernel, Param, ParamKind};
 pub use link::{LinkError, link, source_name};
+pub use lower::{lower, lower_kernels};
 pub use module::{FuncRef, Global, GlobalData, Linkage, Loc, Module, Place, Relocation};
 pub use op::{Access, AtomicOp, BinaryOp, CastOp, CompareOp, Fault, GangOp, Op, Query, UnaryOp};
 pub use text::ParseError;

@@ -1,0 +1,243 @@
+//! Places: finding them, reading them and writing them.
+
+use clarify_front::tree::{ExprId, ExprKind, Storage, Swizzle};
+use clarify_front::types::{Opaque, Type as Source, TypeKind};
+use clarify_front::{Span, with_stack};
+use smallvec::{SmallVec, smallvec};
+
+use super::body::Body;
+use super::types::{space, stored};
+use crate::{Access, CastOp, CompareOp, Space, Type, Value, Values, Var};
+
+pub(super) type Vars = SmallVec<[Var; 4]>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Address {
+    pub pointer: Value,
+    pub space: Space,
+    /// The most that an access here may demand: less than its type's alignment inside a packed struct.
+    pub align: u64,
+    pub volatile: bool,
+    /// The expression that an access is blamed on.
+    pub span: Span,
+}
+
+impl Address {
+    pub fn private(pointer: Value, align: u64, span: Span) -> Address {
+        Address { pointer, space: Space::Private, align, volatile: false, span }
+    }
+
+    /// What lies at `pointer`, a multiple of `step` bytes further on.
+    pub fn moved(self, pointer: Value, step: u64) -> Address {
+        Address { pointer, align: 1 << (self.align | step).trailing_zeros(), ..self }
+    }
+
+    pub fn access(self, size: u64, align: u64) -> Access {
+        let Address { space, volatile, .. } = self;
+        Access { space, size: size as u32, align: align.min(self.align) as u32, volatile, trusted: false }
+    }
+}
+
+#[derive(Clone)]
+pub(super) enum Place {
+    /// One variable for each component.
+    Vars(Vars),
+    /// The one of these that an `i64` index chooses.
+    ChosenVar(Vars, Value),
+    Memory(Address),
+    /// Some components of the vector here, which has this many.
+    Components(Address, Swizzle, u8),
+}
+
+impl Place {
+    pub fn address(&self) -> Address {
+        match self {
+            Place::Memory(address) => *address,
+            _ => unreachable!("aggregates, and whatever has its address taken, are whole objects in memory"),
+        }
+    }
+}
+
+impl Body<'_, '_> {
+    pub fn place(&mut self, id: ExprId) -> Place {
+        let expr = &self.tree[id];
+        let mut place = with_stack(|| self.find(id));
+        if let Place::Memory(address) | Place::Components(address, ..) = &mut place {
+            address.span = expr.span;
+            address.volatile |= expr.place.is_some_and(|quals| quals.is_volatile);
+        }
+        place
+    }
+
+    fn find(&mut self, id: ExprId) -> Place {
+        let expr = &self.tree[id];
+        match expr.kind {
+            ExprKind::Variable(variable) => self.home(variable),
+            ExprKind::Temporary(variable) => {
+                self.declare(variable);
+                self.home(variable)
+            }
+            ExprKind::Deref(pointer) => {
+                let (pointer, align) = self.aligned_pointer(pointer);
+                let space = space(expr.place.unwrap_or_default().space);
+                Place::Memory(Address { pointer, space, align, volatile: false, span: expr.span })
+            }
+            ExprKind::Member { place, offset, .. } => {
+                let record = self.place(place).address();
+                Place::Memory(self.displace(record, offset))
+            }
+            ExprKind::Swizzle { vector, components } => match self.place(vector) {
+                Place::Vars(vars) => Place::Vars(components.iter().map(|&n| self.component_var(&vars, n)).collect()),
+                whole => Place::Components(whole.address(), components, self.flatten(self.tree[vector].ty).len() as u8),
+            },
+            ExprKind::Component { vector, index } => match (self.place(vector), self.index(index)) {
+                (Place::Vars(vars), index) => Place::ChosenVar(vars, index),
+                (whole, index) => {
+                    let (address, step) = (whole.address(), self.tree.types.size(expr.ty));
+                    Place::Memory(address.moved(self.step(address.pointer, index, step), step))
+                }
+            },
+            _ => unreachable!("the expression is a place"),
+        }
+    }
+
+    /// The padding of a 3-vector is a variable that nothing else names.
+    fn component_var(&mut self, vars: &[Var], component: u8) -> Var {
+        let types = &mut self.code.function.vars;
+        vars.get(usize::from(component)).copied().unwrap_or_else(|| types.push(types[vars[0]]))
+    }
+
+    /// A pointer, and the alignment that it promises. An array in a packed struct promises less than its type does.
+    fn aligned_pointer(&mut self, id: ExprId) -> (Value, u64) {
+        let types = &self.tree.types;
+        let natural = types.pointee(self.tree[id].ty).map_or(1, |pointee| types.align(pointee.ty));
+        match self.tree[id].kind {
+            ExprKind::AddressOf(place) => {
+                let address = self.place(place).address();
+                (address.pointer, address.align.min(natural))
+            }
+            ExprKind::PointerOffset { pointer, index, subtract } => {
+                let (base, align) = with_stack(|| self.aligned_pointer(pointer));
+                let index = self.index(index);
+                (self.advance(base, self.tree[id].ty, index, subtract), align)
+            }
+            _ => (self.scalar(id), natural),
+        }
+    }
+
+    pub fn displace(&mut self, address: Address, bytes: u64) -> Address {
+        address.moved(self.code.offset_bytes(address.pointer, bytes as i64), bytes)
+    }
+
+    /// The value of a place that is no aggregate.
+    pub fn load(&mut self, id: ExprId) -> Values {
+        if let Some(flags) = self.constant_sampler(id) {
+            return smallvec![self.code.constant(Type::I32, flags)];
+        }
+        let place = self.place(id);
+        self.read(&place, self.tree[id].ty)
+    }
+
+    fn constant_sampler(&self, id: ExprId) -> Option<u64> {
+        let ExprKind::Variable(variable) = self.tree[id].kind else { return None };
+        let Storage::Static { data: Some(data), .. } = &self.tree[variable].storage else { return None };
+        let is_sampler = self.tree.types.kind(self.tree[id].ty) == TypeKind::Opaque(Opaque::Sampler);
+        is_sampler.then(|| data.bytes.iter().rev().fold(0, |flags, &byte| flags << 8 | u64::from(byte)))
+    }
+
+    pub fn read(&mut self, place: &Place, ty: Source) -> Values {
+        match place {
+            Place::Vars(vars) => vars.iter().map(|&var| self.read_var(var)).collect(),
+            Place::ChosenVar(vars, index) => {
+                let components: Values = vars.iter().map(|&var| self.read_var(var)).collect();
+                smallvec![self.choose(&components, *index)]
+            }
+            Place::Memory(address) => self.read_whole(*address, ty),
+            Place::Components(address, components, count) => self.read_components(*address, components, *count, ty),
+        }
+    }
+
+    pub fn write(&mut self, place: &Place, ty: Source, values: &[Value]) {
+        match place {
+            Place::Vars(vars) => vars.iter().zip(values).for_each(|(&var, &value)| self.write_var(var, value)),
+            Place::ChosenVar(vars, index) => {
+                for (&var, number) in vars.iter().zip(0..) {
+                    let (is_chosen, old) = (self.code.compare_const(CompareOp::Eq, *index, number), self.read_var(var));
+                    let new = self.code.select(is_chosen, values[0], old);
+                    self.write_var(var, new);
+                }
+            }
+            Place::Memory(address) => {
+                let values: Values = values.iter().map(|&value| self.for_memory(value)).collect();
+                let access = self.whole_access(*address, ty);
+                self.at(address.span, |code| code.store(access, address.pointer, &values));
+            }
+            Place::Components(address, components, count) => {
+                self.write_components(*address, components, *count, values)
+            }
+        }
+    }
+
+    pub fn for_memory(&mut self, value: Value) -> Value {
+        self.code.cast(CastOp::Zext, value, stored(self.code.function.ty(value)))
+    }
+
+    /// The component that an `i64` index chooses.
+    pub fn choose(&mut self, components: &[Value], index: Value) -> Value {
+        components.iter().zip(0..).skip(1).fold(components[0], |otherwise, (&component, number)| {
+            let is_chosen = self.code.compare_const(CompareOp::Eq, index, number);
+            self.code.select(is_chosen, component, otherwise)
+        })
+    }
+
+    pub fn whole_access(&self, address: Address, ty: Source) -> Access {
+        address.access(self.tree.types.size(ty), self.tree.types.align(ty))
+    }
+
+    fn read_whole(&mut self, address: Address, ty: Source) -> Values {
+        let (types, access) = (self.flatten(ty), self.whole_access(address, ty));
+        let Some(&ty) = types.first() else { return Values::new() };
+        let values = self.at(address.span, |code| code.load(access, address.pointer, stored(ty), types.len()));
+        if ty == Type::Bool { smallvec![self.code.compare_const(CompareOp::Ne, values[0], 0)] } else { values }
+    }
+
+    fn read_components(&mut self, vector: Address, components: &[u8], count: u8, ty: Source) -> Values {
+        let ty = self.flatten(ty)[0];
+        let mut all = [self.code.constant(ty, 0); 16];
+        for run in runs(components, count) {
+            let (pointer, access) = self.run_access(vector, ty, &run);
+            let values = self.at(vector.span, |code| code.load(access, pointer, ty, run.len()));
+            all[run].copy_from_slice(&values);
+        }
+        components.iter().map(|&component| all[usize::from(component)]).collect()
+    }
+
+    fn write_components(&mut self, vector: Address, components: &[u8], count: u8, values: &[Value]) {
+        let mut all = [values[0]; 16];
+        components.iter().zip(values).for_each(|(&component, &value)| all[usize::from(component)] = value);
+        for run in runs(components, count) {
+            let (pointer, access) = self.run_access(vector, self.code.function.ty(values[0]), &run);
+            self.at(vector.span, |code| code.store(access, pointer, &all[run]));
+        }
+    }
+
+    fn run_access(&mut self, vector: Address, ty: Type, run: &Run) -> (Value, Access) {
+        let size = u64::from(ty.bytes());
+        let address = self.displace(vector, size * run.start as u64);
+        (address.pointer, address.access(size * run.len() as u64, size))
+    }
+}
+
+type Run = std::ops::Range<usize>;
+
+/// The stretches of neighbours among the named components, leaving out the padding after `count`.
+fn runs(components: &[u8], count: u8) -> SmallVec<[Run; 2]> {
+    let mut runs = SmallVec::<[Run; 2]>::new();
+    for component in (0..count).filter(|component| components.contains(component)).map(usize::from) {
+        match runs.last_mut() {
+            Some(run) if run.end == component => run.end += 1,
+            _ => runs.push(component..component + 1),
+        }
+    }
+    runs
+}
