@@ -12,14 +12,17 @@ use crate::{BinaryOp, CastOp, CompareOp, Type, Value, Values};
 impl Body<'_, '_> {
     pub fn cast(&mut self, kind: CastKind, operand: ExprId, to: Source) -> Values {
         let from = self.tree[operand].ty;
-        if kind == CastKind::ToVoid {
-            self.discard(operand);
-            return Values::new();
-        }
-        if to == Source::BOOL
-            && let ExprKind::Compare { op, lhs, rhs } = self.tree[operand].kind
-        {
-            return self.compare(op, lhs, rhs);
+        match self.tree[operand].kind {
+            _ if kind == CastKind::ToVoid => {
+                self.discard(operand);
+                return Values::new();
+            }
+            // A condition need not pass through the `int` that C gives it.
+            ExprKind::Compare { op, lhs, rhs } if to == Source::BOOL => return self.compare(op, lhs, rhs),
+            ExprKind::Cast(CastKind::Numeric, truth) if to == Source::BOOL && self.tree[truth].ty == to => {
+                return self.values(truth);
+            }
+            _ => {}
         }
         let values = self.values(operand);
         match kind {
