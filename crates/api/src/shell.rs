@@ -129,3 +129,20 @@ impl Returned<*mut c_void> for *mut c_void {
         object
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_an_internal_failure_and_an_error_code() {
+        static TOLD: Mutex<String> = Mutex::new(String::new());
+        let outcome = guarded::<()>("clFlush", |message| TOLD.lock().unwrap().push_str(message), || panic!("no {}", 1));
+        // SAFETY: there is no place for a status.
+        assert_eq!(unsafe { cl_int::from_outcome(outcome, &[]) }, CL_OUT_OF_RESOURCES);
+        assert_eq!(*TOLD.lock().unwrap(), "clFlush failed inside Clarify: no 1");
+        assert_eq!(crate::take_last_failure().unwrap().reason, *TOLD.lock().unwrap());
+    }
+}
