@@ -100,11 +100,12 @@ pub fn clGetKernelArgInfo(kernel: cl_kernel, index: cl_uint, name: cl_kernel_arg
     }
 }
 
-fn type_qualifiers(param: &Param) -> cl_kernel_arg_type_qualifier {
+/// A `cl_bitfield`, as in the Khronos headers: the bindings make this type too narrow.
+fn type_qualifiers(param: &Param) -> cl_bitfield {
     let qualifiers = [
         (param.is_const, CL_KERNEL_ARG_TYPE_CONST),
         (param.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
         (param.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
     ];
-    qualifiers.into_iter().filter(|&(present, _)| present).map(|(_, bit)| bit).sum()
+    qualifiers.into_iter().filter(|&(present, _)| present).map(|(_, bit)| cl_bitfield::from(bit)).sum()
 }

@@ -87,7 +87,7 @@ fn a_kernel_describes_its_parameters() {
     let space = info!(u32, clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_ADDRESS_QUALIFIER));
     assert_eq!(space, [CL_KERNEL_ARG_ADDRESS_CONSTANT]);
     let qualifiers = info!(u64, clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_TYPE_QUALIFIER));
-    assert_eq!(qualifiers, [CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT]);
+    assert_eq!(qualifiers, [u64::from(CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT)]);
 }
 
 #[test]
