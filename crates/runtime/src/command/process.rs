@@ -7,12 +7,35 @@
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::sync::Once;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
+
+use clarify_report::journal;
 
 use super::scheduler::{self, Locked};
 
 const PATIENCE_AT_EXIT: Duration = Duration::from_secs(2);
 const PATIENCE_AT_FORK: Duration = Duration::from_millis(500);
+
+static PENDING_LAUNCHES: AtomicUsize = AtomicUsize::new(0);
+/// A child of a fork leaves it to its parent to tell of the launches that they share.
+static INHERITED_LAUNCHES: AtomicUsize = AtomicUsize::new(0);
+
+/// Counts a launch from its enqueue to its end, so that an exit does not leave it unchecked in silence.
+pub struct PendingLaunch(());
+
+impl PendingLaunch {
+    pub fn begin() -> Self {
+        PENDING_LAUNCHES.fetch_add(1, Ordering::Relaxed);
+        Self(())
+    }
+}
+
+impl Drop for PendingLaunch {
+    fn drop(&mut self) {
+        PENDING_LAUNCHES.fetch_sub(1, Ordering::Relaxed);
+    }
+}
 
 thread_local! {
     static EXIT_WATCH: ExitWatch = const { ExitWatch };
@@ -27,7 +50,7 @@ impl Drop for ExitWatch {
     fn drop(&mut self) {
         // SAFETY: these calls have no preconditions.
         if unsafe { libc::gettid() == libc::getpid() } {
-            before_exit();
+            pause_for_exit();
         }
     }
 }
@@ -37,15 +60,23 @@ pub(super) fn watch() {
     static HANDLERS: Once = Once::new();
     // SAFETY: the library is never unloaded, so the handlers stay valid.
     HANDLERS.call_once(|| unsafe {
-        libc::atexit(before_exit);
+        libc::atexit(at_exit);
         libc::pthread_atfork(Some(before_fork), Some(after_fork_in_parent), Some(after_fork_in_child));
     });
     // This fails only once the thread's destructors have run.
     let _ = EXIT_WATCH.try_with(|_| ());
 }
 
-extern "C" fn before_exit() {
-    drop(scheduler::pause(PATIENCE_AT_EXIT));
+fn pause_for_exit() {
+    static PAUSED: Once = Once::new();
+    PAUSED.call_once(|| drop(scheduler::pause(PATIENCE_AT_EXIT)));
+}
+
+extern "C" fn at_exit() {
+    pause_for_exit();
+    if PENDING_LAUNCHES.load(Ordering::Relaxed) > INHERITED_LAUNCHES.load(Ordering::Relaxed) {
+        journal::not_checked("the program exited without waiting for all of its kernels");
+    }
 }
 
 extern "C" fn before_fork() {
@@ -59,6 +90,7 @@ extern "C" fn after_fork_in_parent() {
 }
 
 extern "C" fn after_fork_in_child() {
+    INHERITED_LAUNCHES.store(PENDING_LAUNCHES.load(Ordering::Relaxed), Ordering::Relaxed);
     if let Some(state) = FORKING.take() {
         ManuallyDrop::into_inner(state).resume_in_child();
     }

@@ -9,7 +9,7 @@ use clarify_report::journal;
 
 use super::buffer::buffer_for;
 use super::callback;
-use crate::command::{Enqueue, Work};
+use crate::command::{Enqueue, PendingLaunch, Work};
 use crate::device::Device;
 use crate::kernel::{Arguments, Kernel};
 
@@ -45,7 +45,9 @@ fn work(kernel: &Kernel, range: NdRange, arguments: Arguments) -> Work {
     let widen = |sizes: [usize; 3]| sizes.map(|size| size as u64);
     let NdRange { dimensions, offset, global, local } = range;
     let range = Range { dimensions, offset: widen(offset), global: widen(global), local: local.map(widen) };
+    let pending = PendingLaunch::begin();
     Box::new(move || {
+        let _pending = pending;
         // SAFETY: each argument was checked against its parameter, and `arguments` keeps their memory alive.
         let outcome = unsafe { code.launch(index, &range, arguments.values()) };
         outcome.map(publish).map_err(|error| format!("cannot run `{}`: {error}", code.kernels()[index].name))
