@@ -93,7 +93,13 @@ fn rebuild(
 }
 
 fn unit(source: &[u8], options: &[u8], headers: Files) -> Unit {
-    Unit { source: source.to_vec(), options: String::from_utf8_lossy(options).into(), headers, includes: None }
+    Unit {
+        source: source.to_vec(),
+        options: String::from_utf8_lossy(options).into(),
+        headers,
+        includes: None,
+        tree: None,
+    }
 }
 
 fn source_of(program: &Program) -> Result<&[u8]> {

@@ -4,6 +4,7 @@
 //! The stored form is [`MAGIC`], the version as four little-endian bytes, and a [`Binary`] in Postcard's encoding.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use clarify_api::sys::*;
 use clarify_api::{Result, ensure, error, fail};
@@ -36,6 +37,9 @@ pub struct Unit {
     pub headers: Files,
     /// What was read from disk. Absent until the unit has been compiled once.
     pub includes: Option<Files>,
+    /// What it compiled to, kept from its compilation until it is part of an executable.
+    #[serde(skip)]
+    pub tree: Option<Arc<clarify_front::Unit>>,
 }
 
 impl Binary {

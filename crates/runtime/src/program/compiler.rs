@@ -1,14 +1,14 @@
-//! From sources to a program for the CPU. Every build starts from source: an object only records that it compiled.
+//! From sources to a program for the CPU. Objects and libraries hold typed trees; only an executable is lowered.
 
 use std::hash::BuildHasher;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::Arc;
 use std::{fs, io, thread};
 
 use clarify_api::sys::*;
 use clarify_api::{Result, catch_panic, ensure, error};
 use clarify_front::{Language, Options, Resolver, build_log};
-use clarify_ir::Module;
 use clarify_report::journal;
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -77,27 +77,31 @@ impl Step {
     }
 
     fn produce(self, mut binary: Binary, log: &mut String) -> Result<Product> {
-        let modules = binary.units.iter_mut().map(|unit| self.translate(unit, log)).collect::<Result<_>>()?;
-        let module = clarify_ir::link(modules).map_err(|error| error!(self.failure, "{error}"))?;
+        for unit in binary.units.iter_mut().filter(|unit| unit.tree.is_none()) {
+            unit.tree = Some(Arc::new(self.parse(unit, log)?));
+        }
         if binary.kind != BinaryKind::Executable {
             return Ok(Product { binary, code: None });
         }
+        let lower = if binary.units.len() == 1 { clarify_ir::lower_kernels } else { clarify_ir::lower };
+        let modules = binary.units.iter_mut().filter_map(|unit| unit.tree.take()).map(|tree| lower(&tree)).collect();
+        let module = clarify_ir::link(modules).map_err(|error| error!(self.failure, "{error}"))?;
         let code = clarify_cpu::Program::new(module, Device::get().settings);
         let code = Some(code.map_err(|error| error!(self.failure, "{error}"))?);
         journal::count_program();
         Ok(Product { binary, code })
     }
 
-    fn translate(self, unit: &mut Unit, log: &mut String) -> Result<Module> {
+    fn parse(self, unit: &mut Unit, log: &mut String) -> Result<clarify_front::Unit> {
         let language = self.language(&unit.options)?;
         let name = name_of(&unit.source);
         let from_disk = unit.includes.is_none();
         let mut files = Includes { headers: &unit.headers, read: unit.includes.get_or_insert_default(), from_disk };
-        let compiled = clarify_front::preprocess(&name, &unit.source, &language, &mut files);
-        let messages = build_log(&compiled.diagnostics, &compiled.sources, language.options());
+        let tree = clarify_front::compile(&name, &unit.source, language.options(), language.profile(), &mut files);
+        let messages = build_log(&tree.diagnostics, &tree.sources, language.options());
         *log += &messages.text;
         ensure!(!messages.failed, self.failure, "{name} does not compile");
-        Err(error!(self.failure, "the parser is not connected"))
+        Ok(tree)
     }
 }
 
