@@ -1,0 +1,113 @@
+//! Runs the kernel `run` one work-item at a time and at full width, with checks and without, and demands one answer.
+#![allow(unsafe_code)]
+
+use bytemuck::Pod;
+use clarify_cpu::{Argument, Buffer, Image, Program, Range, Settings, native_width};
+use clarify_front::{NoIncludes, Options, Profile};
+use clarify_report::{Checks, Finding};
+
+#[derive(Clone)]
+pub enum Arg {
+    /// Memory that is compared afterwards, and what makes an argument of its address.
+    Memory(Vec<u8>, Argument),
+    Plain(Argument),
+}
+
+pub fn buffer<T: Pod>(values: &[T]) -> Arg {
+    restricted(values, true, true)
+}
+
+pub fn zeros<T: Pod>(count: usize) -> Arg {
+    buffer(&vec![T::zeroed(); count])
+}
+
+pub fn restricted<T: Pod>(values: &[T], readable: bool, writable: bool) -> Arg {
+    let buffer = Buffer { address: 0, size: size_of_val(values) as u64, offset: 0, readable, writable };
+    Arg::Memory(bytemuck::cast_slice(values).to_vec(), Argument::Buffer(buffer))
+}
+
+pub fn value<T: Pod>(value: T) -> Arg {
+    Arg::Plain(Argument::Bytes(bytemuck::bytes_of(&value).to_vec()))
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Run {
+    memories: Vec<Vec<u8>>,
+    pub findings: Vec<Finding>,
+    pub printed: String,
+}
+
+impl Run {
+    /// What the memory of an argument holds now.
+    pub fn get<T: Pod>(&self, argument: usize) -> Vec<T> {
+        self.memories[argument].chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect()
+    }
+}
+
+pub struct Kernel {
+    checked: [Program; 2],
+    unchecked: Program,
+}
+
+impl Kernel {
+    pub fn new(source: &str) -> Kernel {
+        Kernel::with_options(source, "")
+    }
+
+    pub fn with_options(source: &str, options: &str) -> Kernel {
+        let options = Options::parse(options).unwrap();
+        let unit = clarify_front::compile("test.cl", source.as_bytes(), &options, &Profile::builtin(), &mut NoIncludes);
+        assert!(!unit.has_errors(), "{:#?}", unit.diagnostics);
+        let module = clarify_ir::lower(&unit);
+        clarify_ir::verify(&module).unwrap();
+        let program = |checks, width| Program::new(module.clone(), Settings { checks, width }).unwrap();
+        let checked = [1, native_width()].map(|width| program(Checks::BOUNDS, width));
+        Kernel { checked, unchecked: program(Checks::empty(), native_width()) }
+    }
+
+    /// For a right kernel. An empty `local` leaves the choice to the device.
+    pub fn run(&self, global: &[u64], local: &[u64], args: &[Arg]) -> Run {
+        let run = self.run_faulty(global, local, args);
+        assert_eq!(run.findings, []);
+        assert!(launch(&self.unchecked, global, local, args) == run, "the checks change the result");
+        run
+    }
+
+    /// Only with checks, which make a faulty kernel safe to run.
+    pub fn run_faulty(&self, global: &[u64], local: &[u64], args: &[Arg]) -> Run {
+        let [narrow, wide] = self.checked.each_ref().map(|program| launch(program, global, local, args));
+        assert_eq!(narrow.findings, wide.findings, "the findings depend on the width");
+        assert_eq!(narrow.printed, wide.printed, "the output depends on the width");
+        for (index, (narrow, wide)) in narrow.memories.iter().zip(&wide.memories).enumerate() {
+            let differs = narrow.iter().zip(wide).position(|(a, b)| a != b);
+            assert_eq!(differs, None, "this byte of argument {index} depends on the width");
+        }
+        wide
+    }
+}
+
+fn launch(program: &Program, global: &[u64], local: &[u64], args: &[Arg]) -> Run {
+    let padded = |sizes: &[u64]| std::array::from_fn(|d| sizes.get(d).copied().unwrap_or(1));
+    let local = (!local.is_empty()).then(|| padded(local));
+    let range = Range { dimensions: global.len() as u32, offset: [0; 3], global: padded(global), local };
+    let mut memories = Vec::new();
+    let mut place = |arg: &Arg| {
+        let (bytes, mut argument) = match arg {
+            Arg::Memory(bytes, argument) => (&bytes[..], argument.clone()),
+            Arg::Plain(argument) => (&[][..], argument.clone()),
+        };
+        let mut memory = memmap2::MmapMut::map_anon(bytes.len()).unwrap();
+        memory.copy_from_slice(bytes);
+        if let Argument::Buffer(Buffer { address, .. }) | Argument::Image(Image { address, .. }) = &mut argument {
+            *address = memory.as_mut_ptr() as usize;
+        }
+        memories.push(memory);
+        argument
+    };
+    let arguments: Vec<_> = args.iter().map(&mut place).collect();
+    let kernel = program.kernels().iter().position(|kernel| kernel.name == "run").expect("a kernel named `run`");
+    // SAFETY: each test passes what its kernel takes, and `memories` outlives the launch.
+    let outcome = unsafe { program.launch(kernel, &range, &arguments) }.unwrap();
+    let printed = String::from_utf8_lossy(&outcome.printed).into_owned();
+    Run { memories: memories.iter().map(|memory| memory.to_vec()).collect(), findings: outcome.findings, printed }
+}

@@ -1,0 +1,7 @@
+//! Kernels in OpenCL C, run through the whole pipeline.
+
+mod barriers;
+mod bounds;
+mod divergence;
+mod harness;
+mod memory;
