@@ -18,9 +18,19 @@ impl Rewriter<'_> {
             Sub | Xor if a == b => self.regardless(ty, 0),
             Shl | ShrS | ShrU | RotateLeft if self.function().as_const(a) == Some(0) => self.regardless(ty, 0),
             Sub if self.stage.is_checked() => self.other_operand(a, Add, b),
+            Or | Xor if let Some((x, count)) = self.as_rotation(a, b).or(self.as_rotation(b, a)) => {
+                Some(self.binary_const(RotateLeft, x, count))
+            }
             And | Or | Xor => self.simplify_bitwise(op, a, b),
             _ => None,
         }
+    }
+
+    /// `x` and `count`, if `left` is `x << count` and `right` holds the bits that it loses.
+    fn as_rotation(&self, left: Value, right: Value) -> Option<(Value, u64)> {
+        let (x, count) = self.with_constant(left, Shl)?;
+        let rest = u64::from(self.function().ty(x).bits()) - count;
+        (self.with_constant(right, ShrU)? == (x, rest)).then_some((x, count))
     }
 
     /// `x`, if `value` is `x op known` or `known op x`.

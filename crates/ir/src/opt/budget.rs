@@ -69,9 +69,9 @@ impl Budget {
 
     /// Takes note of a function's present size and calls.
     pub fn measure(&mut self, which: FuncRef, function: &Function) {
-        let (mut size, mut callees) = (0, Vec::new());
-        for inst in Cfg::new(function).insts(function) {
-            size += 1;
+        let cfg = Cfg::new(function);
+        let (size, mut callees) = (cfg.insts(function).count() + cfg.order.len() / 2, Vec::new());
+        for inst in cfg.insts(function) {
             if let Op::Call(callee) = function.insts[inst].op {
                 self.bodies[callee].callers += 1;
                 callees.push(callee);

@@ -7,7 +7,7 @@ use crate::analysis::Cfg;
 use crate::{BinaryOp, Block, Builder, Edge, Function, Op, Terminator, UnaryOp, Value, Values};
 
 /// The most instructions that may come to be run on a path that does not need them.
-const MOST_SPECULATED: usize = 10;
+const MOST_SPECULATED: usize = 16;
 
 /// Says whether it replaced any.
 pub fn convert_ifs(function: &mut Function) -> bool {
