@@ -43,6 +43,7 @@ pub struct Specialisation {
 /// Machine code, and what running it takes.
 pub struct Variant {
     pub linked: Arc<Linked>,
+    pub checks: Checks,
     pub code: llvm::Loaded,
     pub objects: Vec<KnownObject>,
     pub sites: Vec<Site>,
@@ -118,6 +119,7 @@ pub fn specialise(linked: &Arc<Linked>, fixed: &Specialisation, checks: Checks) 
     dump.file("o", &object_file);
     Ok(Variant {
         linked: linked.clone(),
+        checks,
         code: llvm::Loaded::new(&object_file, ENTRY_SYMBOL).map_err(LaunchError::Internal)?,
         launch_block_bytes: plan.launch_block_bytes().into(),
         objects: known,

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::compile::{self, Linked, Specialisation, Variant};
 use crate::memory_map::OBJECT_ALIGN;
 use crate::partition::Partition;
-use crate::run::Launch;
+use crate::run::{DefaultFloatMode, Launch};
 use crate::statics::Statics;
 use crate::{Argument, LaunchError, Outcome, Range, Settings, library, thread_count};
 
@@ -122,6 +122,10 @@ fn specialisation(partition: &Partition, arguments: &[Argument]) -> Specialisati
 fn on_compiler_thread<T: Send>(work: impl FnOnce() -> Result<T, LaunchError> + Send) -> Result<T, LaunchError> {
     std::thread::scope(|scope| {
         let builder = std::thread::Builder::new().name("clarify-compile".into()).stack_size(COMPILER_STACK);
+        let work = || {
+            let _mode = DefaultFloatMode::enter();
+            work()
+        };
         let thread = builder.spawn_scoped(scope, work).map_err(|e| LaunchError::OutOfResources(e.to_string()))?;
         thread.join().unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());

@@ -100,13 +100,7 @@ fn bind(library: Library) -> Result<Api, libloading::Error> {
         }
     }
     let api = Api::look_up(&library)?;
-    let target = match std::env::consts::ARCH {
-        "aarch64" => "AArch64",
-        "riscv64" => "RISCV",
-        "powerpc64" => "PowerPC",
-        "loongarch64" => "LoongArch",
-        _ => "X86",
-    };
+    let target = if cfg!(target_arch = "aarch64") { "AArch64" } else { "X86" };
     // SAFETY: this function came with LLVM 15 and only its presence matters. The others take nothing, and may be
     // called again by whoever else uses the library.
     unsafe {

@@ -2,7 +2,9 @@
 #![allow(unsafe_code)]
 
 mod faults;
+mod float_mode;
 mod host;
+mod images;
 mod pool;
 mod report;
 mod worker;
@@ -16,6 +18,7 @@ use crate::compile::Variant;
 use crate::partition::Partition;
 use crate::{Argument, LaunchError, Outcome, Range, thread_count};
 use faults::Faults;
+pub use float_mode::DefaultFloatMode;
 use worker::Worker;
 
 /// A launch that takes less than this is over before another thread would have woken.
@@ -101,6 +104,8 @@ impl Launch<'_> {
         }
         all.printed.sort_by_key(|&(group, _)| group);
         let printed = all.printed.into_iter().flat_map(|(_, text)| text).collect();
-        Outcome { findings: report::findings(self, all.faults), printed }
+        let mut findings = report::findings(self, all.faults);
+        findings.extend(images::read_and_written(self));
+        Outcome { findings, printed }
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use memmap2::{MmapMut, MmapOptions};
 
+use super::float_mode::DefaultFloatMode;
 use super::host::{Extent, Host};
 use super::{Harvest, Launch};
 use crate::memory_map::{Field, GAP, OBJECT_ALIGN, ROW_BYTES, Record};
@@ -114,6 +115,7 @@ impl<'a> Worker<'a> {
     /// The launch's arguments suit the kernel, and the memory that they name is valid.
     pub unsafe fn run(&mut self, groups: Range<u64>) {
         let [across, down, _] = self.launch.partition.groups;
+        let _mode = DefaultFloatMode::enter();
         let mut next = groups.start;
         while next < groups.end {
             let (x, row) = (next % across, next / across);
