@@ -80,6 +80,8 @@ pub fn clGetKernelWorkGroupInfo(
 pub fn clGetKernelArgInfo(kernel: cl_kernel, index: cl_uint, name: cl_kernel_arg_info, query: Query) -> Result<()> {
     let kernel = Kernel::lookup(kernel)?;
     let param = kernel.param(index)?;
+    let available = kernel.attachment.program.build().binary.as_ref().is_some_and(|binary| binary.has_argument_info());
+    ensure!(available, CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the program was built without -cl-kernel-arg-info");
     match name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => query.value(match param.kind {
             ParamKind::Pointer { space: Space::Local, .. } => CL_KERNEL_ARG_ADDRESS_LOCAL,

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use clarify_api::sys::*;
 use clarify_api::{Result, ensure, error, fail};
+use clarify_front::{Options, Switches};
 use serde::{Deserialize, Serialize};
 
 const MAGIC: &[u8] = b"Clarify\0";
@@ -43,6 +44,11 @@ pub struct Unit {
 }
 
 impl Binary {
+    pub fn has_argument_info(&self) -> bool {
+        let asked = |unit: &Unit| Options::parse(&unit.options).is_ok_and(|it| it.has(Switches::KERNEL_ARG_INFO));
+        self.units.iter().any(asked)
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
         postcard::to_extend(self, [MAGIC, &VERSION.to_le_bytes()].concat()).expect("every binary can be encoded")
     }

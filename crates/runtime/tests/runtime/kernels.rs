@@ -79,9 +79,15 @@ fn too_much_local_memory_is_refused_at_the_launch() {
 }
 
 #[test]
-fn a_kernel_describes_its_parameters() {
+fn a_kernel_describes_its_parameters_if_built_to() {
     let s = Setup::new();
-    let kernel = s.kernel("kernel void k(constant unsigned int *restrict table) {}");
+    let source = "kernel void k(constant unsigned int *restrict table) {}";
+    let status = cl!(clGetKernelArgInfo(s.kernel(source), 0, CL_KERNEL_ARG_NAME, 0, null_mut(), &mut 0));
+    assert_eq!(status, CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+
+    let program = s.source(source);
+    assert_eq!(s.build(program, "-cl-kernel-arg-info"), CL_SUCCESS);
+    let kernel = kernel_of(program, "k");
     assert_eq!(text!(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME)), "table");
     assert_eq!(text!(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_TYPE_NAME)), "uint*");
     let space = info!(u32, clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_ADDRESS_QUALIFIER));
