@@ -4,4 +4,5 @@ mod barriers;
 mod bounds;
 mod divergence;
 mod harness;
+mod language;
 mod memory;
