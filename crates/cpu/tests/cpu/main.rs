@@ -6,3 +6,4 @@ mod divergence;
 mod harness;
 mod language;
 mod memory;
+mod random;
