@@ -54,8 +54,13 @@ impl Sema<'_> {
         let conversions = |form: &Form| -> Option<Conversions> {
             args.iter().zip(&form.signature.params).map(|(&arg, &param)| self.conversion(arg, param)).collect()
         };
-        let viable: Vec<_> =
+        let mut viable: Vec<_> =
             forms.filter(|form| form.takes(args.len())).filter_map(|form| Some((form, conversions(form)?))).collect();
+        // A pointer to the wrong type is a last resort, however well the other arguments fit.
+        let is_sound = |(_, conversions): &(_, Conversions)| conversions.iter().all(|&it| it < Conversion::LoosePointer);
+        if viable.iter().any(is_sound) {
+            viable.retain(is_sound);
+        }
         let beats =
             |ours: &Conversions, theirs: &Conversions| ours != theirs && ours.iter().zip(theirs).all(|(a, b)| a <= b);
         let mut unbeaten: Vec<_> =
