@@ -7,6 +7,7 @@ mod diagnostic;
 mod language;
 mod lexer;
 pub mod limits;
+mod literal;
 mod log;
 mod options;
 mod parse;

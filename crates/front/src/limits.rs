@@ -15,3 +15,5 @@ pub const PRIVATE_BYTES: u64 = 64 << 20;
 pub const STATIC_BYTES: u64 = 256 << 20;
 /// Bytes in any type.
 pub const TYPE_BYTES: u64 = 1 << 40;
+/// Elements that the `[first ... last]` designators of one initialiser fill.
+pub const RANGE_ELEMENTS: u64 = 1 << 20;

@@ -38,11 +38,13 @@ pub struct WrittenType {
     pub align: Option<u32>,
     /// `size_t` or one of its kin, or an array of them.
     pub is_device_sized: bool,
+    /// For `typeof` an object, its address space: where a pointer to this type points, though a variable stays private.
+    pub found_in: Option<AddressSpace>,
 }
 
 impl From<Type> for WrittenType {
     fn from(ty: Type) -> Self {
-        Self { ty, quals: WrittenQualifiers::default(), align: None, is_device_sized: false }
+        Self { ty, quals: WrittenQualifiers::default(), align: None, is_device_sized: false, found_in: None }
     }
 }
 

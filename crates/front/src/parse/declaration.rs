@@ -41,7 +41,8 @@ impl Parser<'_, '_> {
     fn initialized_declarator(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Parsed<Option<StmtId>> {
         let has_initializer = self.eat(TokenKind::Eq);
         let variable = self.sema.declare(specifiers, declarator, has_initializer);
-        let init = if has_initializer { Some(self.initializer()?) } else { None };
+        let init = has_initializer.then(|| self.initializer()).transpose();
+        let init = init.inspect_err(|_| variable.into_iter().for_each(|variable| self.sema.spoil(variable)))?;
         Ok(variable.and_then(|variable| self.sema.define_variable(variable, init)))
     }
 

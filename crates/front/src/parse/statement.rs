@@ -140,7 +140,7 @@ impl Parser<'_, '_> {
             }
             _ => {
                 let expression = self.full(Self::expression)?;
-                StmtKind::Expr(self.sema.discarded(expression))
+                StmtKind::Expr(self.sema.value(expression))
             }
         })
     }
@@ -214,7 +214,7 @@ impl Parser<'_, '_> {
         }
         let condition = self.optional_expression(TokenKind::Semicolon)?.map(|it| self.sema.condition(it));
         self.expect(TokenKind::Semicolon)?;
-        let step = self.optional_expression(TokenKind::RParen)?.map(|it| self.sema.discarded(it));
+        let step = self.optional_expression(TokenKind::RParen)?.map(|it| self.sema.value(it));
         Ok((condition, step))
     }
 

@@ -27,7 +27,7 @@ pub enum Conversion {
 
 impl Sema<'_> {
     /// What an expression gives where a value is wanted: a place is read, and an array becomes a pointer.
-    pub(super) fn value(&mut self, expr: ExprId) -> ExprId {
+    pub fn value(&mut self, expr: ExprId) -> ExprId {
         let Some(quals) = self.tree[expr].place else { return expr };
         let (ty, span) = (self.ty(expr), self.span(expr));
         match self.kind(ty) {

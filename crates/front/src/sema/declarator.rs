@@ -84,18 +84,13 @@ impl Sema<'_> {
     }
 
     /// Where a pointer points if it does not say.
-    pub(super) fn default_space(&self) -> AddressSpace {
+    fn default_space(&self) -> AddressSpace {
         if self.language.has(Feature::GenericAddressSpace) { AddressSpace::Generic } else { AddressSpace::Private }
-    }
-
-    /// Images and pipes, which can only be parameters.
-    pub(super) fn is_memory_object(&self, ty: Type) -> bool {
-        matches!(self.kind(ty), TypeKind::Image(..) | TypeKind::Pipe(..))
     }
 
     /// Reports an image, pipe or sampler in a role, such as "a member", that none of them can have.
     pub(super) fn misuses_opaque(&mut self, ty: Type, role: &str, span: Span) -> bool {
-        let misuses = self.is_memory_object(ty) || self.kind(ty) == TypeKind::Opaque(Opaque::Sampler);
+        let misuses = matches!(self.kind(ty), TypeKind::Image(..) | TypeKind::Pipe(..) | TypeKind::Opaque(Opaque::Sampler));
         if misuses {
             self.error(Rule::OpaqueTypeMisuse, span, format!("{} cannot be {role}", self.spell(ty)));
         }
@@ -110,7 +105,7 @@ impl Sema<'_> {
         if pointee.ty == Type::ERROR || self.misuses_opaque(pointee.ty, "pointed at", span) {
             return Type::ERROR;
         }
-        let quals = pointee.quals.or_in(self.default_space());
+        let quals = pointee.quals.or_in(pointee.found_in.unwrap_or(self.default_space()));
         self.tree.types.pointer_to(pointee.ty.qualified(quals))
     }
 

@@ -24,6 +24,8 @@ struct Parts {
     list: Vec<InitializerPart>,
     /// The greatest offset in the list.
     reach: u64,
+    /// How often ranges have repeated an item.
+    repeats: u64,
 }
 
 impl Sema<'_> {
@@ -170,6 +172,12 @@ impl Sema<'_> {
     ) -> Option<()> {
         let Some((&designator, rest)) = designators.split_first() else { return self.fill_next(parts, levels, init) };
         let (first, last) = self.designate(levels, designator)?;
+        parts.repeats += last - first;
+        if parts.repeats > limits::RANGE_ELEMENTS {
+            let message = format!("these ranges fill more than {} elements, the limit", limits::RANGE_ELEMENTS);
+            self.invalid(self.init_span(init), message);
+            return None;
+        }
         let outer = levels.clone();
         for index in first..=last {
             levels.clone_from(&outer);
@@ -178,13 +186,6 @@ impl Sema<'_> {
                 levels.push(self.subobject(*levels.last()?)?);
             }
             with_stack(|| self.fill_item(parts, levels, rest, init))?;
-            if parts.list.len() > limits::EXPANDED_TOKENS {
-                self.invalid(
-                    self.init_span(init),
-                    format!("this fills more than {} elements, the limit", limits::EXPANDED_TOKENS),
-                );
-                return None;
-            }
         }
         Some(())
     }

@@ -7,7 +7,7 @@ use rustc_apfloat::ieee::{Double, Half, Single};
 use super::Sema;
 use crate::tree::{Data, ExprId, ExprKind, Linkage, Storage};
 use crate::types::{AddressSpace, Qualifiers, Scalar, Type, TypeKind};
-use crate::{Diagnostic, Extension, Feature, Span, Switches, Token};
+use crate::{Diagnostic, Extension, Feature, Span, Switches, Token, literal};
 
 impl Sema<'_> {
     pub fn number(&mut self, token: Token) -> ExprId {
@@ -17,7 +17,7 @@ impl Sema<'_> {
         let number = if text.bytes().any(|byte| byte == b'.' || byte.to_ascii_lowercase() == exponent) {
             self.floating(text, is_hex, token.span)
         } else {
-            integer(text).map(|(bits, ty)| self.int(bits, Type::scalar(ty), token.span))
+            literal::integer(text).map(|(bits, ty)| self.int(bits, Type::scalar(ty), token.span))
         };
         number.unwrap_or_else(|| self.fail(token.span, format!("`{text}` is not a number that any type holds")))
     }
@@ -56,20 +56,17 @@ impl Sema<'_> {
     }
 
     pub fn character(&mut self, token: Token) -> ExprId {
-        let value = match self.unquote(token)[..] {
-            [] => return self.fail(token.span, "a character constant cannot be empty"),
-            [byte] => (byte as i8).into(),
-            ref bytes => bytes.iter().fold(0i32, |value, &byte| value << 8 | i32::from(byte)),
-        };
-        self.int(value as u64, Type::INT, token.span)
+        match literal::character(self.text(token.symbol)) {
+            Some(value) => self.int(value as u64, Type::INT, token.span),
+            None => self.fail(token.span, "this stands for no character"),
+        }
     }
 
-    /// The bytes between the quotes of a character constant or a string literal.
+    /// The bytes of a string literal.
     pub fn unquote(&mut self, token: Token) -> Vec<u8> {
-        let quoted = self.text(token.symbol).trim_start_matches(|prefix: char| prefix.is_ascii_alphanumeric());
-        unescape(&quoted.as_bytes()[1..quoted.len() - 1]).unwrap_or_else(|| {
-            self.invalid(token.span, "an escape in this stands for no character");
-            vec![0]
+        literal::unquote(self.text(token.symbol)).unwrap_or_else(|| {
+            self.invalid(token.span, "an escape in this string stands for no character");
+            Vec::new()
         })
     }
 
@@ -87,55 +84,4 @@ impl Sema<'_> {
         let name = self.body.function.map(|function| self.tree[function].name.as_bytes().to_vec());
         self.string(name.unwrap_or_default(), span)
     }
-}
-
-/// The value and type of an integer constant (C99 6.4.4.1).
-fn integer(text: &str) -> Option<(u64, Scalar)> {
-    let number = text.trim_end_matches(['u', 'U', 'l', 'L']);
-    let (is_unsigned, is_long) = match &*text[number.len()..].to_ascii_lowercase() {
-        "" => (false, false),
-        "u" => (true, false),
-        "l" | "ll" => (false, true),
-        "ul" | "lu" | "ull" | "llu" => (true, true),
-        _ => return None,
-    };
-    let (radix, digits) = match number.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (16, &number[2..]),
-        [b'0', b'b' | b'B', ..] => (2, &number[2..]),
-        [b'0', ..] => (8, number),
-        _ => (10, number),
-    };
-    let value = u64::from_str_radix(digits, radix).ok()?;
-    let suits = |ty: &Scalar| {
-        let sign_suits = if ty.is_signed() { !is_unsigned } else { is_unsigned || radix != 10 };
-        sign_suits && (!is_long || ty.size() == 8) && ty.range().contains(&value.into())
-    };
-    Some((value, [Scalar::Int, Scalar::UInt, Scalar::Long].into_iter().find(suits).unwrap_or(Scalar::ULong)))
-}
-
-fn unescape(mut rest: &[u8]) -> Option<Vec<u8>> {
-    /// Takes up to `most` digits from the front.
-    fn number(rest: &mut &[u8], radix: u32, most: usize) -> Option<u32> {
-        let count = rest.iter().take(most).take_while(|&&byte| char::from(byte).is_digit(radix)).count();
-        u32::from_str_radix(str::from_utf8(rest.split_off(..count)?).ok()?, radix).ok()
-    }
-    let mut bytes = Vec::with_capacity(rest.len());
-    while let Some(&byte) = rest.split_off_first() {
-        if byte != b'\\' {
-            bytes.push(byte);
-        } else if matches!(rest, [b'0'..=b'7', ..]) {
-            bytes.push(number(&mut rest, 8, 3)?.try_into().ok()?);
-        } else {
-            match *rest.split_off_first()? {
-                b'x' => bytes.push(number(&mut rest, 16, usize::MAX)?.try_into().ok()?),
-                letter @ (b'u' | b'U') => {
-                    let character = char::from_u32(number(&mut rest, 16, if letter == b'u' { 4 } else { 8 })?)?;
-                    bytes.extend(character.encode_utf8(&mut [0; 4]).bytes());
-                }
-                b'e' => bytes.push(0x1b),
-                letter => bytes.push(b"abtnvfr".iter().zip(7..).find(|it| *it.0 == letter).map_or(letter, |it| it.1)),
-            }
-        }
-    }
-    Some(bytes)
 }

@@ -156,12 +156,12 @@ impl Sema<'_> {
         chosen.unwrap_or_default()
     }
 
-    /// The type of an expression, for `typeof`. It can declare a variable of its own, so it has no address space.
+    /// The type of an expression, for `typeof`.
     pub fn written_type_of(&self, expr: ExprId) -> WrittenType {
         let place = self.tree[expr].place.unwrap_or_default();
         let quals =
             WrittenQualifiers { is_const: place.is_const, is_volatile: place.is_volatile, ..Default::default() };
-        WrittenType { quals, ..self.ty(expr).into() }
+        WrittenType { quals, found_in: self.tree[expr].place.map(|place| place.space), ..self.ty(expr).into() }
     }
 
     /// The type of an expression, with the alignment of the variable or member that it names.

@@ -23,11 +23,6 @@ impl Sema<'_> {
         }
     }
 
-    /// An expression whose value is not wanted.
-    pub fn discarded(&mut self, expr: ExprId) -> ExprId {
-        self.value(expr)
-    }
-
     /// `break` or `continue`.
     pub fn leave(&mut self, is_continue: bool, span: Span) -> StmtKind {
         if self.body.loops == 0 && is_continue {

@@ -221,8 +221,13 @@ impl Sema<'_> {
             None => format!("a variable needs a size, and {} has none", self.spell(ty)),
         };
         self.invalid(span, message);
-        self.tree.variables[id].ty = Type::ERROR;
+        self.spoil(id);
         false
+    }
+
+    /// After a fault in its declaration, nothing more is said about a variable.
+    pub fn spoil(&mut self, id: VariableId) {
+        self.tree.variables[id].ty = Type::ERROR;
     }
 
     pub fn compound_literal(&mut self, written: WrittenType, init: &Init, span: Span) -> ExprId {
