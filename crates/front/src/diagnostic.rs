@@ -65,9 +65,10 @@ impl Diagnostic {
         Self { stops_build: false, ..self }
     }
 
-    /// A warning that any compiler gives, under no rule of its own. It shows in the build log and obeys `-Werror`.
+    /// What any compiler warns of: a tolerated error, or a warning under no rule of its own. It shows in the build log
+    /// and obeys `-Werror`.
     pub fn is_compiler_warning(&self) -> bool {
-        (self.rule, self.severity) == (Rule::InvalidSource, Severity::Warning)
+        !self.stops_build && (self.rule == Rule::InvalidSource || self.severity == Severity::Error)
     }
 
     pub fn with_note(mut self, span: Span, message: impl Into<String>) -> Self {

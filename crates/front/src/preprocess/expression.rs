@@ -4,7 +4,7 @@
 //! the side that is not chosen.
 
 use crate::TokenKind::{self, *};
-use crate::{Interner, Span, Token};
+use crate::{Interner, Span, Token, literal};
 
 pub(super) struct Fault {
     pub(super) span: Span,
@@ -76,7 +76,7 @@ fn before_operand(token: Token, symbols: &Interner, waiting: &mut Vec<Waiting>) 
         }
         Identifier => Some(Value { bits: (spelling == "true").into(), ..Value::default() }),
         Number => integer(spelling),
-        Char => character(spelling).map(|bits| Value { bits, ..Value::default() }),
+        Char => literal::character(spelling).map(|code| Value { bits: code.into(), ..Value::default() }),
         _ => None,
     };
     value.map_or_else(|| fault(token.span, format!("expected an integer, found `{spelling}`")), |value| Ok(Some(value)))
@@ -166,25 +166,6 @@ fn binary(left: Value, operator: Token, right: Value) -> Value {
 }
 
 fn integer(spelling: &str) -> Option<Value> {
-    let digits = spelling.trim_end_matches(['u', 'U', 'l', 'L']);
-    let (radix, start) = match digits.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (16, 2),
-        [b'0', b'b' | b'B', ..] => (2, 2),
-        [b'0', ..] => (8, 0),
-        _ => (10, 0),
-    };
-    let bits = u64::from_str_radix(&digits[start..], radix).ok()? as i64;
+    let bits = literal::integer(spelling)?.0 as i64;
     Some(Value { bits, unsigned: bits < 0 || spelling.contains(['u', 'U']), division_by_zero: None })
-}
-
-fn character(spelling: &str) -> Option<i64> {
-    let inside = spelling.trim_start_matches('L').strip_prefix('\'')?.strip_suffix('\'')?;
-    let byte = match inside.as_bytes() {
-        [byte] => *byte,
-        [b'\\', b'x', ..] => u8::from_str_radix(&inside[2..], 16).ok()?,
-        [b'\\', b'0'..=b'7', ..] => u8::from_str_radix(&inside[1..], 8).ok()?,
-        [b'\\', letter] => memchr::memchr(*letter, b"abtnvfr").map_or(*letter, |index| 7 + index as u8),
-        _ => return None,
-    };
-    Some((byte as i8).into())
 }

@@ -92,30 +92,12 @@ impl Sema<'_> {
     }
 
     /// The arguments are values.
-    pub(super) fn call_forms(
-        &mut self,
-        name: &str,
-        own: &[Form],
-        builtins: &[Form],
-        args: Vec<ExprId>,
-        span: Span,
-    ) -> ExprId {
+    fn call_forms(&mut self, name: &str, own: &[Form], builtins: &[Form], args: Vec<ExprId>, span: Span) -> ExprId {
         let is_faulty = |form: &Form| form.signature.params.contains(&Type::ERROR);
         if args.iter().any(|&arg| self.is_poison(arg)) || own.iter().any(is_faulty) {
             return self.poison(span);
         }
-        let available = own.iter().chain(builtins.iter().filter(|form| form.is_available));
-        let mut choice = self.choose(available.clone(), &args);
-        if own.is_empty() && choice.as_ref().is_none_or(|choice| choice.worst > Conversion::Identity) {
-            // An argument of a type that the device lacks has been reported, and still means the form for that type.
-            let lacks = |&arg: &ExprId| {
-                builtins::type_needs(self.ty(arg), &self.tree.types).into_iter().any(|it| !self.language.has(it))
-            };
-            if choice.is_none() || args.iter().any(lacks) {
-                choice = self.choose(builtins.iter(), &args).map(|choice| Choice { rival: None, ..choice });
-            }
-        }
-        let form = match choice {
+        let form = match self.choose_callee(own, builtins, &args) {
             Some(choice) => {
                 self.check_choice(name, &choice, &args, span);
                 choice.form
@@ -129,6 +111,24 @@ impl Sema<'_> {
             self.callees.doubtful.push(call);
         }
         call
+    }
+
+    /// Among the forms that the device has, unless the arguments plainly mean one that it lacks.
+    fn choose_callee<'f>(&self, own: &'f [Form], builtins: &'f [Form], args: &[ExprId]) -> Option<Choice<'f>> {
+        let choice = self.choose(own.iter().chain(builtins.iter().filter(|form| form.is_available)), args);
+        let lacks_type = |&arg: &ExprId| {
+            builtins::type_needs(self.ty(arg), &self.tree.types).into_iter().any(|need| !self.language.has(need))
+        };
+        match choice.as_ref().map(|choice| choice.worst) {
+            _ if !own.is_empty() => choice,
+            Some(Conversion::Identity) => choice,
+            Some(worst) if worst < Conversion::LoosePointer && !args.iter().any(lacks_type) => choice,
+            _ => self
+                .choose(builtins.iter(), args)
+                .filter(|it| !it.form.is_available)
+                .map(|it| Choice { rival: None, ..it })
+                .or(choice),
+        }
     }
 
     fn intended_form<'f>(&self, own: &'f [Form], builtins: &'f [Form], args: &[ExprId]) -> Option<&'f Form> {

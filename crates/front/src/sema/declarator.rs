@@ -90,7 +90,8 @@ impl Sema<'_> {
 
     /// Reports an image, pipe or sampler in a role, such as "a member", that none of them can have.
     pub(super) fn misuses_opaque(&mut self, ty: Type, role: &str, span: Span) -> bool {
-        let misuses = matches!(self.kind(ty), TypeKind::Image(..) | TypeKind::Pipe(..) | TypeKind::Opaque(Opaque::Sampler));
+        let misuses =
+            matches!(self.kind(ty), TypeKind::Image(..) | TypeKind::Pipe(..) | TypeKind::Opaque(Opaque::Sampler));
         if misuses {
             self.error(Rule::OpaqueTypeMisuse, span, format!("{} cannot be {role}", self.spell(ty)));
         }

@@ -100,6 +100,7 @@ impl Sema<'_> {
                     otherwise
                 }
             }
+            ("shufflevector", &[first, second, ref picks @ ..]) => self.shuffle(first, second, picks, span)?,
             ("bswap", &[value]) => self.swap_bytes(value, sized.filter(|ty| ty.size() > 1)?, span),
             ("bitreverse", [_]) => self.standard("bit_reverse", args, Type::scalar(sized?), span)?,
             ("rotateleft", [_, _]) => self.standard("rotate", args, Type::scalar(sized?), span)?,
@@ -136,6 +137,15 @@ impl Sema<'_> {
         let args = args.iter().zip(&signature.params).map(|(&arg, &param)| self.convert(arg, param)).collect();
         let builtin = self.builtin(name, signature.params.clone(), signature.result);
         Some(self.new_value(ExprKind::BuiltinCall { builtin, args }, signature.result, span))
+    }
+
+    /// `shuffle2` with a constant mask, where -1 stands for any component.
+    fn shuffle(&mut self, first: ExprId, second: ExprId, picks: &[ExprId], span: Span) -> Option<ExprId> {
+        let (component, _) = self.tree.types.components(self.ty(first))?;
+        let lanes = u8::try_from(picks.len()).ok().filter(|lanes| matches!(lanes, 2 | 4 | 8 | 16))?;
+        let mask_type = self.tree.types.with_lanes(component.unsigned(), lanes);
+        let mask = self.vector_of(mask_type, picks.to_vec(), span);
+        self.standard("shuffle2", &[first, second, mask], self.ty(first), span)
     }
 
     fn swap_bytes(&mut self, value: ExprId, ty: Scalar, span: Span) -> ExprId {

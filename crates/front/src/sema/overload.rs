@@ -57,7 +57,8 @@ impl Sema<'_> {
         let mut viable: Vec<_> =
             forms.filter(|form| form.takes(args.len())).filter_map(|form| Some((form, conversions(form)?))).collect();
         // A pointer to the wrong type is a last resort, however well the other arguments fit.
-        let is_sound = |(_, conversions): &(_, Conversions)| conversions.iter().all(|&it| it < Conversion::LoosePointer);
+        let is_sound =
+            |(_, conversions): &(_, Conversions)| conversions.iter().all(|&it| it < Conversion::LoosePointer);
         if viable.iter().any(is_sound) {
             viable.retain(is_sound);
         }

@@ -9,5 +9,6 @@ kernel void k(global uint *p, global float *f)
     p[1] = __builtin_clz(p[0]) + __builtin_ctzl(p[1]) + __builtin_popcountll(p[2]); // expect: vendor-only
     p[2] = __builtin_bswap32(p[0]) + __builtin_rotateright32(p[0], 3) + __builtin_abs(p[0]); // expect: vendor-only
     f[0] = __builtin_fabsf(f[0]) + __builtin_exp2(f[1]) + __builtin_erff(1) + __builtin_isnan(f[0]); // expect: vendor-only
+    p[3] = __builtin_shufflevector((uint2)1, (uint2)2, 0, 3, -1, 1).y; // expect: vendor-only
     __asm__ volatile("" ::: "memory"); // expect: vendor-only
 }

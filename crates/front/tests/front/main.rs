@@ -1,6 +1,7 @@
-//! What the parser stands on: options, profiles, the preprocessor, the table of built-ins and the build log.
+//! The front end, fed with text.
 
 mod builtins;
+mod cases;
 mod directives;
 mod extensions;
 mod limits;
@@ -8,14 +9,21 @@ mod macros;
 mod options;
 mod profiles;
 mod reports;
+mod sizes;
+mod tree;
 
 use std::io;
 use std::path::Path;
 
-use clarify_front::{Language, Options, Preprocessed, Profile, preprocess};
+use clarify_front::{Language, NoIncludes, Options, Preprocessed, Profile, Unit, compile, preprocess};
 
 fn language(profile: &str, options: &str) -> Language {
     Language::new(Profile::named(profile).unwrap(), Options::parse(options).unwrap()).unwrap()
+}
+
+fn compile_for(profile: &str, options: &str, source: impl AsRef<[u8]>) -> Unit {
+    let (options, profile) = (Options::parse(options).unwrap(), Profile::named(profile).unwrap());
+    compile("main.cl", source.as_ref(), &options, &profile, &mut NoIncludes)
 }
 
 fn run_with(language: &Language, source: impl AsRef<[u8]>, files: &[(&str, &str)]) -> Preprocessed {
