@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use clarify_front::{Extension, Language, Options, Profile, build_log};
+use clarify_front::{Extension, Options, Profile, build_log};
 use clarify_ir::{Function, Inlining, Linkage, Loc, Module, Terminator};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -81,11 +81,12 @@ impl Piece {
         let mut profile = Profile::builtin();
         profile.add(Extension::Fp16);
         let options = Options::parse(&self.options).map_err(|error| error.to_string())?;
-        let language = Language::new(profile, options).map_err(|error| error.to_string())?;
         let source = format!("#pragma OPENCL FP_CONTRACT OFF\n#include \"{}\"\n", self.file);
-        let unit = clarify_front::preprocess("library", source.as_bytes(), &language, &mut read);
-        let log = build_log(&unit.diagnostics, &unit.sources, language.options());
-        Err(log.text + "this build cannot lower OpenCL C")
+        let unit = clarify_front::compile("library", source.as_bytes(), &options, &profile, &mut read);
+        if unit.has_errors() {
+            return Err(build_log(&unit.diagnostics, &unit.sources, &options).text);
+        }
+        Ok(clarify_ir::lower(&unit))
     }
 }
 
