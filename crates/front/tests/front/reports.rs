@@ -1,4 +1,4 @@
-use clarify_front::{BuildLog, build_log};
+use clarify_front::{BuildLog, Options, build_log};
 use expect_test::expect;
 
 use crate::{language, run, run_with};
@@ -52,4 +52,14 @@ fn spans_name_the_bytes_of_the_file_as_saved() {
     assert_eq!(&source[output.sources.bytes(span).unwrap().1], "wo\\\r\nrd");
     let [first, second] = [output.tokens[0].span, span].map(|span| output.sources.locate(span));
     assert_eq!([(first.line, first.column), (second.line, second.column)], [(1, 1), (2, 9)]);
+}
+
+#[test]
+fn a_tolerated_error_fails_only_a_build_with_werror() {
+    let sources = ["#pragma OPENCL EXTENSION made_up : enable\n", "void f(int *p) { float *q = p; }"];
+    for (source, options) in sources.into_iter().flat_map(|source| [(source, ""), (source, "-Werror")]) {
+        let unit = crate::compile_for("cl1.2-max", options, source);
+        let log = build_log(&unit.diagnostics, &unit.sources, &Options::parse(options).unwrap());
+        assert_eq!((log.failed, log.text.is_empty()), (!options.is_empty(), false), "{source} {options}");
+    }
 }
