@@ -1,0 +1,55 @@
+//! Each program in `cases/run` has a `bad` mode, which breaks the rule on its `// expect:` line at the line marked
+//! `/* here */`, and a `good` mode, which comes as close as it may.
+
+use crate::support::{Checked, Program, expected_rules, files};
+
+fn each_case_is_judged_right(environment: &[(&str, &str)]) {
+    for case in files("tests/cases/run", "c") {
+        let rule = expected_rules(&case).remove(0);
+        let program = Program::build(&case);
+        let run = |mode| Checked::run(|run| run.envs(environment.to_vec()).arg(&program).arg(mode));
+
+        let good = run("good");
+        assert_eq!(good.verdict(), (0, vec![]), "{case:?}: {good:#?}");
+
+        let bad = run("bad");
+        let is_error = bad.findings.iter().any(|finding| finding["severity"] == "error");
+        assert_eq!(bad.verdict(), (i32::from(is_error), vec![rule.as_str()]), "{case:?}: {bad:#?}");
+        assert!(bad.findings[0]["locations"][0]["text"].as_str().unwrap().contains("/* here */"), "{case:?}: {bad:#?}");
+    }
+}
+
+#[test]
+fn at_full_width() {
+    each_case_is_judged_right(&[]);
+}
+
+#[test]
+fn one_work_item_at_a_time() {
+    each_case_is_judged_right(&[("CLARIFY_WIDTH", "1")]);
+}
+
+#[test]
+fn checks_can_be_switched_off() {
+    let program = Program::build("cases/run/flag-write-to-read-only.c");
+    let checked = Checked::run(|run| run.args(["--checks", "none"]).arg(&program).arg("bad"));
+    assert_eq!(checked.verdict(), (0, vec![]), "{checked:#?}");
+}
+
+#[test]
+fn forks_and_crashes_lose_nothing() {
+    let program = Program::build("programs/forks.c");
+    let checked = Checked::run(|run| run.arg(&program).arg("bad"));
+    assert_eq!(checked.verdict(), (137, vec!["out-of-bounds"]), "{checked:#?}");
+    assert_eq!(checked.findings[0]["count"], 6);
+    assert!(checked.done.stderr.contains("in 2 programs, 6 launches and 2 processes"), "{checked:#?}");
+}
+
+#[test]
+fn a_missing_llvm_is_clarifys_failure() {
+    let program = Program::build("cases/run/bounds-global-write.c");
+    let checked = Checked::run(|run| run.env("CLARIFY_LLVM", "/absent/libLLVM.so").arg(&program).arg("good"));
+    assert_eq!(checked.verdict(), (125, vec![]), "{checked:#?}");
+    let (_, failure) = checked.done.stderr.split_once("clarify: Clarify itself failed: ").unwrap();
+    assert!(failure.contains("CLARIFY_LLVM"), "{failure}");
+}

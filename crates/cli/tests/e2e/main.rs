@@ -1,0 +1,13 @@
+//! Drives the `clarify` executable as a user does. `scripts/test` installs what these tests need.
+//!
+//! `UPDATE_EXPECT=1 cargo test -p clarify-cl` rewrites the snapshots and `docs/rules.md`.
+
+mod cavity;
+mod command;
+mod explain;
+mod faults;
+mod kernels;
+mod loaders;
+mod reports;
+mod signals;
+mod support;

@@ -1,0 +1,38 @@
+//! Whole reports, as users see them.
+
+use std::process::Command;
+
+use expect_test::expect_file;
+
+use crate::support::{Finish, Program, clarify, files, in_package, stem};
+
+/// On one thread the same work-item is always the first to fault.
+fn bad_run(flags: &[&str], program: &Program) -> Command {
+    let mut command = clarify(&["run"]);
+    command.args(flags).arg("--").arg(program).arg("bad").env("CLARIFY_THREADS", "1");
+    command
+}
+
+#[test]
+fn human() {
+    for case in files("tests/cases/run", "c") {
+        let report = bad_run(&[], &Program::build(&case)).finish().stderr;
+        expect_file![in_package(&format!("tests/snapshots/{}.txt", stem(&case)))].assert_eq(&report);
+    }
+}
+
+#[test]
+fn json() {
+    let program = Program::build("cases/run/bounds-global-write.c");
+    let done = bad_run(&["--format", "json", "--output", "/dev/stdout"], &program).finish();
+    expect_file![in_package("tests/snapshots/bounds-global-write.jsonl")].assert_eq(&done.stdout);
+    assert!(done.stderr.contains("clarify: 1 error, 0 warnings"), "{done:?}");
+}
+
+#[test]
+fn colour_follows_the_environment() {
+    let program = Program::build("cases/run/bounds-global-write.c");
+    let mut command = bad_run(&[], &program);
+    assert!(command.env("CLICOLOR_FORCE", "1").finish().stderr.contains('\x1b'));
+    assert!(!command.env("NO_COLOR", "1").finish().stderr.contains('\x1b'));
+}
