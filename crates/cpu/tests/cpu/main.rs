@@ -5,5 +5,6 @@ mod bounds;
 mod divergence;
 mod harness;
 mod language;
+mod maths;
 mod memory;
 mod random;
