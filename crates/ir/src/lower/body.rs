@@ -114,11 +114,12 @@ impl<'a> Body<'a, '_> {
     fn make_home(&mut self, id: VariableId) -> Place {
         let variable = &self.tree[id];
         let volatile = variable.quals.is_volatile;
+        let is_filled = matches!(variable.storage, Storage::Automatic(Some(Initializer::Parts(_))));
         let pointer = match variable.storage {
             Storage::Static { .. } | Storage::WorkGroup => {
                 self.code.function.fixed(Type::Ptr, ValueDef::GlobalAddress(self.symbols.global(id)))
             }
-            _ if volatile || self.is_aggregate(variable.ty) || self.symbols.addressed.contains(id) => {
+            _ if volatile || is_filled || self.is_aggregate(variable.ty) || self.symbols.addressed.contains(id) => {
                 self.slot(&variable.name, variable.ty, variable.align, variable.span).pointer
             }
             _ => {

@@ -247,3 +247,9 @@ fn a_long_expression_does_not_exhaust_the_stack() {
     let function = module.functions.values().next().unwrap();
     assert_eq!(function.blocks[function.entry].insts.len(), 20_000);
 }
+
+#[test]
+fn empty_braces_clear_a_scalar() {
+    let text = lowered("int f(void) { int x = {}; return x; }").to_string();
+    assert!(text.contains("0:i32") && !text.contains("unwritten"), "{text}");
+}
