@@ -31,8 +31,9 @@ impl Parser<'_, '_> {
                 Ok(self.sema.string(bytes, self.since(token.span)))
             }
             TokenKind::LParen if self.ahead(1).kind == TokenKind::LBrace => {
+                let first = self.sema.next_statement();
                 let block = self.parenthesized(|parser| parser.scoped(Self::braced_statements))?;
-                Ok(self.sema.statement_expression(block, self.since(token.span)))
+                Ok(self.sema.statement_expression(first, block, self.since(token.span)))
             }
             TokenKind::LParen if self.at_parenthesized_callee() => {
                 let name = self.parenthesized(Self::word)?;

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Sema;
 use super::scope::Entity;
-use super::statement::NamedLabel;
+use super::statement::{Jumps, NamedLabel};
 use super::switch::OpenSwitch;
 use crate::Symbol;
 use crate::syntax::{Declarator, Derivation, Name, Param, Specifiers, StorageClass};
@@ -23,6 +23,7 @@ pub struct Body {
     pub(super) locals: Vec<VariableId>,
     pub(super) private_bytes: u64,
     pub(super) labels: FxHashMap<Symbol, NamedLabel>,
+    pub(super) jumps: Jumps,
     pub(super) switches: Vec<OpenSwitch>,
 }
 

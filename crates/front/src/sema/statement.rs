@@ -1,6 +1,9 @@
 //! Jumps, labels and the other statements with rules of their own.
 
+use std::ops::Range;
+
 use clarify_report::Rule;
+use rustc_hash::FxHashMap;
 
 use super::Sema;
 use crate::syntax::Name;
@@ -12,6 +15,15 @@ use crate::{Diagnostic, Span};
 pub struct NamedLabel {
     id: LabelId,
     is_defined: bool,
+}
+
+/// No jump may enter a statement expression. Statements are numbered as they end, so each of those is a range.
+#[derive(Default)]
+pub struct Jumps {
+    /// The number of each `goto` or `switch`, with its target.
+    made: Vec<(usize, LabelId)>,
+    /// The innermost statement expression around a label.
+    enclosures: FxHashMap<LabelId, Range<usize>>,
 }
 
 impl Sema<'_> {
@@ -57,7 +69,18 @@ impl Sema<'_> {
     }
 
     pub fn goto(&mut self, name: Name) -> StmtKind {
-        StmtKind::Goto(self.named_label(name).id)
+        let label = self.named_label(name).id;
+        self.note_jump(label);
+        StmtKind::Goto(label)
+    }
+
+    /// The number that the next statement to end will have.
+    pub fn next_statement(&self) -> usize {
+        self.tree.stmts.len()
+    }
+
+    pub(super) fn note_jump(&mut self, target: LabelId) {
+        self.body.jumps.made.push((self.next_statement(), target));
     }
 
     pub fn define_label(&mut self, name: Name) -> StmtId {
@@ -78,12 +101,24 @@ impl Sema<'_> {
         for id in undefined {
             self.invalid(self.tree[id].span, format!("this function has no label `{}`", self.tree[id].name));
         }
+        let Jumps { made, mut enclosures } = std::mem::take(&mut self.body.jumps);
+        for (from, label) in made {
+            if enclosures.get(&label).is_some_and(|enclosure| !enclosure.contains(&from)) {
+                enclosures.remove(&label);
+                self.invalid(self.tree[label].span, "a jump from outside a statement expression leads to this label");
+            }
+        }
     }
 
-    /// `({ ... })`, whose value is that of its last statement.
-    pub fn statement_expression(&mut self, body: StmtId, span: Span) -> ExprId {
+    /// `({ ... })`, whose value is that of its last statement. Its statements are numbered from `first`.
+    pub fn statement_expression(&mut self, first: usize, body: StmtId, span: Span) -> ExprId {
         if self.body.function.is_none() {
             return self.fail(span, "a statement expression must be inside a function");
+        }
+        for statement in &self.tree.stmts.as_values_slice()[first..] {
+            if let StmtKind::Label(label) = statement.kind {
+                self.body.jumps.enclosures.entry(label).or_insert(first..self.tree.stmts.len());
+            }
         }
         let mut result = None;
         if let StmtKind::Block(statements) = &self.tree[body].kind

@@ -27,6 +27,7 @@ impl Sema<'_> {
 
     pub fn end_switch(&mut self, body: Option<StmtId>) -> Option<StmtKind> {
         let OpenSwitch { value, cases, default } = self.body.switches.pop()?;
+        cases.values().map(|&(_, label)| label).chain(default).for_each(|label| self.note_jump(label));
         let cases = cases.into_iter().map(|(low, (high, label))| Case { low: low as u64, high: high as u64, label });
         Some(StmtKind::Switch(Box::new(Switch { value, cases: cases.collect(), default, body: body? })))
     }

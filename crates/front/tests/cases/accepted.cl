@@ -59,3 +59,9 @@ corners(global int *restrict out, local float4 *tile, read_only image2d_t image,
     for (;;) { goto end; }
 end:;
 }
+
+int jumps_within_and_out_of_expressions(int n) {
+    n += ({ again: if (({ if (n--) goto again; n; })) goto out; switch (n) { case 1: n++; } n; });
+out:
+    return n;
+}

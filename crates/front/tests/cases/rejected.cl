@@ -68,3 +68,10 @@ kernel void faults(global int *out, constant int *in, float4 v, int4 w, read_onl
     break; // expect: invalid-source
     goto absent; // expect: invalid-source
 }
+
+int jumps_into_expressions(int n) {
+    goto inside;
+    n += ({ inside: ; 1; }); // expect: invalid-source
+    switch (n) ({ case 1: ; }); // expect: invalid-source
+    return n;
+}
