@@ -18,6 +18,8 @@ mod memory;
 mod real;
 mod relational;
 mod source;
+#[cfg(test)]
+mod tests;
 mod work_item;
 
 use clarify_ir::{Builtin, Function, Inlining, Linkage, SourceType, Values};

@@ -55,8 +55,12 @@ impl Kernel {
     }
 
     pub fn with_options(source: &str, options: &str) -> Kernel {
+        Kernel::for_profile(source, options, &Profile::builtin())
+    }
+
+    pub fn for_profile(source: &str, options: &str, profile: &Profile) -> Kernel {
         let options = Options::parse(options).unwrap();
-        let unit = clarify_front::compile("test.cl", source.as_bytes(), &options, &Profile::builtin(), &mut NoIncludes);
+        let unit = clarify_front::compile("test.cl", source.as_bytes(), &options, profile, &mut NoIncludes);
         assert!(!unit.has_errors(), "{:#?}", unit.diagnostics);
         let module = clarify_ir::lower(&unit);
         clarify_ir::verify(&module).unwrap();

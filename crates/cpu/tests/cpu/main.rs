@@ -5,6 +5,7 @@ mod bounds;
 mod divergence;
 mod harness;
 mod language;
+mod library;
 mod maths;
 mod memory;
 mod random;
