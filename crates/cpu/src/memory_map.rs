@@ -136,8 +136,7 @@ impl FrameLayout {
     pub fn new(cells: &[Cell], private: &PrivateLayout, width: u32) -> FrameLayout {
         let mut end = 4u64;
         let mut place = |cell: &Cell| {
-            let lanes = if cell.shape.is_scalar() { 1 } else { width };
-            let size = u64::from(cell.ty.bytes() * lanes);
+            let size = u64::from(if cell.shape.is_scalar() { cell.ty.bytes() } else { cell.ty.bytes().max(4) * width });
             end = end.next_multiple_of(size.min(64)) + size;
             end - size
         };

@@ -31,6 +31,11 @@ pub fn native_width() -> u32 {
     4
 }
 
+/// Whether a mask is a bit for each lane, which any instruction can take. If not, it is a vector like any other.
+pub fn has_mask_registers() -> bool {
+    native_width() == 16
+}
+
 /// The threads that share a launch: one for each core, unless `CLARIFY_THREADS` names another number.
 pub fn thread_count() -> u32 {
     static COUNT: std::sync::OnceLock<u32> = std::sync::OnceLock::new();

@@ -12,7 +12,7 @@ impl Emitter<'_> {
 
     fn cell(&mut self, index: u32) -> (Operand, Ty) {
         let cell = self.plan.code.cells[index as usize];
-        let ty = if cell.shape.is_scalar() { Ty::scalar(cell.ty) } else { self.wide(cell.ty) };
+        let ty = if cell.shape.is_scalar() { Ty::scalar(cell.ty) } else { self.held_vector(cell.ty) };
         (self.in_frame(self.plan.frame.cells[index as usize]), ty)
     }
 

@@ -21,7 +21,7 @@ pub fn region(plan: Plan, shared: &mut Shared, code: &GangFunction, index: usize
 /// A callee takes the mask of its callers last, and gives vectors.
 pub fn callee(plan: Plan, shared: &mut Shared, code: &GangFunction) -> String {
     let emitter = Emitter::new(plan, shared, code);
-    let results: Vec<Ty> = code.function.results.iter().map(|&ty| emitter.wide(ty)).collect();
+    let results: Vec<Ty> = code.function.results.iter().map(|&ty| emitter.held_vector(ty)).collect();
     let mut params = common_operands();
     params.extend(code.function.params().iter().map(|&param| emitter.param(param)));
     params.push(emitter.entered());
@@ -35,7 +35,7 @@ impl Emitter<'_> {
     }
 
     fn entered(&self) -> Operand {
-        Operand::new(self.wide(Type::Bool), "%entered")
+        Operand::new(self.held_vector(Type::Bool), "%entered")
     }
 
     fn body(mut self, results: &[Ty]) -> String {
@@ -77,7 +77,7 @@ impl Emitter<'_> {
             _ => return self.define_pure(inst),
         };
         for (&result, operand) in inst.results.iter().zip(results) {
-            self.defined[result] = Some(operand);
+            self.hold(result, operand);
         }
     }
 
@@ -106,10 +106,11 @@ impl Emitter<'_> {
         };
         let mut args = common_operands();
         for (&arg, &param) in inst.args.iter().zip(callee.function.params()) {
-            args.push(if callee.shapes.of(param).is_scalar() { self.scalar(arg) } else { self.vector(arg) });
+            let vector = self.held_vector(self.function.ty(arg));
+            args.push(if callee.shapes.of(param).is_scalar() { self.scalar(arg) } else { self.as_type(arg, vector) });
         }
-        args.push(self.lanes_of(inst));
-        let results: Vec<Ty> = callee.function.results.iter().map(|&ty| self.wide(ty)).collect();
+        args.push(self.as_type(inst.mask.expect("a call has a mask"), self.entered().ty));
+        let results: Vec<Ty> = callee.function.results.iter().map(|&ty| self.held_vector(ty)).collect();
         let tuple = format!("{{{}}}", list(&results));
         let all = value!(self, "call fastcc {tuple} @{id}({})", list(args));
         let extract = |(index, ty)| Operand::new(ty, value!(self, "extractvalue {tuple} {all}, {index}"));

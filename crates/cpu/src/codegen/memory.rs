@@ -4,6 +4,7 @@ use clarify_ir::{Access, InstData, Op, Space, Type};
 
 use super::emitter::{Emitter, Operand, Ty};
 use super::{IN_GLOBAL, IN_LOCAL};
+use crate::settings::has_mask_registers;
 
 /// With more elements than this from one lane's address to the next, a gather beats a wide load and shuffles.
 const WIDEST_STEP: i64 = 8;
@@ -151,7 +152,7 @@ impl Emitter<'_> {
         let Transfer { inst, count, tag, .. } = transfer;
         let mask = self.mask_of(inst);
         let parts: Vec<_> = inst.args[1..].iter().map(|&value| self.vector(value)).collect();
-        if count == 1 {
+        if count == 1 && has_mask_registers() {
             self.store(&parts[0], addresses, mask.as_ref(), tag);
             return Vec::new();
         }

@@ -3,10 +3,18 @@
 use clarify_ir::Type;
 
 use super::emitter::{Emitter, Operand, Ty};
+use super::{IN_FRAME, IN_LOCAL};
+use crate::settings::has_mask_registers;
+
+/// Whether the idle lanes of a whole-vector access touch only memory that is this thread's own.
+fn is_in_arena(address: &Operand, tag: &str) -> bool {
+    address.ty.lanes.is_none() && [IN_LOCAL, IN_FRAME].contains(&tag)
+}
 
 impl Emitter<'_> {
-    /// `address` is one pointer to the whole of `ty`, or a pointer for each lane. Lanes that are masked off get zero.
+    /// `address` is one pointer to the whole of `ty`, or a pointer for each lane. Lanes that are masked off get any value.
     pub fn load(&mut self, ty: Ty, address: &Operand, mask: Option<&Operand>, tag: &str) -> Operand {
+        let mask = mask.filter(|_| !is_in_arena(address, tag));
         let Some((kind, mask)) = self.masked_form(ty, address, mask, ["load", "gather"]) else {
             return Operand::new(ty, value!(self, "load {ty}, {address}, align 1{tag}"));
         };
@@ -14,7 +22,30 @@ impl Emitter<'_> {
         Operand::new(ty, value!(self, "{call}{tag}"))
     }
 
+    /// A masked store is slow without mask registers, and a load cannot take its data before it reaches the cache.
     pub fn store(&mut self, value: &Operand, address: &Operand, mask: Option<&Operand>, tag: &str) {
+        match mask {
+            Some(mask) if is_in_arena(address, tag) => {
+                let old = self.load(value.ty, address, None, tag);
+                let new = self.select(mask, value, &old);
+                self.store_directly(&new, address, None, tag);
+            }
+            Some(mask) if address.ty.lanes.is_none() && !has_mask_registers() => {
+                let call = self.call_of(&format!("vector.reduce.and.{}", mask.ty.suffix()), "i1", &[mask]);
+                let all = Operand::number(Type::Bool, self.define(&call));
+                let store = |mask| {
+                    move |emitter: &mut Self| {
+                        emitter.store_directly(value, address, mask, tag);
+                        Vec::new()
+                    }
+                };
+                self.usually(Some(all), store(None), store(Some(mask)));
+            }
+            _ => self.store_directly(value, address, mask, tag),
+        }
+    }
+
+    fn store_directly(&mut self, value: &Operand, address: &Operand, mask: Option<&Operand>, tag: &str) {
         let Some((kind, mask)) = self.masked_form(value.ty, address, mask, ["store", "scatter"]) else {
             return effect!(self, "store {value}, {address}, align 1{tag}");
         };

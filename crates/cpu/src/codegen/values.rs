@@ -6,6 +6,7 @@ use clarify_ir::{BinaryOp, CastOp, InstData, Op, Type, Value, ValueDef};
 use super::emitter::{Emitter, Operand, Ty};
 use crate::gang::Shape;
 use crate::memory_map::Record;
+use crate::settings::has_mask_registers;
 
 /// Bounds the code that each use of a value made on demand may repeat.
 const DEEPEST: u8 = 10;
@@ -63,11 +64,29 @@ impl Emitter<'_> {
 
     pub fn held_type(&self, value: Value) -> Ty {
         let element = self.function.ty(value);
-        if self.shapes.of(value).is_scalar() { Ty::scalar(element) } else { self.wide(element) }
+        if self.shapes.of(value).is_scalar() { Ty::scalar(element) } else { self.held_vector(element) }
     }
 
+    /// Without mask registers, LLVM would pack and unpack a vector of `i1` at the edge of every block.
+    pub fn held_vector(&self, element: Type) -> Ty {
+        self.wide(if element == Type::Bool && !has_mask_registers() { Type::I32 } else { element })
+    }
+
+    /// `ty` is one of the forms in which the value can be held.
     pub fn as_type(&mut self, value: Value, ty: Ty) -> Operand {
-        if ty.lanes.is_some() { self.vector(value) } else { self.scalar(value) }
+        match &self.defined[value] {
+            _ if ty.lanes.is_none() => self.scalar(value),
+            Some(held) if held.ty == ty => held.clone(),
+            _ => {
+                let vector = self.vector(value);
+                self.convert("sext", &vector, ty.element)
+            }
+        }
+    }
+
+    pub fn hold(&mut self, value: Value, operand: Operand) {
+        let held = self.convert("sext", &operand, self.held_type(value).element);
+        self.defined[value] = Some(held);
     }
 
     /// The first lane's value.
@@ -98,7 +117,8 @@ impl Emitter<'_> {
                 let first = self.scalar(value);
                 self.stepping(&first, stride)
             }
-            (_, _, Some(vector)) => return vector.clone(),
+            (_, _, Some(vector)) if vector.ty == ty => return vector.clone(),
+            (_, _, Some(wide_mask)) => self.compare_const("icmp slt", &wide_mask.clone(), 0),
             _ => self.compute(self.function.defining_inst(value).expect("a result made on demand"), true),
         };
         self.at_hand.vectors.insert(value, vector.clone());
@@ -123,7 +143,8 @@ impl Emitter<'_> {
                 }
             }
         }
-        self.defined[result] = Some(self.compute(inst, !shape.is_scalar()));
+        let computed = self.compute(inst, !shape.is_scalar());
+        self.hold(result, computed);
     }
 
     fn compute(&mut self, inst: &InstData, wide: bool) -> Operand {
@@ -131,6 +152,9 @@ impl Emitter<'_> {
             _ if !wide => self.scalar(arg),
             Op::Offset { .. } => self.narrowest(arg),
             Op::Select if index == 0 => self.narrowest(arg),
+            Op::Select | Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor) => {
+                self.as_type(arg, self.held_vector(self.function.ty(arg)))
+            }
             _ => self.vector(arg),
         };
         let args: Vec<Operand> = inst.args.iter().enumerate().map(&mut operand).collect();

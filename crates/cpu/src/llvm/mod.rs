@@ -55,7 +55,15 @@ pub fn compile(text: &str) -> Result<Vec<u8>, String> {
         (api.LLVMSetTarget)(module.0, triple.0);
         (api.LLVMSetModuleDataLayout)(module.0, layout.0);
         let options = Owned((api.LLVMCreatePassBuilderOptions)(), api.LLVMDisposePassBuilderOptions);
-        check(&api, (api.LLVMRunPasses)(module.0, PASSES.as_ptr(), machine.0, options.0))?;
+        check(
+            &api,
+            (api.LLVMRunPasses)(
+                module.0,
+                PASSES.as_ptr(),
+                machine.0,
+                options.0,
+            ),
+        )?;
         if (api.LLVMTargetMachineEmitToMemoryBuffer)(machine.0, module.0, OBJECT_FILE, &mut message, &mut object) != 0 {
             return Err(take_message(&api, message));
         }
@@ -74,8 +82,15 @@ fn host_machine(api: &Api) -> Result<Owned, String> {
         if (api.LLVMGetTargetFromTriple)(triple.0, &mut target, &mut message) != 0 {
             return Err(take_message(api, message));
         }
+        let mut features = CStr::from_ptr(features.0.cast()).to_bytes().to_vec();
+        if cfg!(target_arch = "x86_64") {
+            // Otherwise a masked gather becomes a branch for each lane.
+            features.extend(b",+fast-gather");
+        }
+        features.push(0);
+        let features = features.as_mut_ptr().cast();
         let (level, relocation, model) = (OPTIMISE_CODE, POSITION_INDEPENDENT, SMALL_CODE_MODEL);
-        let machine = (api.LLVMCreateTargetMachine)(target, triple.0, cpu.0, features.0, level, relocation, model);
+        let machine = (api.LLVMCreateTargetMachine)(target, triple.0, cpu.0, features, level, relocation, model);
         Ok(Owned(machine, api.LLVMDisposeTargetMachine))
     }
 }

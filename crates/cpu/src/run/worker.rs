@@ -15,6 +15,9 @@ use crate::{Argument, LaunchError};
 /// A thread keeps its memory for the next launch, unless it is larger than this.
 const LARGEST_KEPT: usize = 64 << 20;
 
+/// The idle lanes of a vector access to local memory reach at most this far beyond it.
+const MARGIN: u64 = 8 << 10;
+
 thread_local! {
     static ARENA: Cell<Option<MmapMut>> = const { Cell::new(None) };
 }
@@ -42,13 +45,13 @@ impl Cursor {
 impl<'a> Worker<'a> {
     pub fn new(launch: &'a Launch<'a>) -> Result<Worker<'a>, LaunchError> {
         let variant = launch.variant;
-        let mut cursor = Cursor(variant.launch_block_bytes);
+        let mut cursor = Cursor(variant.launch_block_bytes + MARGIN);
         let scratch = cursor.take(variant.scratch_rows * ROW_BYTES as u64, 1);
         let mut extents: Vec<_> = variant.objects.iter().map(|o| extent(launch, o.memory, &mut cursor)).collect();
         let gangs = if variant.has_barriers { launch.partition.arrangement.gangs_in(launch.partition.size) } else { 1 };
         let frames = cursor.take(variant.frame_bytes.saturating_mul(gangs), 1);
 
-        let arena = arena(cursor.0 as usize)?;
+        let arena = arena((cursor.0 + MARGIN) as usize)?;
         let start = arena.as_ptr() as u64;
         extents.iter_mut().filter(|(_, in_arena)| *in_arena).for_each(|(extent, _)| extent.start += start);
         let host = Host::new(launch, extents.into_iter().map(|(extent, _)| extent).collect(), start + scratch);
