@@ -1,5 +1,6 @@
 //! The whole front end in one call.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use clarify_report::Rule;
@@ -7,7 +8,7 @@ use clarify_report::Rule;
 use crate::sema::Sema;
 use crate::tree::Tree;
 use crate::types::Types;
-use crate::{Diagnostic, Language, Options, Profile, Resolver, SourceMap, Span, parse, preprocess};
+use crate::{Diagnostic, Language, Need, Options, Profile, Resolver, SourceMap, Span, parse, preprocess};
 
 /// One translation unit.
 #[derive(Clone, Debug)]
@@ -17,6 +18,8 @@ pub struct Unit {
     /// The preprocessor's, then the rest, each in the order of the source.
     pub diagnostics: Vec<Diagnostic>,
     pub sources: Arc<SourceMap>,
+    /// What its constructs need, whether or not the device has it.
+    pub needs: BTreeSet<Need>,
 }
 
 impl Unit {
@@ -34,18 +37,18 @@ pub fn compile(name: &str, source: &[u8], options: &Options, profile: &Profile, 
         Ok(language) => language,
         Err(error) => {
             let diagnostic = Diagnostic::error(Rule::LanguageVersion, Span::default(), error.to_string());
-            return Unit { tree, diagnostics: vec![diagnostic], sources: Arc::default() };
+            return Unit { tree, diagnostics: vec![diagnostic], sources: Arc::default(), needs: BTreeSet::new() };
         }
     };
     crate::with_stack(|| {
         let input = preprocess(name, source, &language, resolver);
         let sources = Arc::new(input.sources);
         if input.abandoned {
-            return Unit { tree, diagnostics: input.diagnostics, sources };
+            return Unit { tree, diagnostics: input.diagnostics, sources, needs: BTreeSet::new() };
         }
         let mut sema = Sema::new(tree, &language, &input.symbols, input.diagnostics);
         parse::translation_unit(input.tokens, &input.pragmas, &sources, &mut sema);
-        let (tree, diagnostics) = sema.finish();
-        Unit { tree, diagnostics, sources }
+        let (tree, diagnostics, needs) = sema.finish();
+        Unit { tree, diagnostics, sources, needs }
     })
 }

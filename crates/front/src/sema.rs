@@ -29,6 +29,8 @@ mod tagged;
 mod variable;
 mod vector;
 
+use std::collections::BTreeSet;
+
 use clarify_report::Rule;
 pub use operator::{Infix, Prefix};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -51,6 +53,7 @@ pub struct Sema<'a> {
     language: &'a Language,
     tree: Tree,
     diagnostics: Vec<Diagnostic>,
+    needs: BTreeSet<Need>,
     errors: usize,
     enabled: Enabled,
     pack: Option<u32>,
@@ -81,6 +84,7 @@ impl<'a> Sema<'a> {
             language,
             tree,
             diagnostics,
+            needs: BTreeSet::new(),
             errors: 0,
             enabled: Enabled::default(),
             pack: None,
@@ -95,9 +99,9 @@ impl<'a> Sema<'a> {
         }
     }
 
-    pub fn finish(mut self) -> (Tree, Vec<Diagnostic>) {
+    pub fn finish(mut self) -> (Tree, Vec<Diagnostic>, BTreeSet<Need>) {
         self.resolve_undefined_callees();
-        (self.tree, self.diagnostics)
+        (self.tree, self.diagnostics, self.needs)
     }
 
     pub fn obey(&mut self, pragma: Pragma) {
@@ -159,6 +163,7 @@ impl<'a> Sema<'a> {
 
     /// Reports the first of the needs of `what` that is not met at this point, and says whether all are.
     fn require(&mut self, needs: &[Need], what: &str, span: Span) -> bool {
+        self.needs.extend(needs);
         let unmet = needs.iter().filter(|&&need| !self.is_met(need));
         let worst = unmet.min_by_key(|&&need| match self.language.support(need) {
             Support::NeedsVersion(_) => 0,

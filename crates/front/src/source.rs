@@ -148,7 +148,8 @@ impl SourceMap {
         self.bytes(span).map(|(file, range)| file.locate(range)).unwrap_or_default()
     }
 
-    fn uses(&self, span: Span) -> impl Iterator<Item = Span> {
+    /// The span, and then where each macro that it came through is used, the innermost first.
+    pub fn uses(&self, span: Span) -> impl Iterator<Item = Span> {
         std::iter::successors(Some(span), |&span| Some(self.expansion(span)?.used_at))
     }
 
@@ -213,7 +214,8 @@ impl SourceFile {
         }
     }
 
-    fn locate(&self, range: Range<usize>) -> Location {
+    /// The place of some of its bytes. Honours `#line`.
+    pub fn locate(&self, range: Range<usize>) -> Location {
         let index = self.line_index(range.start);
         let start = self.line_starts()[index] as usize;
         let rest = &self.bytes[start..];

@@ -1,5 +1,6 @@
 //! Findings, rules and report formats.
 
+pub mod allow;
 mod checks;
 mod finding;
 mod format;
@@ -11,4 +12,4 @@ pub mod text;
 pub use checks::{Checks, UnknownCheck};
 pub use finding::{Finding, Location, Severity};
 pub use format::Format;
-pub use rule::Rule;
+pub use rule::{Rule, UnknownRule};

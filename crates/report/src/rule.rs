@@ -1,7 +1,7 @@
 //! The names of the rules.
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumIter, EnumString, IntoStaticStr};
+use strum::{Display, EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
 
 #[derive(
     Clone,
@@ -59,4 +59,21 @@ pub enum Rule {
     BufferFlagViolation,
     ImageMisuse,
     DivisionByZero,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("there is no rule named `{name}`; did you mean `{nearest}`?")]
+pub struct UnknownRule {
+    pub name: String,
+    pub nearest: Rule,
+}
+
+impl Rule {
+    pub fn named(name: &str) -> Result<Self, UnknownRule> {
+        name.parse().map_err(|_| {
+            let likeness = |rule: &Rule| strsim::jaro_winkler(name, rule.into());
+            let nearest = Rule::iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+            UnknownRule { name: name.to_owned(), nearest: nearest.expect("there are rules") }
+        })
+    }
 }
