@@ -2,14 +2,17 @@
 
 pub mod allow;
 mod checks;
+mod config;
 mod finding;
 mod format;
 mod human;
 pub mod journal;
 mod rule;
+pub mod suggest;
 pub mod text;
 
 pub use checks::{Checks, UnknownCheck};
+pub use config::{Choices, Config, ConfigError};
 pub use finding::{Finding, Location, Severity};
 pub use format::Format;
 pub use rule::{Rule, UnknownRule};
