@@ -3,6 +3,9 @@
 //! The rest of the front end names what a construct [needs](Need) and asks [`Language::require`], which knows which
 //! rule a lack falls under and how to mend it.
 
+mod catalogue;
+mod clinfo;
+mod device;
 mod profile;
 mod registry;
 mod table;
@@ -10,6 +13,9 @@ mod version;
 
 use clarify_report::Rule;
 
+pub use catalogue::LoadError;
+pub use clinfo::{ClinfoError, read_clinfo};
+pub use device::DeviceInfo;
 pub use profile::{DeviceType, Limits, Profile, ProfileError};
 pub use registry::{is_registered_extension, nearest_extension};
 pub use table::{Extension, Feature, History, PROMOTED_API_EXTENSIONS, State};

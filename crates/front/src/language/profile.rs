@@ -51,6 +51,11 @@ pub struct Limits {
     pub sub_group_size: u32,
 }
 
+impl Limits {
+    /// For a device that has no size of its own, or several.
+    pub const DEFAULT_SUB_GROUP_SIZE: u32 = 16;
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum ProfileError {
     #[error(transparent)]
@@ -59,6 +64,8 @@ pub enum ProfileError {
     Format,
     #[error("the profile is inconsistent: {0}")]
     Inconsistent(String),
+    #[error("`{0}` names no version of OpenCL")]
+    Version(String),
 }
 
 impl Profile {
@@ -83,28 +90,8 @@ impl Profile {
         profile
     }
 
-    /// The names that [`Profile::named`] knows.
-    pub fn names() -> impl Iterator<Item = String> {
-        let pairs = Version::LANGUAGES.into_iter().flat_map(|v| [format!("cl{v}-min"), format!("cl{v}-max")]);
-        pairs.chain(["builtin".to_owned()])
-    }
-
-    /// `builtin`, `clX.Y-min` or `clX.Y-max`.
-    pub fn named(name: &str) -> Option<Self> {
-        if name == "builtin" {
-            return Some(Self::builtin());
-        }
-        let (version, end) = name.strip_prefix("cl")?.split_once('-')?;
-        let version = version.parse().ok().filter(|version| Version::LANGUAGES.contains(version))?;
-        match end {
-            "min" => Some(Self::least(name, version)),
-            "max" => Some(Self::most(name, version)),
-            _ => None,
-        }
-    }
-
     /// Only what the version requires.
-    fn least(name: &str, version: Version) -> Self {
+    pub(super) fn least(name: &str, version: Version) -> Self {
         let required = |&language: &Version| language == version || language <= version.min(Version::V1_2);
         let mut profile = Self {
             name: name.to_owned(),
@@ -121,7 +108,7 @@ impl Profile {
                 constant_buffer: 64 << 10,
                 // The specification allows 1, which no program could be held to.
                 work_group_size: 256,
-                sub_group_size: 16,
+                sub_group_size: Limits::DEFAULT_SUB_GROUP_SIZE,
             },
             macros: BTreeMap::new(),
         };
@@ -133,7 +120,7 @@ impl Profile {
     }
 
     /// Every Khronos option.
-    fn most(name: &str, version: Version) -> Self {
+    pub(super) fn most(name: &str, version: Version) -> Self {
         let mut profile = Self::least(name, version);
         profile.languages.extend(Version::LANGUAGES.into_iter().filter(|&language| language <= version));
         profile.limits.work_group_size = 1024;

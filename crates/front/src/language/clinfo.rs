@@ -1,0 +1,90 @@
+//! Reads what `clinfo --raw` prints: records such as `[NV/0]  CL_DEVICE_NAME  NVIDIA H200`.
+//!
+//! A record runs from its tag to the next, wherever the lines break, so text that a mail program has wrapped or quoted
+//! reads as the original does.
+
+use std::collections::HashMap;
+use std::str::FromStr;
+
+use super::{DeviceInfo, DeviceType, Limits};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ClinfoError {
+    #[error("it describes no device; it must be the output of `clinfo --raw`, not of plain `clinfo`")]
+    NoDevice,
+    #[error("`{query}` is missing or unreadable for the device `{device}`; has the text been cut short?")]
+    Query { device: String, query: &'static str },
+}
+
+/// Each device in turn. One that cannot be read does not spoil the others.
+pub fn read_clinfo(text: &str) -> Result<Vec<Result<DeviceInfo, ClinfoError>>, ClinfoError> {
+    let words: Vec<_> = text.split_whitespace().filter(|word| !word.bytes().all(|byte| byte == b'>')).collect();
+    let mut devices: Vec<Answers<'_>> = Vec::new();
+    for record in words.split(|word| is_tag(word)).skip(1) {
+        let Some((&query, answer)) = record.split_first() else { continue };
+        if query == "CL_DEVICE_NAME" {
+            devices.push(Answers::default());
+        }
+        // clinfo prints a query that failed in angle brackets.
+        if let Some(device) = devices.last_mut().filter(|_| !answer.first().is_some_and(|word| word.starts_with('<'))) {
+            device.0.insert(query, answer);
+        }
+    }
+    if devices.is_empty() { Err(ClinfoError::NoDevice) } else { Ok(devices.iter().map(Answers::device).collect()) }
+}
+
+/// `[PLATFORM/NUMBER]` or `[PLATFORM/*]`.
+fn is_tag(word: &str) -> bool {
+    let device = word.trim_start_matches('>').strip_prefix('[').and_then(|tag| tag.strip_suffix(']')?.rsplit_once('/'));
+    device.is_some_and(|(_, device)| device == "*" || device.parse::<u32>().is_ok())
+}
+
+#[derive(Default)]
+struct Answers<'t>(HashMap<&'t str, &'t [&'t str]>);
+
+impl Answers<'_> {
+    fn device(&self) -> Result<DeviceInfo, ClinfoError> {
+        let versioned = |query| self.0.get(query).copied().unwrap_or_default().iter().filter_map(|it| it.split_once(':'));
+        let packed = |(_, version): (&str, &str)| u32::from_str_radix(version.trim_start_matches("0x"), 16).ok();
+        let sub_group_size = ["CL_DEVICE_WARP_SIZE_NV", "CL_DEVICE_WAVEFRONT_WIDTH_AMD"];
+        Ok(DeviceInfo {
+            name: self.text("CL_DEVICE_NAME")?,
+            version: self.text("CL_DEVICE_VERSION")?,
+            opencl_c_version: self.text("CL_DEVICE_OPENCL_C_VERSION").unwrap_or_default(),
+            opencl_c_all_versions: versioned("CL_DEVICE_OPENCL_C_ALL_VERSIONS").filter_map(packed).collect(),
+            opencl_c_features: versioned("CL_DEVICE_OPENCL_C_FEATURES").map(|(name, _)| name.to_owned()).collect(),
+            extensions: self.text("CL_DEVICE_EXTENSIONS")?,
+            device_type: match self.text("CL_DEVICE_TYPE")? {
+                bits if bits.contains("_GPU") => DeviceType::Gpu,
+                bits if bits.contains("_CPU") => DeviceType::Cpu,
+                _ => DeviceType::Accelerator,
+            },
+            profile: self.text("CL_DEVICE_PROFILE")?,
+            image_support: self.text("CL_DEVICE_IMAGE_SUPPORT")?.starts_with("CL_TRUE"),
+            limits: Limits {
+                address_bits: self.number("CL_DEVICE_ADDRESS_BITS")?,
+                local_memory: self.number("CL_DEVICE_LOCAL_MEM_SIZE")?,
+                constant_arguments: self.number("CL_DEVICE_MAX_CONSTANT_ARGS")?,
+                constant_buffer: self.number("CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE")?,
+                work_group_size: self.number("CL_DEVICE_MAX_WORK_GROUP_SIZE")?,
+                sub_group_size: sub_group_size
+                    .into_iter()
+                    .find_map(|query| self.number(query).ok())
+                    .unwrap_or(Limits::DEFAULT_SUB_GROUP_SIZE),
+            },
+        })
+    }
+
+    fn text(&self, query: &'static str) -> Result<String, ClinfoError> {
+        self.0.get(query).map(|words| words.join(" ")).ok_or_else(|| self.lack(query))
+    }
+
+    fn number<N: FromStr>(&self, query: &'static str) -> Result<N, ClinfoError> {
+        self.0.get(query).and_then(|words| words.first()?.parse().ok()).ok_or_else(|| self.lack(query))
+    }
+
+    fn lack(&self, query: &'static str) -> ClinfoError {
+        let device = self.0.get("CL_DEVICE_NAME").map(|words| words.join(" ")).unwrap_or_default();
+        ClinfoError::Query { device, query }
+    }
+}
