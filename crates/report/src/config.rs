@@ -9,10 +9,9 @@ use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 use serde::Deserialize;
-use strum::IntoEnumIterator;
 
-use crate::Rule;
 use crate::suggest::did_you_mean;
+use crate::{Rule, UnknownRule};
 
 /// The version of the stored form.
 const FORMAT: i64 = 1;
@@ -141,11 +140,10 @@ fn check_keys(table: &toml::Table, known: &[&str]) -> Result<(), String> {
 struct RuleName(Rule);
 
 impl TryFrom<String> for RuleName {
-    type Error = String;
+    type Error = UnknownRule;
 
-    fn try_from(name: String) -> Result<Self, String> {
-        let hint = || did_you_mean(&name, Rule::iter().map(<&str>::from));
-        name.parse().map(Self).map_err(|_| format!("unknown rule `{name}`{}", hint()))
+    fn try_from(name: String) -> Result<Self, UnknownRule> {
+        Rule::named(&name).map(Self)
     }
 }
 

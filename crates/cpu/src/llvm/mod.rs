@@ -55,15 +55,7 @@ pub fn compile(text: &str) -> Result<Vec<u8>, String> {
         (api.LLVMSetTarget)(module.0, triple.0);
         (api.LLVMSetModuleDataLayout)(module.0, layout.0);
         let options = Owned((api.LLVMCreatePassBuilderOptions)(), api.LLVMDisposePassBuilderOptions);
-        check(
-            &api,
-            (api.LLVMRunPasses)(
-                module.0,
-                PASSES.as_ptr(),
-                machine.0,
-                options.0,
-            ),
-        )?;
+        check(&api, (api.LLVMRunPasses)(module.0, PASSES.as_ptr(), machine.0, options.0))?;
         if (api.LLVMTargetMachineEmitToMemoryBuffer)(machine.0, module.0, OBJECT_FILE, &mut message, &mut object) != 0 {
             return Err(take_message(&api, message));
         }

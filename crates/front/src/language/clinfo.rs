@@ -44,7 +44,8 @@ struct Answers<'t>(HashMap<&'t str, &'t [&'t str]>);
 
 impl Answers<'_> {
     fn device(&self) -> Result<DeviceInfo, ClinfoError> {
-        let versioned = |query| self.0.get(query).copied().unwrap_or_default().iter().filter_map(|it| it.split_once(':'));
+        let versioned =
+            |query| self.0.get(query).copied().unwrap_or_default().iter().filter_map(|it| it.split_once(':'));
         let packed = |(_, version): (&str, &str)| u32::from_str_radix(version.trim_start_matches("0x"), 16).ok();
         let sub_group_size = ["CL_DEVICE_WARP_SIZE_NV", "CL_DEVICE_WAVEFRONT_WIDTH_AMD"];
         Ok(DeviceInfo {

@@ -29,7 +29,8 @@ impl Profile {
     /// in lower case and with hyphens.
     pub fn from_device(device: &DeviceInfo) -> Result<Self, ProfileError> {
         let version = version_in(&device.version).ok_or_else(|| ProfileError::Version(device.version.clone()))?;
-        let extensions = device.extensions.split_whitespace().filter(|name| name.starts_with("cl") && name.contains('_'));
+        let extensions =
+            device.extensions.split_whitespace().filter(|name| name.starts_with("cl") && name.contains('_'));
         let words = device.name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
         let mut profile = Self {
             name: words.collect::<Vec<_>>().join("-").to_lowercase(),

@@ -2,6 +2,7 @@
 
 mod builtins;
 mod cases;
+mod devices;
 mod directives;
 mod extensions;
 mod limits;
