@@ -4,10 +4,26 @@
 //! the loader. So it exports what a loader does, with the same symbol versions.
 #![allow(unsafe_code)]
 
-use clarify_api::sys::*;
-use clarify_runtime::DISPATCH;
+use std::sync::LazyLock;
 
-clarify_api::export_entry_points!(DISPATCH);
+use clarify_api::Dispatch;
+use clarify_api::sys::*;
+use clarify_layer::Beneath;
+use clarify_report::journal;
+
+/// The built-in device, under the layer if any checks are on. A program's first call is to an exported symbol, so
+/// this is settled before there is a handle for a loader to dispatch through.
+static ENTRANCE: LazyLock<&Dispatch> = LazyLock::new(|| {
+    let checks = journal::checks();
+    if !checks.is_empty() {
+        // SAFETY: the runtime implements the specification.
+        let runtime = unsafe { Beneath::new(clarify_runtime::DISPATCH) };
+        clarify_runtime::set_entrance(clarify_layer::stack(clarify_layer::chain_for(checks), runtime));
+    }
+    clarify_runtime::entrance()
+});
+
+clarify_api::export_entry_points!(ENTRANCE);
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clIcdGetPlatformIDsKHR(

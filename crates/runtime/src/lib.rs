@@ -12,7 +12,7 @@ macro_rules! object {
             const INVALID: i32 = clarify_api::sys::$invalid;
 
             fn dispatch() -> &'static clarify_api::Dispatch {
-                &crate::DISPATCH
+                crate::entrance()
             }
 
             fn registry() -> &'static clarify_api::Registry<Self> {
@@ -36,6 +36,22 @@ mod memory;
 mod program;
 mod sampler;
 
+use std::sync::OnceLock;
+
+use clarify_api::Dispatch;
+
 /// The entry points of the built-in platform.
 #[allow(unsafe_code)]
-pub static DISPATCH: clarify_api::Dispatch = clarify_api::dispatch_table!(entry);
+pub static DISPATCH: Dispatch = clarify_api::dispatch_table!(entry);
+
+static ENTRANCE: OnceLock<&Dispatch> = OnceLock::new();
+
+/// The table that every handle points to, and so the one that loaders call.
+pub fn entrance() -> &'static Dispatch {
+    ENTRANCE.get_or_init(|| &DISPATCH)
+}
+
+/// Has loaders call `table`, which leads to [`DISPATCH`]. Once there is a handle, this changes nothing.
+pub fn set_entrance(table: &'static Dispatch) {
+    ENTRANCE.get_or_init(|| table);
+}

@@ -60,7 +60,7 @@ pub fn clGetPlatformInfo(platform: cl_platform_id, name: cl_platform_info, query
 
 pub fn clGetExtensionFunctionAddress(name: &[u8]) -> Result<*mut c_void> {
     let entry = ICD_FUNCTIONS.iter().find(|(known, _)| *known == name);
-    Ok(entry.and_then(|(_, entry)| address_of(&crate::DISPATCH, entry)).unwrap_or_default())
+    Ok(entry.and_then(|(_, entry)| address_of(crate::entrance(), entry)).unwrap_or_default())
 }
 
 pub fn clGetExtensionFunctionAddressForPlatform(platform: cl_platform_id, name: &[u8]) -> Result<*mut c_void> {

@@ -1,0 +1,64 @@
+//! What the list of entry points yields for the layer: for each call a struct of its arguments under its C name, a
+//! method of [`Check`], and a C shell.
+#![allow(unsafe_code, non_camel_case_types, non_snake_case)]
+
+use clarify_api::sys::*;
+use clarify_api::{Dispatch, EMPTY_TABLE, Error, Returned, entry_points, fail};
+
+use crate::chain::{self, Answer, Arguments, Call, Reply};
+
+macro_rules! write_calls {
+    (() $($mark:tt $version:literal $name:ident($(($($argument:ident: $type:ty),+))*) [$($status:ident)?]
+        -> $returned:ty;)*) => {
+        /// One link of the chain. It has a method for each entry point, which by default passes the call on.
+        pub trait Check: Send + Sync {
+            $(fn $name(&self, call: Call<'_, $name>) -> Reply<$name> {
+                call.forward()
+            })*
+
+            /// Told of every call that is about to return an error to the program.
+            fn failed(&self, _call: &'static str, _error: &Error) {}
+        }
+
+        $(
+            #[derive(Clone, Copy)]
+            pub struct $name {
+                $($(pub $argument: $type,)+)*
+            }
+
+            impl Arguments for $name {
+                const NAME: &'static str = stringify!($name);
+                type Value = <$returned as Answer>::Value;
+
+                unsafe fn call_through(self, table: &Dispatch) -> Reply<Self> {
+                    let Some(entry) = table.$name else {
+                        fail!(CL_INVALID_OPERATION, "the driver has no {}", Self::NAME);
+                    };
+                    $(let mut $status = CL_SUCCESS;)?
+                    // SAFETY: as the caller promises.
+                    let answer = unsafe { entry($($(self.$argument,)+)* $(&raw mut $status)?) };
+                    answer.into_reply(&[$($status)?])
+                }
+
+                fn offer(call: Call<'_, Self>, check: &dyn Check) -> Reply<Self> {
+                    check.$name(call)
+                }
+            }
+        )*
+
+        /// The entry points that lead into the chain.
+        pub(crate) static SHELLS: Dispatch = {
+            let mut table = EMPTY_TABLE;
+            $(table.$name = Some({
+                unsafe extern "C" fn shell($($($argument: $type,)+)* $($status: *mut cl_int)?) -> $returned {
+                    // SAFETY: the program keeps the specification's promises about its pointers.
+                    unsafe { Returned::from_outcome(chain::enter($name { $($($argument,)+)* }), &[$($status)?]) }
+                }
+                shell
+            });)*
+            table
+        };
+    };
+}
+
+entry_points!(write_calls,);

@@ -1,0 +1,129 @@
+//! How a call travels from the program through the checks to the driver.
+#![allow(unsafe_code)]
+
+use std::ops::Deref;
+use std::sync::OnceLock;
+
+use clarify_api::sys::*;
+use clarify_api::{Dispatch, Error, RawHandle, Result, guarded, take_last_failure};
+use clarify_report::journal;
+
+use crate::calls::SHELLS;
+use crate::{Beneath, Check};
+
+struct Layer {
+    checks: Vec<Box<dyn Check>>,
+    beneath: Beneath,
+}
+
+/// A C entry point has no state of its own, so a library holds one layer.
+static LAYER: OnceLock<Layer> = OnceLock::new();
+
+/// Puts `checks` on top of `beneath`, and gives the table that leads into them. Only the first stacking counts.
+pub fn stack(checks: Vec<Box<dyn Check>>, beneath: Beneath) -> &'static Dispatch {
+    LAYER.get_or_init(|| Layer { checks, beneath });
+    &SHELLS
+}
+
+/// The arguments of one entry point, less the place for its status.
+pub trait Arguments: Copy {
+    const NAME: &'static str;
+    /// What the call gives if it succeeds: nothing, or a handle or pointer.
+    type Value;
+
+    /// # Safety
+    /// The arguments keep the specification's promises about pointers.
+    unsafe fn call_through(self, table: &Dispatch) -> Reply<Self>;
+
+    /// Calls the method that `check` has for this entry point.
+    fn offer(call: Call<'_, Self>, check: &dyn Check) -> Reply<Self>;
+}
+
+/// How a call ended. An error has a reason if the driver gave one.
+pub type Reply<A> = Result<<A as Arguments>::Value>;
+
+/// A call on its way down, which reads as its arguments. A check that returns without forwarding it refuses it.
+#[derive(Clone, Copy)]
+pub struct Call<'a, A> {
+    arguments: A,
+    later_checks: &'a [Box<dyn Check>],
+    pub beneath: &'a Beneath,
+}
+
+impl<A> Deref for Call<'_, A> {
+    type Target = A;
+
+    fn deref(&self) -> &A {
+        &self.arguments
+    }
+}
+
+impl<A: Arguments> Call<'_, A> {
+    /// Passes the call to the later checks, and so to the driver.
+    pub fn forward(self) -> Reply<A> {
+        // SAFETY: whoever made this call promised it.
+        unsafe { self.forward_with(self.arguments) }
+    }
+
+    /// As [`Call::forward`], with other arguments.
+    ///
+    /// # Safety
+    /// They keep the specification's promises about pointers.
+    pub unsafe fn forward_with(self, arguments: A) -> Reply<A> {
+        match self.later_checks.split_first() {
+            Some((check, later_checks)) => A::offer(Call { arguments, later_checks, ..self }, &**check),
+            // SAFETY: as the caller promises.
+            None => unsafe { self.beneath.call(arguments) },
+        }
+    }
+}
+
+/// # Safety
+/// The arguments keep the specification's promises about pointers.
+pub(crate) unsafe fn enter<A: Arguments>(arguments: A) -> Reply<A> {
+    guarded(
+        A::NAME,
+        |message| journal::failure(message),
+        || {
+            let Layer { checks, beneath } = LAYER.get().expect("the shells are given out only after stacking");
+            let reply = Call { arguments, later_checks: checks, beneath }.forward();
+            reply.inspect_err(|error| checks.iter().for_each(|check| check.failed(A::NAME, error)))
+        },
+    )
+}
+
+/// What a C entry point returns.
+pub trait Answer {
+    type Value;
+
+    /// `status` holds what the call gave as its status, if it has a parameter for that.
+    fn into_reply(self, status: &[cl_int]) -> Result<Self::Value>;
+}
+
+impl Answer for () {
+    type Value = ();
+
+    fn into_reply(self, _: &[cl_int]) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Answer for cl_int {
+    type Value = ();
+
+    fn into_reply(self, _: &[cl_int]) -> Result<()> {
+        if self == CL_SUCCESS {
+            return Ok(());
+        }
+        Err(take_last_failure().filter(|error| error.code == self).unwrap_or_else(|| Error::new(self, "")))
+    }
+}
+
+impl Answer for RawHandle {
+    type Value = RawHandle;
+
+    fn into_reply(self, status: &[cl_int]) -> Result<RawHandle> {
+        let status = status.first().copied().unwrap_or(CL_SUCCESS);
+        status.into_reply(&[]).map(|()| self).map_err(|error| error.with_object(self))
+    }
+}

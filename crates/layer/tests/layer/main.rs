@@ -1,0 +1,4 @@
+//! The layer over a made-up driver.
+#![allow(unsafe_code)]
+
+mod chain;
