@@ -2,7 +2,7 @@
 
 use clarify_cpu::Argument;
 
-use crate::harness::{Arg, Kernel, buffer, zeros};
+use crate::harness::{Arg, Kernel, buffer, value, zeros};
 
 #[test]
 fn every_shape_of_group_sees_its_own_ids_and_memory() {
@@ -59,4 +59,23 @@ fn a_barrier_that_only_some_reach_does_not_hang() {
     }";
     let run = Kernel::new(source).run_faulty(&[64], &[64], &[zeros::<i32>(64)]);
     assert_eq!(run.get::<i32>(0), (0..64).collect::<Vec<_>>());
+}
+
+#[test]
+fn work_items_meet_again_after_an_inner_loop_that_starts_the_outer_one() {
+    let source = "kernel void run(global int *out, int rounds) {
+        local int ring[32];
+        int l = get_local_id(0), v = l;
+        do {
+            while (v % 4) v++;
+            ring[l] = v;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            v = ring[(l + 1) % 32] + l;
+            barrier(CLK_LOCAL_MEM_FENCE);
+        } while (--rounds);
+        out[l] = v;
+    }";
+    let round = |v: Vec<u32>| (0..32).map(|l| v[(l + 1) % 32].next_multiple_of(4) + l as u32).collect();
+    let run = Kernel::new(source).run(&[32], &[32], &[zeros::<u32>(32), value(3i32)]);
+    assert_eq!(run.get::<u32>(0), round(round(round((0..32).collect()))));
 }
