@@ -5,6 +5,7 @@ mod cases;
 mod devices;
 mod directives;
 mod extensions;
+mod features;
 mod limits;
 mod macros;
 mod options;
