@@ -2,7 +2,7 @@
 
 use clarify_report::{Finding, Location, Rule, Severity};
 
-use crate::{SourceMap, Span};
+use crate::{Extension, SourceMap, Span};
 
 /// Macros beyond this many are left out of the middle of a chain.
 const CHAIN_SHOWN: usize = 6;
@@ -19,6 +19,8 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// Edits that mend the fault, and are safe to apply together unseen.
     pub fix: Vec<Edit>,
+    /// The extension whose pragma is missing or needless.
+    pub extension: Option<Extension>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,6 +54,7 @@ impl Diagnostic {
             notes: vec![],
             help: None,
             fix: vec![],
+            extension: None,
         }
     }
 
@@ -78,6 +81,10 @@ impl Diagnostic {
 
     pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn about(self, extension: Extension) -> Self {
+        Self { extension: Some(extension), ..self }
     }
 
     pub fn with_fix(mut self, span: Span, replacement: impl Into<String>) -> Self {

@@ -17,6 +17,7 @@ mod initializer;
 mod intrinsic;
 mod kernel;
 mod literal;
+mod mend;
 mod names;
 mod operator;
 mod overload;

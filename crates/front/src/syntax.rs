@@ -111,7 +111,10 @@ pub struct Specifiers {
     pub base: WrittenType,
     pub spelling: Spelling,
     pub storage: Option<StorageClass>,
-    pub is_inline: bool,
+    /// Where the keyword is.
+    pub inline: Option<Span>,
+    /// Where `const`, `volatile` and `restrict` are.
+    pub qualifier_words: SmallVec<[Span; 1]>,
     pub is_kernel: bool,
     pub attributes: Attributes,
     pub span: Span,

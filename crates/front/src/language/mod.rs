@@ -154,6 +154,7 @@ impl Language {
             Support::NeedsPragma(extension) => {
                 Diagnostic::warning(Rule::MissingPragma, span, format!("{what} needs `{extension}` to be enabled"))
                     .with_help(format!("add `#pragma OPENCL EXTENSION {extension} : enable` before it"))
+                    .about(extension)
             }
             Support::NeedsVersion(version) => {
                 let message =

@@ -160,8 +160,9 @@ impl Parser<'_, '_> {
         for _ in 0..limits::EXPRESSION_TERMS {
             operand = match self.peek().kind {
                 TokenKind::LBracket => {
+                    let open = self.peek().span;
                     let index = self.enclosed(TokenKind::LBracket, TokenKind::RBracket, Self::expression)?;
-                    self.sema.subscript(operand, index, self.since(start))
+                    self.sema.subscript(operand, index, self.since(open), self.since(start))
                 }
                 TokenKind::LParen => {
                     self.arguments()?;

@@ -37,7 +37,8 @@ impl Parser<'_, '_> {
             base: Type::ERROR.into(),
             spelling: Spelling::Other,
             storage: None,
-            is_inline: false,
+            inline: None,
+            qualifier_words: Default::default(),
             is_kernel: false,
             attributes: Attributes::default(),
             span: start,
@@ -78,7 +79,11 @@ impl Parser<'_, '_> {
             }
             Keyword::Access(access) => ty.access.push((access, self.bump().span)),
             Keyword::Pipe => ty.pipe = Some(self.bump().span),
-            Keyword::Inline => specifiers.is_inline = self.eat_keyword(keyword),
+            Keyword::Inline => specifiers.inline = Some(self.bump().span),
+            Keyword::Const | Keyword::Volatile | Keyword::Restrict => {
+                specifiers.qualifier_words.push(span);
+                self.qualifier(&mut ty.quals);
+            }
             Keyword::Kernel => specifiers.is_kernel = self.eat_keyword(keyword),
             Keyword::NoReturn | Keyword::Extension => _ = self.bump(),
             Keyword::Attribute => self.attributes(&mut specifiers.attributes)?,

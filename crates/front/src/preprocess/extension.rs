@@ -90,6 +90,7 @@ impl Preprocessor<'_> {
         let version = self.language.version();
         let message = format!("this pragma has no effect: `{extension}` is part of OpenCL C {version}");
         let mut warning = Diagnostic::warning(Rule::NeedlessPragma, pragma, message)
+            .about(extension)
             .with_help("delete it, unless the kernel must also build as an older version");
         if !pragma.is_from_macro() {
             warning = warning.with_fix(pragma, "");

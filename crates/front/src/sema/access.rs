@@ -86,10 +86,10 @@ impl Sema<'_> {
         }
     }
 
-    pub fn subscript(&mut self, base: ExprId, index: ExprId, span: Span) -> ExprId {
+    pub fn subscript(&mut self, base: ExprId, index: ExprId, brackets: Span, span: Span) -> ExprId {
         let index = self.value(index);
         if self.is_vector(self.ty(base)) && self.is_integer(index) {
-            return self.component(base, index, span);
+            return self.component(base, index, brackets, span);
         }
         let base = self.value(base);
         let pointer = match (self.kind_of(base), self.kind_of(index)) {

@@ -44,7 +44,7 @@ impl Sema<'_> {
             && self.is_integer(value);
         let computation = match steps_pointer {
             true => self.can_step(ty, span).then_some(ty),
-            false => self.operation_type(op, ty, self.ty(value), span),
+            false => self.operation_type(op, place, value, span),
         };
         let Some(computation) = computation else { return self.poison(span) };
         if self.is_vector(computation) && computation != ty {

@@ -141,14 +141,14 @@ impl Sema<'_> {
         let list = |form: &Form| format!("`{}`", self.tree.types.overload_name(name, &form.signature.params));
         if choice.worst == Conversion::Widening && form.function.is_none() {
             let message = format!("{} takes no scalar for a vector, though many compilers widen it", list(form));
-            self.report(
-                Diagnostic::warning(Rule::VectorConversion, span, message)
-                    .with_help("cast the scalar to the vector type"),
-            );
+            let warning = Diagnostic::warning(Rule::VectorConversion, span, message)
+                .with_help("cast the scalar to the vector type");
+            self.report(self.widening(warning, args, &form.signature.params));
         } else if let Some(rival) = choice.rival {
             let message = format!("{} fits {} no better than {}", self.spell_call(name, args), list(form), list(rival));
             let warning = Diagnostic::warning(Rule::AmbiguousCall, span, message);
-            self.report(warning.with_help("give the arguments the types of one form, by a suffix or a cast"));
+            let warning = warning.with_help("give the arguments the types of one form, by a suffix or a cast");
+            self.report(self.matching_literals(warning, args));
         }
     }
 

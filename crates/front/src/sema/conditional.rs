@@ -26,7 +26,7 @@ impl Sema<'_> {
             (TypeKind::Void, _) | (_, TypeKind::Void) => Some(Type::VOID),
             (TypeKind::Pointer(_), _) | (_, TypeKind::Pointer(_)) => self.common_pointer("?:", then, otherwise, at),
             (left, right) if left == right && self.scalar_of(then).is_none() => Some(self.ty(then)),
-            _ => self.common_type("?:", self.ty(then), self.ty(otherwise), at),
+            _ => self.common_type("?:", then, otherwise, at),
         };
         let Some(ty) = ty else { return self.poison(span) };
         let [then, otherwise] = [then, otherwise].map(|arm| match ty {
@@ -56,7 +56,7 @@ impl Sema<'_> {
     ) -> Option<Type> {
         let ty = match (self.scalar_of(then), self.scalar_of(otherwise)) {
             (Some(left), Some(right)) => self.tree.types.with_lanes(left.max(right).max(Scalar::Char), lanes),
-            _ => self.common_type("?:", self.ty(then), self.ty(otherwise), at)?,
+            _ => self.common_type("?:", then, otherwise, at)?,
         };
         let (component, result_lanes) = self.tree.types.components(ty)?;
         if condition.is_float() || (component.size(), result_lanes) != (condition.size(), lanes) {

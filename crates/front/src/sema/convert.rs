@@ -199,7 +199,9 @@ impl Sema<'_> {
         let error = |rule| Diagnostic::error(rule, span, message);
         match (self.kind_of(value), self.kind(to)) {
             (TypeKind::Vector(_, from), TypeKind::Vector(_, lanes)) if from == lanes => {
-                error(Rule::VectorConversion).with_help(format!("use `convert_{}()`", self.tree.types.spell(to)))
+                let function = format!("convert_{}", self.tree.types.spell(to));
+                let error = error(Rule::VectorConversion).with_help(format!("use `{function}()`"));
+                if span == self.span(value) { self.wrapping(error, value, &function) } else { error }
             }
             (TypeKind::Vector(..), TypeKind::Vector(..)) => error(Rule::VectorConversion),
             (TypeKind::Pointer(from), TypeKind::Pointer(_)) => error(Rule::AddressSpaceMismatch)

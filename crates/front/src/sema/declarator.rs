@@ -172,7 +172,7 @@ impl Sema<'_> {
             }
             _ => {}
         }
-        self.check_parameter_qualifiers(written, span);
+        self.check_parameter_qualifiers(written, specifiers, span);
         self.declare_half(written.ty, span);
         let quals = WrittenQualifiers { space: None, ..written.quals }.or_in(AddressSpace::Private);
         let variable = self.new_variable(declarator.name, written.ty.qualified(quals), Storage::Parameter, span);
@@ -190,7 +190,7 @@ impl Sema<'_> {
         })
     }
 
-    fn check_parameter_qualifiers(&mut self, written: WrittenType, span: Span) {
+    fn check_parameter_qualifiers(&mut self, written: WrittenType, specifiers: &Specifiers, span: Span) {
         let WrittenQualifiers { space, is_const, is_volatile, is_restrict } = written.quals;
         match (space, self.kind(written.ty)) {
             (_, TypeKind::Error) => {}
@@ -204,9 +204,9 @@ impl Sema<'_> {
             }
             (_, TypeKind::Image(..)) if is_const || is_volatile || is_restrict => {
                 let message = "an image cannot be `const`, `volatile` or `restrict`";
-                self.report(
-                    Diagnostic::warning(Rule::OpaqueTypeMisuse, span, message).with_help("delete the qualifier"),
-                );
+                let warning =
+                    Diagnostic::warning(Rule::OpaqueTypeMisuse, span, message).with_help("delete the qualifier");
+                self.report(specifiers.qualifier_words.iter().fold(warning, |it, &word| it.with_fix(word, "")));
             }
             _ => {}
         }

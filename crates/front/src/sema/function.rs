@@ -50,7 +50,7 @@ impl Sema<'_> {
         };
         let linkage = match specifiers.storage {
             Some(StorageClass::Static) => Linkage::Internal,
-            None if specifiers.is_inline && !specifiers.is_kernel => Linkage::Inline,
+            None if specifiers.inline.is_some() && !specifiers.is_kernel => Linkage::Inline,
             _ => Linkage::External,
         };
         let function = Function {
@@ -63,6 +63,7 @@ impl Sema<'_> {
             body: None,
             locals: Vec::new(),
             attributes,
+            inline_keywords: specifiers.inline.into_iter().collect(),
             span: name.span,
         };
         if function.is_kernel {
@@ -178,6 +179,7 @@ fn merge(old: &mut Function, new: Function) {
     if old.linkage == Linkage::Inline {
         old.linkage = new.linkage;
     }
+    old.inline_keywords.extend(new.inline_keywords);
     old.is_kernel |= new.is_kernel;
     let (earlier, later) = (&old.attributes, new.attributes);
     old.attributes = FunctionAttributes {

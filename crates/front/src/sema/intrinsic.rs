@@ -172,8 +172,8 @@ impl Sema<'_> {
         let [target, source, count] = variables.map(|variable| self.variable(variable, span));
 
         let decrement = self.step(BinaryOp::Sub, count, false, span);
-        let from = if copies { self.subscript(source, count, span) } else { source };
-        let to = self.subscript(target, count, span);
+        let from = if copies { self.subscript(source, count, span, span) } else { source };
+        let to = self.subscript(target, count, span, span);
         let store = self.assign(to, from);
         let round = StmtKind::Expr(self.comma(decrement, store));
         let (body, condition) = (self.statement(round, span), Some(self.condition(count)));

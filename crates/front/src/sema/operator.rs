@@ -105,7 +105,7 @@ impl Sema<'_> {
             }
             _ => {}
         }
-        let Some(ty) = self.operation_type(op, self.ty(lhs), self.ty(rhs), at) else { return self.poison(span) };
+        let Some(ty) = self.operation_type(op, lhs, rhs, at) else { return self.poison(span) };
         let (lhs, rhs) = (self.numeric(lhs, ty), self.numeric(rhs, ty));
         self.new_value(ExprKind::Binary { op, lhs, rhs, contract: self.contracts(ty) }, ty, span)
     }
@@ -115,26 +115,27 @@ impl Sema<'_> {
     }
 
     /// The type that an arithmetic operator works in. Reports operands that it does not take.
-    pub(super) fn operation_type(&mut self, op: BinaryOp, lhs: Type, rhs: Type, at: Span) -> Option<Type> {
+    pub(super) fn operation_type(&mut self, op: BinaryOp, lhs: ExprId, rhs: ExprId, at: Span) -> Option<Type> {
         use BinaryOp::*;
         if let (Some((left, lanes)), Some((right, counts))) =
-            (self.tree.types.components(lhs), self.tree.types.components(rhs))
+            (self.tree.types.components(self.ty(lhs)), self.tree.types.components(self.ty(rhs)))
         {
             match op {
                 Add | Sub | Mul | Div => return self.common_type(op, lhs, rhs, at),
                 _ if left.is_float() || right.is_float() => {}
                 Rem | And | Or | Xor => return self.common_type(op, lhs, rhs, at),
                 Shl | Shr if lanes == 1 && counts == 1 => return Some(Type::scalar(left.max(Scalar::Int))),
-                Shl | Shr if counts == 1 || counts == lanes => return Some(lhs),
+                Shl | Shr if counts == 1 || counts == lanes => return Some(self.ty(lhs)),
                 Shl | Shr => {}
             }
         }
-        self.bad_operands(op, lhs, rhs, at);
+        self.bad_operands(op, self.ty(lhs), self.ty(rhs), at);
         None
     }
 
     /// The usual arithmetic conversions. Reports operands that have no common type.
-    pub(super) fn common_type(&mut self, op: impl Display, lhs: Type, rhs: Type, at: Span) -> Option<Type> {
+    pub(super) fn common_type(&mut self, op: impl Display, left: ExprId, right: ExprId, at: Span) -> Option<Type> {
+        let (lhs, rhs) = (self.ty(left), self.ty(right));
         let (complaint, help) = match (self.kind(lhs), self.kind(rhs)) {
             (TypeKind::Scalar(left), TypeKind::Scalar(right)) => {
                 return Some(Type::scalar(left.max(right).max(Scalar::Int)));
@@ -156,7 +157,8 @@ impl Sema<'_> {
             }
         };
         let message = format!("`{op}` cannot mix {} and {}: {complaint}", self.spell(lhs), self.spell(rhs));
-        self.report(Diagnostic::error(Rule::VectorConversion, at, message).with_help(help));
+        let error = Diagnostic::error(Rule::VectorConversion, at, message).with_help(help);
+        self.report(self.suffixing(error, [(left, rhs), (right, lhs)]));
         None
     }
 
@@ -171,7 +173,7 @@ impl Sema<'_> {
             (TypeKind::Pointer(_), _) | (_, TypeKind::Pointer(_)) => self.common_pointer(op, lhs, rhs, at),
             _ if takes(lhs, rhs) => Some(self.ty(lhs)),
             _ if takes(rhs, lhs) => Some(self.ty(rhs)),
-            _ => self.common_type(op, self.ty(lhs), self.ty(rhs), at),
+            _ => self.common_type(op, lhs, rhs, at),
         };
         let Some(common) = common else { return self.poison(span) };
         let (lhs, rhs) = (self.operand(lhs, common), self.operand(rhs, common));
@@ -193,7 +195,7 @@ impl Sema<'_> {
             let truth = self.new_value(ExprKind::Logical { op, lhs, rhs }, Type::BOOL, span);
             return self.numeric(truth, Type::INT);
         }
-        let Some(common) = self.common_type(op, self.ty(lhs), self.ty(rhs), at) else { return self.poison(span) };
+        let Some(common) = self.common_type(op, lhs, rhs, at) else { return self.poison(span) };
         let [lhs, rhs] = [lhs, rhs].map(|side| {
             let vector = self.numeric(side, common);
             self.against_zero(CompareOp::Ne, vector, span)

@@ -2,8 +2,8 @@
 
 use clarify_report::Rule;
 
-use super::Sema;
 use super::scope::Entity;
+use super::{Sema, mend};
 use crate::syntax::{Declarator, Init, Name, Specifiers, StorageClass, WrittenType};
 use crate::tree::{Data, ExprId, ExprKind, Initializer, Linkage, StmtId, StmtKind, Storage, Variable, VariableId};
 use crate::types::{AddressSpace, Opaque, QualType, Qualifiers, Type, TypeKind};
@@ -40,7 +40,7 @@ impl Sema<'_> {
         mut written: WrittenType,
         has_initializer: bool,
     ) -> VariableId {
-        if specifiers.is_kernel || specifiers.is_inline {
+        if specifiers.is_kernel || specifiers.inline.is_some() {
             self.invalid(specifiers.span, "only a function can be `kernel` or `inline`");
         }
         self.declare_half(written.ty, name.span);
@@ -49,7 +49,7 @@ impl Sema<'_> {
         let space = match self.placement(written, is_static, name.span) {
             Ok(space) => space,
             Err(fault) => {
-                self.report(*fault);
+                self.report(mend::into_constant(*fault, specifiers, declarator, has_initializer));
                 written.ty = Type::ERROR;
                 written.quals.space.unwrap_or_default()
             }

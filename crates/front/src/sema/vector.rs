@@ -69,11 +69,14 @@ impl Sema<'_> {
     }
 
     /// `vector[index]`.
-    pub(super) fn component(&mut self, mut vector: ExprId, index: ExprId, span: Span) -> ExprId {
+    pub(super) fn component(&mut self, mut vector: ExprId, index: ExprId, brackets: Span, span: Span) -> ExprId {
         let (component, lanes) = self.shape(self.ty(vector));
         let warning = Diagnostic::warning(Rule::VectorSubscript, span, "OpenCL C has no subscripts on vectors");
+        let is_fixed = matches!(self.tree[index].kind, ExprKind::Int(_)) && !self.span(index).is_from_macro();
         if let Some((index, _)) = self.try_integer(index).filter(|&(index, _)| (0..lanes.into()).contains(&index)) {
-            self.report(warning.with_help(format!("write `.s{index:x}`")));
+            let warning = warning.with_help(format!("write `.s{index:x}`"));
+            let is_mendable = is_fixed && !brackets.is_from_macro();
+            self.report(if is_mendable { warning.with_fix(brackets, format!(".s{index:x}")) } else { warning });
             return self.components(vector, Swizzle::from_iter([index as u8]), span);
         }
         self.report(warning.with_help("store the vector in an array first"));

@@ -30,6 +30,8 @@ pub struct Function {
     /// pass over a declaration, so make room for them on entry.
     pub locals: Vec<VariableId>,
     pub attributes: FunctionAttributes,
+    /// Where its declarations say `inline`.
+    pub inline_keywords: Vec<Span>,
     /// The name in the definition, or else in the first declaration.
     pub span: Span,
 }
