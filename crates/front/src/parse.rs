@@ -68,6 +68,10 @@ pub fn translation_unit(mut tokens: Vec<Token>, pragmas: &[Pragma], sources: &So
     }
 }
 
+pub fn is_keyword(word: &str) -> bool {
+    Keyword::from_word(word).is_some()
+}
+
 /// Pragmas can stand between any two tokens, so they are kept out of the grammar's way.
 fn take_pragmas(tokens: &mut Vec<Token>, pragmas: &[Pragma]) -> Vec<(usize, Pragma)> {
     if pragmas.is_empty() {

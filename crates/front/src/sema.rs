@@ -6,7 +6,9 @@
 
 mod access;
 mod assign;
+mod block;
 mod call;
+mod call_rules;
 mod cast;
 mod conditional;
 mod convert;
@@ -29,6 +31,7 @@ mod switch;
 mod tagged;
 mod variable;
 mod vector;
+mod vendor;
 
 use std::collections::BTreeSet;
 
@@ -36,6 +39,7 @@ use clarify_report::Rule;
 pub use operator::{Infix, Prefix};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use tagged::{Enumeration, Members};
+pub use vendor::has_builtin;
 
 use crate::constant::Value;
 use crate::tree::{Expr, ExprId, ExprKind, Stmt, StmtId, StmtKind, Tree, VariableId};
@@ -70,8 +74,6 @@ pub struct Sema<'a> {
     /// Records that the host cannot lay out, and the type in them that is to blame.
     unfit_for_host: FxHashMap<RecordId, &'static str>,
     static_bytes: u64,
-    /// A `half` variable has been reported, so its uses are not.
-    has_reported_half: bool,
 }
 
 impl<'a> Sema<'a> {
@@ -96,7 +98,6 @@ impl<'a> Sema<'a> {
             known: Default::default(),
             unfit_for_host: Default::default(),
             static_bytes: 0,
-            has_reported_half: false,
         }
     }
 
@@ -223,7 +224,7 @@ impl<'a> Sema<'a> {
         self.tree.exprs.push(Expr { kind, ty, place: Some(quals), span })
     }
 
-    fn poison(&mut self, span: Span) -> ExprId {
+    pub fn poison(&mut self, span: Span) -> ExprId {
         self.new_value(ExprKind::Error, Type::ERROR, span)
     }
 

@@ -116,6 +116,8 @@ pub struct Specifiers {
     /// Where `const`, `volatile` and `restrict` are.
     pub qualifier_words: SmallVec<[Span; 1]>,
     pub is_kernel: bool,
+    /// `__auto_type`: the initialiser gives the type.
+    pub is_deduced: bool,
     pub attributes: Attributes,
     pub span: Span,
 }
@@ -149,6 +151,8 @@ pub struct Declarator {
 #[derive(Debug)]
 pub enum Derivation {
     Pointer(WrittenQualifiers),
+    /// With its `^`.
+    Block(Span),
     /// The qualifiers are for the pointer that a parameter becomes.
     Array(Option<ExprId>, WrittenQualifiers),
     Function {

@@ -1,4 +1,4 @@
-//! The built-in functions of every version and Khronos extension.
+//! The built-in functions of every version, of Khronos's extensions and of the well-known vendors' ones.
 //!
 //! They are rows of a small table rather than a header, and only the rows for a name that a program uses are
 //! expanded. What a form needs is what its row says and what its types need.
@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use smallvec::SmallVec;
 
-use crate::types::{Access, AddressSpace, ImageKind, Qualifiers, Scalar, Type, TypeKind, Types};
+use crate::types::{Access, AddressSpace, ImageKind, Qualifiers, Scalar, Signature, Type, TypeKind, Types};
 use crate::{Extension, Feature, Need, Version};
 
 pub type Needs = SmallVec<[Need; 4]>;
@@ -139,6 +139,11 @@ fn read_type(text: &str, types: &mut Types) -> Option<Type> {
             let quals = Qualifiers { is_const, is_volatile, ..Qualifiers::in_space(space.parse().ok()?) };
             let pointee = read_type(pointee, types)?;
             types.pointer_to(pointee.qualified(quals))
+        }
+        [access, "pipe"] => types.intern(TypeKind::Pipe(Type::VOID, access.parse().ok()?)),
+        ["block"] => {
+            let any = types.intern_signature(Signature { result: Type::VOID, params: [].into(), variadic: true });
+            types.intern(TypeKind::Block(any))
         }
         [access, image] => types.intern(TypeKind::Image(image.parse().ok()?, access.parse().ok()?)),
         ["void"] => Type::VOID,

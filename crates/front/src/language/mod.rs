@@ -129,6 +129,10 @@ impl Language {
     fn extension_support(&self, extension: Extension) -> Support {
         let reported = self.reported.contains(extension);
         match self.state(extension) {
+            // Intel's extension brings the sub-group functions to any version, without a pragma.
+            _ if extension == Extension::Subgroups && self.reported.contains(Extension::IntelSubgroups) => {
+                Support::Present
+            }
             State::Unavailable => {
                 let first = Version::LANGUAGES.into_iter().find(|&v| extension.state(v) != State::Unavailable);
                 Support::NeedsVersion(first.unwrap_or(Version::V3_1))

@@ -125,7 +125,8 @@ impl Profile {
         profile.languages.extend(Version::LANGUAGES.into_iter().filter(|&language| language <= version));
         profile.limits.work_group_size = 1024;
         profile.features.insert(Feature::Images);
-        for &extension in Extension::ALL.iter().filter(|extension| extension.state(version) != State::Unavailable) {
+        for &extension in Extension::ALL.iter().filter(|it| it.is_khronos() && it.state(version) != State::Unavailable)
+        {
             profile.add(extension);
         }
         let parts = Feature::ALL.iter().filter(|feature| matches!(feature.history(), History::PartOf(_)));

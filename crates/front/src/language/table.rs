@@ -96,6 +96,20 @@ table! {
         SubgroupNonUniformArithmetic "cl_khr_subgroup_non_uniform_arithmetic" [E; 6];
         SubgroupNonUniformVote "cl_khr_subgroup_non_uniform_vote" [E; 6];
         WorkGroupUniformArithmetic "cl_khr_work_group_uniform_arithmetic" [E; 6];
+        AmdMediaOps "cl_amd_media_ops" [E; 6];
+        AmdMediaOps2 "cl_amd_media_ops2" [E; 6];
+        AmdPopcnt "cl_amd_popcnt" [E; 6];
+        ArmCoreId "cl_arm_core_id" [E; 6];
+        ArmDotInt8 "cl_arm_integer_dot_product_int8" [E; 6];
+        ArmDotAccumulateInt8 "cl_arm_integer_dot_product_accumulate_int8" [E; 6];
+        ArmDotAccumulateInt16 "cl_arm_integer_dot_product_accumulate_int16" [E; 6];
+        ArmDotSaturateInt8 "cl_arm_integer_dot_product_accumulate_saturate_int8" [E; 6];
+        FloatAtomics "cl_ext_float_atomics" [E; 6];
+        IntelSubgroups "cl_intel_subgroups" [E; 6];
+        IntelSubgroupsChar "cl_intel_subgroups_char" [E; 6];
+        IntelSubgroupsShort "cl_intel_subgroups_short" [E; 6];
+        IntelSubgroupsLong "cl_intel_subgroups_long" [E; 6];
+        IntelSubgroupLocalBlockIo "cl_intel_subgroup_local_block_io" [E; 6];
     }
 }
 
@@ -103,6 +117,11 @@ impl Extension {
     /// Its state in the latest language of that version of OpenCL.
     pub fn state(self, version: Version) -> State {
         self.row()[Version::LANGUAGES.partition_point(|&language| language <= version).saturating_sub(1)]
+    }
+
+    /// Whether it is ratified by Khronos rather than one or more vendors' own.
+    pub fn is_khronos(self) -> bool {
+        self.name().starts_with("cl_khr_")
     }
 
     /// The feature that stands for it from OpenCL C 3.0.

@@ -21,7 +21,11 @@ impl Parser<'_, '_> {
         if self.keyword() == Some(Keyword::StaticAssert) {
             return self.static_assertion();
         }
-        let specifiers = self.specifiers()?;
+        let specifiers = self.specifiers_or_auto()?;
+        if specifiers.is_deduced {
+            statements.extend(self.deduced_variable(specifiers)?);
+            return self.semicolon();
+        }
         if self.at(TokenKind::Semicolon) || self.keyword().is_some_and(Keyword::is_specifier) {
             return self.semicolon();
         }
@@ -44,6 +48,18 @@ impl Parser<'_, '_> {
         let init = has_initializer.then(|| self.initializer()).transpose();
         let init = init.inspect_err(|_| variable.into_iter().for_each(|variable| self.sema.spoil(variable)))?;
         Ok(variable.and_then(|variable| self.sema.define_variable(variable, init)))
+    }
+
+    /// What follows `__auto_type`.
+    fn deduced_variable(&mut self, mut specifiers: Specifiers) -> Parsed<Option<StmtId>> {
+        let mut declarator = self.declarator(&specifiers, Naming::Required)?;
+        // Any `*` only says what the initialiser's type has already.
+        declarator.derivations.clear();
+        self.expect(TokenKind::Eq)?;
+        let mut init = self.full(Self::assignment)?;
+        specifiers.base.ty = self.sema.deduced_type(&mut init);
+        let variable = self.sema.declare(&specifiers, &declarator, true);
+        Ok(variable.and_then(|variable| self.sema.define_variable(variable, Some(Init::Expr(init)))))
     }
 
     fn function_definition(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Parsed<()> {

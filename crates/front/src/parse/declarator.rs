@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Keyword, Parsed, Parser};
-use crate::syntax::{Attributes, Declarator, Derivation, Specifiers, StorageClass, TypeWord};
+use crate::syntax::{Attributes, Declarator, Derivation, Param, Specifiers, StorageClass, TypeWord};
 use crate::{TokenKind, limits};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,12 +27,15 @@ impl Parser<'_, '_> {
     fn declarator_level(&mut self, declarator: &mut Declarator, naming: Naming) -> Parsed<()> {
         self.attributes(&mut declarator.attributes)?;
         let mut pointers = SmallVec::<[_; 4]>::new();
-        while self.eat(TokenKind::Star) {
-            pointers.push(self.qualifiers(&mut declarator.attributes)?);
+        while self.at(TokenKind::Star) || self.at(TokenKind::Caret) {
+            let (sign, quals) = (self.bump(), self.qualifiers(&mut declarator.attributes)?);
+            pointers.push(if sign.kind == TokenKind::Star {
+                Derivation::Pointer(quals)
+            } else {
+                Derivation::Block(sign.span)
+            });
         }
-        if self.at(TokenKind::Caret) {
-            return Err(self.block());
-        } else if naming != Naming::Forbidden && self.at_name() {
+        if naming != Naming::Forbidden && self.at_name() {
             let name = self.name()?;
             (declarator.name, declarator.span) = (Some(name), name.span);
         } else if self.at(TokenKind::LParen) && (naming == Naming::Required || !self.at_parameters()) {
@@ -43,7 +46,7 @@ impl Parser<'_, '_> {
         while let Some(suffix) = self.declarator_suffix()? {
             declarator.derivations.push(suffix);
         }
-        declarator.derivations.extend(pointers.into_iter().rev().map(Derivation::Pointer));
+        declarator.derivations.extend(pointers.into_iter().rev());
         if declarator.derivations.len() > limits::NESTING {
             return Err(
                 self.refuse(format!("this type is nested more than {} levels deep, the limit", limits::NESTING))
@@ -59,7 +62,10 @@ impl Parser<'_, '_> {
     fn declarator_suffix(&mut self) -> Parsed<Option<Derivation>> {
         match self.peek().kind {
             TokenKind::LBracket => self.enclosed(TokenKind::LBracket, TokenKind::RBracket, Self::dimension).map(Some),
-            TokenKind::LParen => self.parenthesized(|parser| parser.scoped(Self::parameters)).map(Some),
+            TokenKind::LParen => {
+                let (params, variadic) = self.parameter_list()?;
+                Ok(Some(Derivation::Function { params, variadic }))
+            }
             _ => Ok(None),
         }
     }
@@ -72,22 +78,30 @@ impl Parser<'_, '_> {
         Ok(Derivation::Array(length, quals))
     }
 
-    fn parameters(&mut self) -> Parsed<Derivation> {
-        let (mut params, mut variadic) = (Vec::new(), false);
+    /// Also says whether it ends in `...`.
+    pub(super) fn parameter_list(&mut self) -> Parsed<(Vec<Param>, bool)> {
+        let (mut params, start) = (Vec::new(), self.peek().span);
+        let variadic = self.header(false, |parser| parser.scoped(|parser| parser.parameters(&mut params)))?;
+        if variadic.is_none() {
+            params.push(self.sema.faulty_parameter(start));
+        }
+        Ok((params, variadic.unwrap_or(false)))
+    }
+
+    fn parameters(&mut self, params: &mut Vec<Param>) -> Parsed<bool> {
         if self.keyword() == Some(Keyword::Type(TypeWord::Void)) && self.ahead(1).kind == TokenKind::RParen {
             self.bump();
         }
         let mut more = !self.at(TokenKind::RParen);
         while more {
             if self.eat(TokenKind::Ellipsis) {
-                variadic = true;
-                break;
+                return Ok(true);
             }
             let specifiers = self.specifiers()?;
             let declarator = self.declarator(&specifiers, Naming::Optional)?;
             more = self.eat(TokenKind::Comma);
             params.extend(self.sema.parameter(&specifiers, &declarator, params.is_empty() && !more));
         }
-        Ok(Derivation::Function { params, variadic })
+        Ok(false)
     }
 }

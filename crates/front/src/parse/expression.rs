@@ -165,8 +165,8 @@ impl Parser<'_, '_> {
                     self.sema.subscript(operand, index, self.since(open), self.since(start))
                 }
                 TokenKind::LParen => {
-                    self.arguments()?;
-                    self.sema.call_value(operand)
+                    let arguments = self.arguments()?;
+                    self.sema.call_value(operand, arguments, self.since(start))
                 }
                 kind @ (TokenKind::Dot | TokenKind::Arrow) => {
                     self.bump();

@@ -19,6 +19,9 @@ pub enum Keyword {
     Kernel,
     Pipe,
     Typeof,
+    AutoType,
+    /// A qualifier of CUDA.
+    Cuda,
     Attribute,
     Alignas,
     NoReturn,
@@ -86,6 +89,8 @@ impl Keyword {
             "kernel" | "__kernel" => Kernel,
             "pipe" => Pipe,
             "typeof" | "__typeof" | "__typeof__" => Typeof,
+            "__auto_type" => AutoType,
+            "__global__" | "__device__" | "__host__" | "__shared__" | "__constant__" | "__forceinline__" => Cuda,
             "__attribute" | "__attribute__" => Attribute,
             "_Alignas" => Alignas,
             "_Noreturn" => NoReturn,
@@ -112,7 +117,7 @@ impl Keyword {
             "false" => Boolean(false),
             "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__" => FunctionName,
             "__builtin_offsetof" => Offsetof,
-            "__builtin_astype" => AsType,
+            "__builtin_astype" | "__clarify_astype" => AsType,
             "__builtin_convertvector" => ConvertVector,
             "__builtin_types_compatible_p" => TypesCompatible,
             _ => return None,
@@ -122,7 +127,7 @@ impl Keyword {
     pub fn is_specifier(self) -> bool {
         use Keyword::*;
         matches!(self, Storage(_) | Type(_) | Tag(_) | Space(_) | Access(_) | Const | Volatile | Restrict)
-            || matches!(self, Inline | Kernel | Pipe | Typeof | Attribute | Alignas | NoReturn)
+            || matches!(self, Inline | Kernel | Pipe | Typeof | AutoType | Cuda | Attribute | Alignas | NoReturn)
     }
 
     /// Whether it is an ordinary name in C, when spelled without underscores.

@@ -1,10 +1,11 @@
 //! Primary expressions: names, calls, literals, and the keywords that look like calls.
 
-use super::{Keyword, Parsed, Parser, Stop};
-use crate::TokenKind;
+use super::declarator::Naming;
+use super::{Keyword, Parsed, Parser};
 use crate::syntax::{Designator, Name, WrittenType};
 use crate::tree::ExprId;
 use crate::types::Type;
+use crate::{Token, TokenKind};
 
 impl Parser<'_, '_> {
     pub(super) fn primary(&mut self) -> Parsed<ExprId> {
@@ -40,7 +41,7 @@ impl Parser<'_, '_> {
                 self.name_or_call(name)
             }
             TokenKind::LParen => self.parenthesized(Self::expression),
-            TokenKind::Caret => Err(self.block()),
+            TokenKind::Caret if self.at_block_literal() => self.block_literal(),
             _ => Err(self.expected("an expression")),
         }
     }
@@ -72,14 +73,34 @@ impl Parser<'_, '_> {
         Ok(bytes)
     }
 
-    /// At the `^` of a block's type or literal.
-    pub(super) fn block(&mut self) -> Stop {
-        self.sema.block(self.peek().span);
-        Stop
+    fn at_block_literal(&self) -> bool {
+        let next = self.ahead(1).kind;
+        let opens_parameters = self.starts_type(2) || self.ahead(2).kind == TokenKind::RParen;
+        next == TokenKind::LBrace || self.starts_type(1) || next == TokenKind::LParen && opens_parameters
+    }
+
+    /// `^ result (parameters) { ... }`, where the result and the parameters may each be left out.
+    fn block_literal(&mut self) -> Parsed<ExprId> {
+        let caret = self.bump().span;
+        let outer = if self.starts_type(0) {
+            let specifiers = self.specifiers()?;
+            let declarator = self.declarator(&specifiers, Naming::Forbidden)?;
+            self.sema.begin_typed_block(&specifiers, &declarator, caret)
+        } else {
+            let (params, variadic) =
+                if self.at(TokenKind::LParen) { self.parameter_list()? } else { Default::default() };
+            self.sema.begin_block(None, &params, variadic, caret)
+        };
+        let body = self.braced_statements();
+        let block = self.sema.end_block(outer, body.as_ref().ok().copied(), caret);
+        body.map(|_| block)
     }
 
     fn keyword_expression(&mut self, keyword: Keyword) -> Parsed<ExprId> {
-        let start = self.peek().span;
+        let Token { symbol, span: start, .. } = self.peek();
+        if self.sema.text(symbol).starts_with("__builtin_") {
+            self.sema.vendor_only(Name { symbol, span: start });
+        }
         Ok(match keyword {
             Keyword::Boolean(value) => {
                 self.bump();

@@ -46,15 +46,51 @@ impl Parser<'_, '_> {
             if self.position == start {
                 self.bump();
             }
-            // What was skipped may have declared any of its names.
-            for token in self.tokens[start..self.position].iter().filter(|token| token.kind == TokenKind::Identifier) {
-                self.sema.excuse(token.symbol);
-            }
-            if self.at(TokenKind::Eof) {
+            self.excuse_since(start);
+            if self.at(TokenKind::Eof) || self.at_kernel_definition() {
                 self.last_error_at = Some(self.position);
             }
         }
         result
+    }
+
+    /// What was skipped may have declared any of its names.
+    fn excuse_since(&mut self, start: usize) {
+        for token in self.tokens[start..self.position].iter().filter(|token| token.kind == TokenKind::Identifier) {
+            self.sema.excuse(token.symbol);
+        }
+    }
+
+    /// Reads the parentheses before a body. After a syntax error in them it gives `None` and goes on at the body, if
+    /// that can be found, so that the faults there are not hidden.
+    pub(super) fn header<T>(
+        &mut self,
+        has_semicolons: bool,
+        parse: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Option<T>> {
+        let start = self.position;
+        if let Ok(inside) = self.parenthesized(parse) {
+            return Ok(Some(inside));
+        }
+        let ends = |kind| {
+            matches!(kind, TokenKind::LBrace | TokenKind::RBrace | TokenKind::Eof)
+                || kind == TokenKind::Semicolon && !has_semicolons
+        };
+        let distance = (0..).take_while(|&distance| !ends(self.ahead(distance).kind)).count();
+        if self.ahead(distance).kind != TokenKind::LBrace {
+            return Err(Stop);
+        }
+        (0..distance).for_each(|_| _ = self.bump());
+        self.excuse_since(start);
+        Ok(None)
+    }
+
+    /// No kernel is defined inside anything, so whatever is open at one has lost its `}`.
+    pub(super) fn at_kernel_definition(&self) -> bool {
+        let mut kinds = (1..).map(|distance| self.ahead(distance).kind);
+        self.keyword() == Some(Keyword::Kernel)
+            && kinds.find(|kind| matches!(kind, TokenKind::LBrace | TokenKind::Semicolon | TokenKind::Eof))
+                == Some(TokenKind::LBrace)
     }
 
     fn skip_rest(&mut self, start: usize) {
@@ -70,6 +106,7 @@ impl Parser<'_, '_> {
         loop {
             match self.peek().kind {
                 TokenKind::Eof => return,
+                TokenKind::Identifier if self.position > start && self.at_kernel_definition() => return,
                 TokenKind::RBrace if braces == 0 => return,
                 TokenKind::RBrace => braces -= 1,
                 TokenKind::LBrace => (braces, parens) = (braces + 1, 0),

@@ -31,6 +31,14 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn specifiers(&mut self) -> Parsed<Specifiers> {
+        let specifiers = self.specifiers_or_auto()?;
+        if specifiers.is_deduced {
+            return Err(self.syntax_error(specifiers.span, "only a variable can be `__auto_type`"));
+        }
+        Ok(specifiers)
+    }
+
+    pub(super) fn specifiers_or_auto(&mut self) -> Parsed<Specifiers> {
         let (start, first) = (self.peek().span, self.position);
         let mut ty = TypeSpecifiers::default();
         let mut specifiers = Specifiers {
@@ -40,6 +48,7 @@ impl Parser<'_, '_> {
             inline: None,
             qualifier_words: Default::default(),
             is_kernel: false,
+            is_deduced: false,
             attributes: Attributes::default(),
             span: start,
         };
@@ -73,6 +82,14 @@ impl Parser<'_, '_> {
                 (ty.named, ty.spelling) = (Some(tagged.into()), Spelling::Tag(kind, tag));
             }
             Keyword::Typeof => ty.named = Some(self.type_of()?),
+            Keyword::AutoType => {
+                self.bump();
+                (specifiers.is_deduced, ty.named) = (true, Some(Type::ERROR.into()));
+            }
+            Keyword::Cuda => {
+                let name = self.word()?;
+                self.sema.cuda_name(name);
+            }
             Keyword::Storage(class) => {
                 self.bump();
                 self.sema.storage_class(&mut specifiers.storage, class, span);

@@ -12,7 +12,7 @@ impl Parser<'_, '_> {
         let contract = self.sema.contract;
         let mut statements = Vec::new();
         self.nested(|parser| {
-            while !parser.at(TokenKind::RBrace) && !parser.at(TokenKind::Eof) {
+            while !parser.at(TokenKind::RBrace) && !parser.at(TokenKind::Eof) && !parser.at_kernel_definition() {
                 parser.recovering(|parser| parser.block_item(&mut statements));
             }
             Ok(())
@@ -150,8 +150,14 @@ impl Parser<'_, '_> {
     }
 
     fn condition(&mut self) -> Parsed<ExprId> {
-        let condition = self.parenthesized(|parser| parser.full(Self::expression))?;
+        let condition = self.controlling_expression()?;
         Ok(self.sema.condition(condition))
+    }
+
+    fn controlling_expression(&mut self) -> Parsed<ExprId> {
+        let start = self.peek().span;
+        let expression = self.header(false, |parser| parser.full(Self::expression))?;
+        Ok(expression.unwrap_or_else(|| self.sema.poison(start)))
     }
 
     fn if_chain(&mut self) -> Parsed<StmtKind> {
@@ -167,7 +173,7 @@ impl Parser<'_, '_> {
 
     fn switch(&mut self) -> Parsed<StmtKind> {
         self.bump();
-        let value = self.parenthesized(|parser| parser.full(Self::expression))?;
+        let value = self.controlling_expression()?;
         self.sema.begin_switch(value);
         let body = self.substatement();
         let switch = self.sema.end_switch(body.as_ref().ok().copied());
@@ -179,7 +185,7 @@ impl Parser<'_, '_> {
         let start = self.previous_span();
         let mut statements = Vec::new();
         let (mut condition, step) = match keyword {
-            Keyword::For => self.parenthesized(|parser| parser.for_clauses(&mut statements))?,
+            Keyword::For => self.header(true, |parser| parser.for_clauses(&mut statements))?.unwrap_or_default(),
             Keyword::While => (Some(self.condition()?), None),
             _ => (None, None),
         };

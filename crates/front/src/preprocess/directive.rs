@@ -60,7 +60,7 @@ impl Preprocessor<'_> {
         match self.spelling(name) {
             "define" => self.define(span, &line),
             "undef" => self.undefine(span, &line),
-            "include" => self.include(span, &line),
+            word @ ("include" | "include_next") => self.include(span, &line, word == "include_next"),
             "pragma" => return self.pragma(line.last().map_or(span, |last| span.to(last.span)), &line),
             "error" => self.error(span, format!("#error {}", self.text_of(&line))),
             "warning" => {

@@ -22,8 +22,7 @@ const MACROS: &[(&str, Dynamic)] = &[
     ("__LINE__", Dynamic::Line),
     ("__COUNTER__", Dynamic::Counter),
     ("__has_include", Dynamic::HasInclude),
-    // Code that asks has a portable way to fall back on, and that is the one to check.
-    ("__has_builtin", Dynamic::Has(|_| false)),
+    ("__has_builtin", Dynamic::Has(crate::sema::has_builtin)),
     ("__has_feature", Dynamic::Has(|_| false)),
     ("__has_extension", Dynamic::Has(|_| false)),
     ("__has_attribute", Dynamic::Has(is_attribute)),

@@ -116,6 +116,13 @@ impl<'a> Files<'a> {
         Ok(None)
     }
 
+    /// Where `#include_next` searches: the folders after the one that holds the current file.
+    fn dirs_after_current<'d>(&self, dirs: &'d [PathBuf]) -> &'d [PathBuf] {
+        let holds = |dir: &PathBuf| self.open.last().is_some_and(|open| open.file.path.starts_with(dir));
+        let holders = dirs.iter().zip(1..).filter(|(dir, _)| holds(dir));
+        &dirs[holders.max_by_key(|(dir, _)| dir.components().count()).map_or(0, |(_, next)| next)..]
+    }
+
     fn read(&mut self, path: PathBuf) -> io::Result<Option<Rc<File>>> {
         use io::ErrorKind::{IsADirectory, NotADirectory, NotFound};
         if let Some(known) = self.read.get(&path) {
@@ -158,16 +165,20 @@ impl Preprocessor<'_> {
         });
     }
 
-    pub(super) fn include(&mut self, directive: Span, line: &[Token]) {
+    pub(super) fn include(&mut self, directive: Span, line: &[Token], is_next: bool) {
         let span = line.first().zip(line.last()).map_or(directive, |(first, last)| first.span.to(last.span));
-        let Some(header) = self.header_name(line) else {
+        let Some(mut header) = self.header_name(line) else {
             return self.abandon(span, "`#include` needs a name in quotes or angle brackets");
         };
         if self.files.open.len() > limits::INCLUDE_DEPTH {
             return self.abandon(span, format!("includes nest deeper than the limit of {}", limits::INCLUDE_DEPTH));
         }
+        let mut dirs = &self.language.options().include_dirs[..];
+        if is_next {
+            (dirs, header.quoted) = (self.files.dirs_after_current(dirs), false);
+        }
         let name = &header.name;
-        match self.files.find(&header, &self.language.options().include_dirs) {
+        match self.files.find(&header, dirs) {
             Ok(Some(file)) => {
                 let guarded = self.files.guards.get(&file.path).is_some_and(|&guard| self.macros.is_defined(guard));
                 if !guarded && !self.files.once.iter().any(|once| once.is_same_as(&file)) {

@@ -19,7 +19,7 @@ const GROUPS: &[(&[Need], &str)] = &[
         INT_MAX 2147483647; INT_MIN (-2147483647 - 1); UINT_MAX 0xffffffff;
         FLT_DIG 6; FLT_MANT_DIG 24; FLT_MAX_10_EXP +38; FLT_MAX_EXP +128; FLT_MIN_10_EXP -37; FLT_MIN_EXP -125;
         FLT_RADIX 2; FLT_MAX 0x1.fffffep127f; FLT_MIN 0x1.0p-126f; FLT_EPSILON 0x1.0p-23f;
-        MAXFLOAT FLT_MAX; HUGE_VALF (__builtin_inff()); INFINITY (__builtin_inff()); NAN (__builtin_nanf(\"\"));
+        MAXFLOAT FLT_MAX; HUGE_VALF (__clarify_inff()); INFINITY (__clarify_inff()); NAN (__clarify_nanf(\"\"));
         FP_ILOGB0 INT_MIN; FP_ILOGBNAN INT_MAX;
         CLK_LOCAL_MEM_FENCE 1; CLK_GLOBAL_MEM_FENCE 2;
         CLK_NORMALIZED_COORDS_FALSE 0; CLK_NORMALIZED_COORDS_TRUE 1; CLK_ADDRESS_NONE 0; CLK_ADDRESS_CLAMP_TO_EDGE 2;
@@ -45,7 +45,7 @@ const GROUPS: &[(&[Need], &str)] = &[
         CLK_sRGB 0x10BF; CLK_sRGBx 0x10C0; CLK_sRGBA 0x10C1; CLK_sBGRA 0x10C2; CLK_ABGR 0x10C3;
         CLK_UNORM_INT_101010_2 0x10E0",
     ),
-    (&[Need::Feature(Feature::Pipes)], "CLK_NULL_RESERVE_ID (__builtin_astype(~(size_t)0, reserve_id_t))"),
+    (&[Need::Feature(Feature::Pipes)], "CLK_NULL_RESERVE_ID (__clarify_astype(~(size_t)0, reserve_id_t))"),
     (
         &[Need::Feature(Feature::DeviceEnqueue)],
         "CL_COMPLETE 0; CL_RUNNING 1; CL_SUBMITTED 2; CL_QUEUED 3; MAX_WORK_DIM 3; CLK_PROFILING_COMMAND_EXEC_TIME 1;
@@ -53,13 +53,13 @@ const GROUPS: &[(&[Need], &str)] = &[
         CLK_SUCCESS 0; CLK_OUT_OF_RESOURCES (-5); CLK_INVALID_ARG_SIZE (-51); CLK_INVALID_EVENT_WAIT_LIST (-57);
         CLK_EVENT_ALLOCATION_FAILURE (-100); CLK_ENQUEUE_FAILURE (-101); CLK_INVALID_QUEUE (-102);
         CLK_INVALID_NDRANGE (-160); CLK_DEVICE_QUEUE_FULL (-161);
-        CLK_NULL_QUEUE 0; CLK_NULL_EVENT (__builtin_astype(~(size_t)0, clk_event_t))",
+        CLK_NULL_QUEUE 0; CLK_NULL_EVENT (__clarify_astype(~(size_t)0, clk_event_t))",
     ),
     (
         &[Need::Feature(Feature::Fp64)],
         "DBL_DIG 15; DBL_MANT_DIG 53; DBL_MAX_10_EXP +308; DBL_MAX_EXP +1024; DBL_MIN_10_EXP -307; DBL_MIN_EXP -1021;
         DBL_RADIX 2; DBL_MAX 0x1.fffffffffffffp1023; DBL_MIN 0x1.0p-1022; DBL_EPSILON 0x1.0p-52;
-        HUGE_VAL (__builtin_huge_val())",
+        HUGE_VAL (__clarify_huge_val())",
     ),
     (
         &[Need::Extension(Extension::Fp16)],

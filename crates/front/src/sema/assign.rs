@@ -66,6 +66,7 @@ impl Sema<'_> {
             }
             (None, _) => "it is a value, not an object",
             (_, TypeKind::Array(..)) => "it is an array",
+            (_, TypeKind::Block(_)) => "it is a block",
             (_, TypeKind::Atomic(_)) => "it is atomic, so it takes `atomic_store` or `atomic_init`",
             (Some(quals), _) if quals.space == AddressSpace::Constant => "it is in `constant` memory",
             (Some(quals), _) if quals.is_const => "it is `const`",
@@ -89,7 +90,11 @@ impl Sema<'_> {
 
     /// OpenCL 1.0 needs an extension to store less than 32 bits into an array, a struct or through a pointer.
     fn check_narrow_store(&mut self, place: ExprId) {
-        let is_in_memory = matches!(self.tree[place].kind, ExprKind::Deref(_) | ExprKind::Member { .. });
+        let object = match self.tree[place].kind {
+            ExprKind::Swizzle { vector, .. } | ExprKind::Component { vector, .. } => vector,
+            _ => place,
+        };
+        let is_in_memory = matches!(self.tree[object].kind, ExprKind::Deref(_) | ExprKind::Member { .. });
         let ty = self.ty(place);
         if is_in_memory && self.tree.types.size(ty) < 4 && !self.is_met(Extension::ByteAddressableStore) {
             let what = format!("*({} *)p = x", self.tree.types.spell(ty));

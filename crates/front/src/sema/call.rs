@@ -44,7 +44,7 @@ impl Sema<'_> {
             Some(Entity::Function) => self.callees.declared.get(&name.symbol).cloned(),
             Some(_) => {
                 let callee = self.name(name);
-                return self.call_value(callee);
+                return self.call_value(callee, args, span);
             }
             None => None,
         };
@@ -54,9 +54,12 @@ impl Sema<'_> {
         {
             return call;
         }
+        if own.is_some() && text.starts_with("__nv_") {
+            self.vendor_only(name);
+        }
         let builtins = self.builtin_forms(text);
         if own.is_none() && builtins.is_empty() {
-            if !self.excused.contains(&name.symbol) {
+            if !self.explain_absence(name) {
                 self.error(Rule::UnsupportedC99, name.span, format!("the function `{text}` is not declared"));
             }
             return self.poison(span);
@@ -65,11 +68,12 @@ impl Sema<'_> {
     }
 
     /// A call to something that is not a function's name.
-    pub fn call_value(&mut self, callee: ExprId) -> ExprId {
-        if self.is_poison(callee) {
-            return callee;
+    pub fn call_value(&mut self, callee: ExprId, args: Vec<ExprId>, span: Span) -> ExprId {
+        match self.kind_of(callee) {
+            TypeKind::Error => callee,
+            TypeKind::Block(signature) => self.call_block(callee, signature, args, span),
+            _ => self.fail(self.span(callee), format!("{} is not a function", self.spell_type_of(callee))),
         }
-        self.fail(self.span(callee), format!("{} is not a function", self.spell_type_of(callee)))
     }
 
     pub(super) fn builtin_forms(&mut self, name: &str) -> Rc<[Form]> {
@@ -174,7 +178,7 @@ impl Sema<'_> {
         let rule = nearest.and_then(|rules| rules.first().copied()).unwrap_or(Rule::InvalidSource);
         let error = Diagnostic::error(rule, span, format!("there is no {}", self.spell_call(name, args)));
         match rule {
-            Rule::AccessMismatch => error.with_help("the image's access qualifier does not allow this"),
+            Rule::AccessMismatch => error.with_help("the access qualifier does not allow this"),
             Rule::AddressSpaceMismatch => {
                 error.with_help("this function does not take a pointer into that address space")
             }
@@ -186,7 +190,9 @@ impl Sema<'_> {
     }
 
     fn call_form(&mut self, name: &str, form: &Form, args: Vec<ExprId>, span: Span) -> ExprId {
-        self.require(&form.needs, name, span);
+        if self.require(&form.needs, name, span) && form.function.is_none() {
+            self.check_builtin_arguments(name, &form.signature.params, &args, span);
+        }
         let Signature { result, ref params, .. } = form.signature;
         let convert = |(index, arg)| match params.get(index) {
             Some(&param) => self.convert(arg, param),

@@ -2,7 +2,7 @@
 
 use super::Sema;
 use crate::Span;
-use crate::tree::{CastKind, ExprId, ExprKind};
+use crate::tree::{CastKind, ExprId, ExprKind, Initializer, InitializerPart};
 use crate::types::{Type, TypeKind};
 
 impl Sema<'_> {
@@ -16,6 +16,9 @@ impl Sema<'_> {
                 let (from, to) = (from.quals.space, to.quals.space);
                 from.contains(to) || to.contains(from) || self.is_null_constant(value)
             }
+            (_, TypeKind::Record(record)) if self.tree.types.record(record).is_union && self.ty(value) != to => {
+                return self.union_of(value, to, span);
+            }
             _ => self.conversion(value, to).is_some(),
         };
         if !is_allowed {
@@ -24,6 +27,17 @@ impl Sema<'_> {
         let result = self.coerce(value, to);
         self.tree.exprs[result].span = if result == expr { self.span(expr) } else { span };
         result
+    }
+
+    /// GNU's cast to a union, which fills the member of the value's type.
+    fn union_of(&mut self, value: ExprId, union: Type, span: Span) -> ExprId {
+        if !self.fields(union).iter().any(|field| field.ty == self.ty(value)) {
+            return self
+                .fail(span, format!("{} has no member of type {}", self.spell(union), self.spell_type_of(value)));
+        }
+        let parts = Initializer::Parts([InitializerPart { offset: 0, value }].into());
+        let (_, place) = self.initialized_temporary(union, parts, span);
+        self.value(place)
     }
 
     pub fn reinterpret(&mut self, expr: ExprId, to: Type, span: Span) -> ExprId {

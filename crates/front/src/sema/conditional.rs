@@ -23,6 +23,7 @@ impl Sema<'_> {
         }
         let condition = self.condition(condition);
         let ty = match (self.kind_of(then), self.kind_of(otherwise)) {
+            (TypeKind::Block(_), _) => return self.fail(at, "`?:` cannot choose between blocks"),
             (TypeKind::Void, _) | (_, TypeKind::Void) => Some(Type::VOID),
             (TypeKind::Pointer(_), _) | (_, TypeKind::Pointer(_)) => self.common_pointer("?:", then, otherwise, at),
             (left, right) if left == right && self.scalar_of(then).is_none() => Some(self.ty(then)),

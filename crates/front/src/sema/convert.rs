@@ -56,9 +56,20 @@ impl Sema<'_> {
 
     /// Checks a read or a write of a place, which for a `half` needs its extension.
     pub(super) fn touch_half(&mut self, place: ExprId) {
-        let is_component = matches!(self.tree[place].kind, ExprKind::Swizzle { .. } | ExprKind::Component { .. });
-        if self.ty(place) == Type::HALF && !self.has_reported_half && !is_component {
+        if self.ty(place) == Type::HALF && !self.is_declared_half(place) {
             self.require(&[Extension::Fp16.into()], "half", self.span(place));
+        }
+    }
+
+    /// Whether a `half` is in a variable or a vector, whose own declaration has been judged.
+    fn is_declared_half(&self, mut place: ExprId) -> bool {
+        loop {
+            place = match self.tree[place].kind {
+                ExprKind::Variable(_) | ExprKind::Swizzle { .. } | ExprKind::Component { .. } => return true,
+                ExprKind::Deref(inner) | ExprKind::AddressOf(inner) => inner,
+                ExprKind::PointerOffset { pointer, .. } => pointer,
+                _ => return false,
+            };
         }
     }
 
@@ -137,6 +148,9 @@ impl Sema<'_> {
                 Conversion::Standard
             }
             (Kind::Scalar(from), Kind::Opaque(Opaque::Sampler)) if from.is_integer() => Conversion::Standard,
+            // Only built-ins have parameters for any pipe and any block.
+            (Kind::Pipe(_, access), Kind::Pipe(Type::VOID, wanted)) if access == wanted => Conversion::Standard,
+            (Kind::Block(_), Kind::Block(any)) if self.tree.types.signature(any).variadic => Conversion::Standard,
             (Kind::Pointer(from), Kind::Pointer(to)) => self.pointer_conversion(from, to)?,
             (Kind::Scalar(scalar), Kind::Pointer(_)) | (Kind::Pointer(_), Kind::Scalar(scalar))
                 if scalar.is_integer() =>
@@ -207,7 +221,9 @@ impl Sema<'_> {
             (TypeKind::Pointer(from), TypeKind::Pointer(_)) => error(Rule::AddressSpaceMismatch)
                 .with_help(format!("make the other pointer `{}` too", from.quals.space)),
             (TypeKind::Image(from, _), TypeKind::Image(kind, _)) if from == kind => error(Rule::AccessMismatch),
-            (TypeKind::Pipe(from, _), TypeKind::Pipe(packet, _)) if from == packet => error(Rule::AccessMismatch),
+            (TypeKind::Pipe(from, _), TypeKind::Pipe(packet, _)) if [from, Type::VOID].contains(&packet) => {
+                error(Rule::AccessMismatch)
+            }
             _ => error(Rule::InvalidSource),
         }
     }
@@ -218,6 +234,7 @@ impl Sema<'_> {
         match (self.kind_of(value), self.kind(to)) {
             (from, to) if from == to => value,
             (TypeKind::Error, _) | (_, TypeKind::Error) => self.poison(span),
+            (_, TypeKind::Pipe(..) | TypeKind::Block(_)) => value,
             (TypeKind::Scalar(Scalar::Bool), TypeKind::Vector(..)) => {
                 // In a vector, true has all its bits set.
                 let one = self.numeric(value, Type::INT);

@@ -9,7 +9,7 @@ use crate::syntax::{
 };
 use crate::tree::{ExprId, Storage, VariableId};
 use crate::types::{AddressSpace, Opaque, Signature, Type, TypeKind};
-use crate::{Diagnostic, Extension, Feature, Span, Version, limits};
+use crate::{Diagnostic, Extension, Feature, Span, limits};
 
 impl Sema<'_> {
     /// Declares whatever a declarator names, and gives the variable if it is one.
@@ -58,6 +58,7 @@ impl Sema<'_> {
         for derivation in &declarator.derivations {
             written = match derivation {
                 Derivation::Pointer(quals) => WrittenType { quals: *quals, ..self.pointer_to(written, span).into() },
+                Derivation::Block(caret) => self.block_type(written.ty, *caret).into(),
                 Derivation::Array(length, _) => WrittenType { ty: self.array_of(written.ty, *length, span), ..written },
                 Derivation::Function { params, variadic } => {
                     self.function_returning(written, params, *variadic, span).into()
@@ -78,7 +79,7 @@ impl Sema<'_> {
         }
     }
 
-    fn bad_type(&mut self, rule: Rule, span: Span, message: impl Into<String>) -> Type {
+    pub(super) fn bad_type(&mut self, rule: Rule, span: Span, message: impl Into<String>) -> Type {
         self.error(rule, span, message);
         Type::ERROR
     }
@@ -88,14 +89,15 @@ impl Sema<'_> {
         if self.language.has(Feature::GenericAddressSpace) { AddressSpace::Generic } else { AddressSpace::Private }
     }
 
-    /// Reports an image, pipe or sampler in a role, such as "a member", that none of them can have.
+    /// Reports an image, pipe, sampler or block in a role, such as "a member", that none of them can have.
     pub(super) fn misuses_opaque(&mut self, ty: Type, role: &str, span: Span) -> bool {
-        let misuses =
-            matches!(self.kind(ty), TypeKind::Image(..) | TypeKind::Pipe(..) | TypeKind::Opaque(Opaque::Sampler));
-        if misuses {
-            self.error(Rule::OpaqueTypeMisuse, span, format!("{} cannot be {role}", self.spell(ty)));
-        }
-        misuses
+        let rule = match self.kind(ty) {
+            TypeKind::Image(..) | TypeKind::Pipe(..) | TypeKind::Opaque(Opaque::Sampler) => Rule::OpaqueTypeMisuse,
+            TypeKind::Block(_) => Rule::InvalidSource,
+            _ => return false,
+        };
+        self.error(rule, span, format!("{} cannot be {role}", self.spell(ty)));
+        true
     }
 
     fn pointer_to(&mut self, pointee: WrittenType, span: Span) -> Type {
@@ -150,7 +152,7 @@ impl Sema<'_> {
     /// Checks the type of something that holds a value: without its extension, `half` can only be pointed at.
     pub(super) fn declare_half(&mut self, ty: Type, span: Span) {
         if self.tree.types.innermost_element(ty) == Type::HALF {
-            self.has_reported_half |= !self.require(&[Extension::Fp16.into()], "half", span);
+            self.require(&[Extension::Fp16.into()], "half", span);
         }
     }
 
@@ -162,6 +164,9 @@ impl Sema<'_> {
         match self.kind(written.ty) {
             TypeKind::Void if is_only && declarator.name.is_none() => return None,
             TypeKind::Void => written.ty = self.bad_type(Rule::InvalidSource, span, "a parameter cannot be `void`"),
+            TypeKind::Block(_) => {
+                written.ty = self.bad_type(Rule::InvalidSource, span, "a parameter cannot be a block")
+            }
             TypeKind::Function(_) => written = self.pointer_to(written, span).into(),
             TypeKind::Array(element, _) => {
                 let pointer = self.tree.types.pointer_to(element.qualified(written.quals.or_in(AddressSpace::Private)));
@@ -190,6 +195,19 @@ impl Sema<'_> {
         })
     }
 
+    /// Stands for the parameters that a syntax error hides, so that no call is blamed for them.
+    pub fn faulty_parameter(&mut self, span: Span) -> Param {
+        let variable = self.new_variable(None, Type::ERROR.qualified(Default::default()), Storage::Parameter, span);
+        Param {
+            name: None,
+            variable,
+            is_device_sized: false,
+            base: Type::ERROR,
+            spelling: Default::default(),
+            stars: 0,
+        }
+    }
+
     fn check_parameter_qualifiers(&mut self, written: WrittenType, specifiers: &Specifiers, span: Span) {
         let WrittenQualifiers { space, is_const, is_volatile, is_restrict } = written.quals;
         match (space, self.kind(written.ty)) {
@@ -209,13 +227,6 @@ impl Sema<'_> {
                 self.report(specifiers.qualifier_words.iter().fold(warning, |it, &word| it.with_fix(word, "")));
             }
             _ => {}
-        }
-    }
-
-    /// At a `^` that begins a block.
-    pub fn block(&mut self, span: Span) {
-        if self.require(&[Version::V2_0.into(), Feature::DeviceEnqueue.into()], "^", span) {
-            self.invalid(span, "Clarify cannot compile blocks");
         }
     }
 }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Sema;
+use super::block::OpenBlock;
 use super::scope::Entity;
 use super::statement::{Jumps, NamedLabel};
 use super::switch::OpenSwitch;
@@ -20,6 +21,8 @@ pub struct Body {
     pub loops: usize,
     pub(super) function: Option<FunctionId>,
     pub(super) is_kernel: bool,
+    /// Set if the function is a block literal.
+    pub(super) block: Option<OpenBlock>,
     pub(super) locals: Vec<VariableId>,
     pub(super) private_bytes: u64,
     pub(super) labels: FxHashMap<Symbol, NamedLabel>,
@@ -139,8 +142,12 @@ impl Sema<'_> {
             self.invalid(name.span, format!("a result needs a size, and {} has none", self.spell(result)));
         }
         self.body = Body { function: Some(id), is_kernel, ..Body::default() };
+        self.open_body(written_params(declarator));
+    }
+
+    pub(super) fn open_body(&mut self, params: &[Param]) {
         self.scopes.open();
-        for param in written_params(declarator) {
+        for param in params {
             let variable = &self.tree[param.variable];
             if self.tree.types.layout(variable.ty).is_none() {
                 self.invalid(
@@ -165,7 +172,7 @@ impl Sema<'_> {
     }
 }
 
-fn written_params(declarator: &Declarator) -> &[Param] {
+pub(super) fn written_params(declarator: &Declarator) -> &[Param] {
     match declarator.derivations.last() {
         Some(Derivation::Function { params, .. }) => params,
         _ => &[],

@@ -3,11 +3,12 @@
 use clarify_report::Rule;
 
 use super::scope::Entity;
-use super::{Sema, predeclared};
+use super::{Sema, predeclared, vendor};
+use crate::builtins::type_needs;
 use crate::syntax::{Name, Spelling, WrittenType};
 use crate::tree::{ExprId, ExprKind, VariableId};
 use crate::types::Type;
-use crate::{Diagnostic, Span, Symbol, predefined_macro_needs};
+use crate::{Diagnostic, Span, Support, Symbol, predefined_macro_needs};
 
 impl Sema<'_> {
     pub fn is_type_name(&self, symbol: Symbol) -> bool {
@@ -43,6 +44,7 @@ impl Sema<'_> {
     /// A name used as an expression.
     pub fn name(&mut self, name: Name) -> ExprId {
         match self.scopes.get(name.symbol) {
+            Some(Entity::Variable(variable)) if self.is_captured(variable) => self.capture(variable, name.span),
             Some(Entity::Variable(variable)) => self.variable(variable, name.span),
             Some(Entity::Enumerator(value, ty)) => self.int(value, Type::scalar(ty), name.span),
             Some(Entity::Function) => {
@@ -64,14 +66,21 @@ impl Sema<'_> {
             self.require(&needs, text, name.span);
             return self.int(value, Type::UINT, name.span);
         }
-        let errors = self.errors;
-        if let Some(needs) = predefined_macro_needs(text) {
-            self.require(needs, text, name.span);
-        }
-        if self.errors == errors && !self.excused.contains(&name.symbol) {
+        if !self.explain_absence(name) {
             self.invalid(name.span, format!("`{text}` is not declared"));
         }
         self.poison(name.span)
+    }
+
+    /// Reports an undeclared name that another version, device or language has. Says whether that is all to say.
+    pub(super) fn explain_absence(&mut self, name: Name) -> bool {
+        let (text, errors) = (self.text(name.symbol), self.errors);
+        if let Some(needs) = predefined_macro_needs(text) {
+            self.require(needs, text, name.span);
+        } else if vendor::is_cuda(text) {
+            self.cuda_name(name);
+        }
+        self.errors != errors || self.excused.contains(&name.symbol)
     }
 
     /// Gives a name its meaning in the current scope, where only a typedef, a function or a variable with linkage may
@@ -102,8 +111,10 @@ impl Sema<'_> {
 
     pub(super) fn check_reserved(&mut self, name: Name) {
         let text = self.text(name.symbol);
-        let is_type = self.predeclared[name.symbol.index()]
-            .is_some_and(|it| it.needs(&self.tree.types).into_iter().all(|need| self.language.has(need)));
+        let is_type = self.predeclared[name.symbol.index()].is_some_and(|it| {
+            let mut needs = it.needs(&self.tree.types).into_iter().chain(type_needs(it.ty, &self.tree.types));
+            !needs.any(|need| matches!(self.language.support(need), Support::NeedsVersion(_)))
+        });
         if is_type || predeclared::is_reserved(text) {
             let warning = Diagnostic::warning(Rule::ReservedName, name.span, format!("OpenCL C reserves `{text}`"));
             self.report(warning.with_help("choose another name"));

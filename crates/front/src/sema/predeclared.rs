@@ -101,7 +101,8 @@ pub fn enumerator(name: &str) -> Option<(u64, [Need; 2])> {
         "memory_order_seq_cst" => (5, Feature::AtomicOrderSeqCst.into()),
         "memory_scope_work_group" => (1, V2_0),
         "memory_scope_device" => (2, Feature::AtomicScopeDevice.into()),
-        "memory_scope_all_svm_devices" | "memory_scope_all_devices" => (3, Feature::AtomicScopeAllDevices.into()),
+        "memory_scope_all_svm_devices" => (3, Feature::AtomicScopeAllDevices.into()),
+        "memory_scope_all_devices" => return Some((3, [Version::V3_0.into(), Feature::AtomicScopeAllDevices.into()])),
         "memory_scope_sub_group" => (4, Extension::Subgroups.into()),
         _ => return None,
     };

@@ -56,7 +56,7 @@ impl Sema<'_> {
         };
         if let Some(pipe) = specifiers.pipe {
             self.require(&[Feature::Pipes.into()], "pipe", pipe);
-            written.ty = self.tree.types.intern(TypeKind::Pipe(written.ty, Access::ReadOnly));
+            written.ty = self.pipe_of(written.ty, pipe);
         }
         written.ty = self.with_access(written.ty, &specifiers);
         let added = specifiers.quals;
@@ -74,6 +74,17 @@ impl Sema<'_> {
             self.invalid(span, "`restrict` applies only to pointers, so it goes after the `*`");
         }
         written
+    }
+
+    fn pipe_of(&mut self, packet: Type, span: Span) -> Type {
+        if packet == Type::ERROR || self.misuses_opaque(packet, "a pipe's packet", span) {
+            return Type::ERROR;
+        }
+        if self.tree.types.layout(packet).is_none() {
+            let message = format!("a pipe's packets need a size, and {} has none", self.spell(packet));
+            return self.bad_type(Rule::InvalidSource, span, message);
+        }
+        self.tree.types.intern(TypeKind::Pipe(packet, Access::ReadOnly))
     }
 
     fn basic_type(&mut self, specifiers: &mut TypeSpecifiers, whole: Span) -> Type {
@@ -115,7 +126,9 @@ impl Sema<'_> {
         let is_new = specifiers.pipe.is_some() || matches!(specifiers.spelling, Spelling::Predeclared(_));
         match self.kind(ty) {
             TypeKind::Image(kind, fixed) => {
-                let access = self.one_access((!is_new).then_some(fixed), &specifiers.access);
+                let Some(access) = self.one_access((!is_new).then_some(fixed), &specifiers.access) else {
+                    return Type::ERROR;
+                };
                 let image = self.tree.types.intern(TypeKind::Image(kind, access));
                 if is_new {
                     self.require(&type_needs(image, &self.tree.types), &self.tree.types.spell(image), specifiers.span);
@@ -123,7 +136,9 @@ impl Sema<'_> {
                 image
             }
             TypeKind::Pipe(packet, fixed) => {
-                let access = self.one_access((!is_new).then_some(fixed), &specifiers.access);
+                let Some(access) = self.one_access((!is_new).then_some(fixed), &specifiers.access) else {
+                    return Type::ERROR;
+                };
                 if let Some(&(Access::ReadWrite, span)) = specifiers.access.first() {
                     self.error(Rule::InvalidAccessQualifier, span, "a kernel can read a pipe or write it, not both");
                     return Type::ERROR;
@@ -138,8 +153,8 @@ impl Sema<'_> {
         }
     }
 
-    /// `chosen` is the access that a typedef has fixed.
-    fn one_access(&mut self, mut chosen: Option<Access>, written: &[(Access, Span)]) -> Access {
+    /// `chosen` is the access that a typedef has fixed. Gives nothing after a conflict.
+    fn one_access(&mut self, mut chosen: Option<Access>, written: &[(Access, Span)]) -> Option<Access> {
         for &(access, span) in written {
             match chosen {
                 None => chosen = Some(access),
@@ -150,10 +165,11 @@ impl Sema<'_> {
                 Some(first) => {
                     let message = format!("this type is already `{first}`, so it cannot be `{access}`");
                     self.error(Rule::InvalidAccessQualifier, span, message);
+                    return None;
                 }
             }
         }
-        chosen.unwrap_or_default()
+        Some(chosen.unwrap_or_default())
     }
 
     /// The type of an expression, for `typeof`.
@@ -162,6 +178,12 @@ impl Sema<'_> {
         let quals =
             WrittenQualifiers { is_const: place.is_const, is_volatile: place.is_volatile, ..Default::default() };
         WrittenType { quals, found_in: self.tree[expr].place.map(|place| place.space), ..self.ty(expr).into() }
+    }
+
+    /// The type that `__auto_type` takes from an initialiser, which becomes a value.
+    pub fn deduced_type(&mut self, init: &mut ExprId) -> Type {
+        *init = self.value(*init);
+        self.ty(*init)
     }
 
     /// The type of an expression, with the alignment of the variable or member that it names.

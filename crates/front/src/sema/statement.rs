@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
-use clarify_report::Rule;
 use rustc_hash::FxHashMap;
 
 use super::Sema;
+use crate::Span;
 use crate::syntax::Name;
 use crate::tree::{ExprId, ExprKind, Label, LabelId, StmtId, StmtKind};
 use crate::types::Type;
-use crate::{Diagnostic, Span};
 
 #[derive(Clone, Copy)]
 pub struct NamedLabel {
@@ -46,6 +45,7 @@ impl Sema<'_> {
     }
 
     pub fn return_statement(&mut self, value: Option<ExprId>, span: Span) -> StmtKind {
+        self.infer_block_result(value);
         let result = self.body.function.map_or(Type::ERROR, |function| self.tree[function].result);
         match (value, result) {
             (None, Type::VOID | Type::ERROR) => {}
@@ -129,11 +129,5 @@ impl Sema<'_> {
             self.tree.stmts[body].kind = StmtKind::Block(rest.into());
         }
         self.new_value(ExprKind::Statements { body, result }, result.map_or(Type::VOID, |it| self.ty(it)), span)
-    }
-
-    /// Assembly without instructions only holds an optimiser back, so it can be left out.
-    pub fn assembly(&mut self, is_empty: bool, span: Span) {
-        let warning = Diagnostic::warning(Rule::VendorOnly, span, "inline assembly works on one vendor's devices only");
-        self.report(Diagnostic { stops_build: !is_empty, ..warning });
     }
 }

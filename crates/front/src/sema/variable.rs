@@ -142,7 +142,9 @@ impl Sema<'_> {
         if variable.ty == Type::ERROR {
             return;
         }
-        if variable.quals.space == AddressSpace::Constant {
+        if matches!(self.kind(variable.ty), TypeKind::Block(_)) {
+            self.invalid(span, "a block variable needs an initialiser");
+        } else if variable.quals.space == AddressSpace::Constant {
             self.error(Rule::ConstantInitializer, span, "a `constant` variable needs an initialiser");
         }
         if self.reserve(id)
@@ -249,9 +251,17 @@ impl Sema<'_> {
 
     /// A place that holds a value, and cannot be assigned to.
     pub(super) fn temporary(&mut self, value: ExprId) -> (VariableId, ExprId) {
-        let (ty, span, quals) = (self.ty(value), self.span(value), Qualifiers { is_const: true, ..Default::default() });
-        let id =
-            self.new_variable(None, ty.qualified(quals), Storage::Automatic(Some(Initializer::Value(value))), span);
+        self.initialized_temporary(self.ty(value), Initializer::Value(value), self.span(value))
+    }
+
+    pub(super) fn initialized_temporary(
+        &mut self,
+        ty: Type,
+        initializer: Initializer,
+        span: Span,
+    ) -> (VariableId, ExprId) {
+        let quals = Qualifiers { is_const: true, ..Default::default() };
+        let id = self.new_variable(None, ty.qualified(quals), Storage::Automatic(Some(initializer)), span);
         (id, self.new_place(ExprKind::Temporary(id), ty, quals, span))
     }
 }

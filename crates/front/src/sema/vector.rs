@@ -54,6 +54,9 @@ impl Sema<'_> {
             let message = format!("`.{text}` needs OpenCL C 3.0 or later, though many compilers take it");
             self.report(Diagnostic::warning(Rule::LanguageVersion, name.span, message).with_help("use `.xyzw`"));
         }
+        if components.len() == 3 && lanes != 3 {
+            self.require(&[Version::V1_1.into()], &format!(".{text}"), name.span);
+        }
         self.components(vector, components, span)
     }
 
@@ -80,10 +83,14 @@ impl Sema<'_> {
             return self.components(vector, Swizzle::from_iter([index as u8]), span);
         }
         self.report(warning.with_help("store the vector in an array first"));
-        if matches!(self.tree[vector].kind, ExprKind::Swizzle { .. }) {
-            vector = self.value(vector);
+        let mut index = self.promoted(index);
+        if let ExprKind::Swizzle { vector: whole, components } = self.tree[vector].kind {
+            let numbers = components.iter().map(|&number| self.int(number.into(), Type::INT, span)).collect();
+            let table_type = self.tree.types.with_lanes(Scalar::Int, lanes);
+            let table = self.vector_of(table_type, numbers, span);
+            (vector, index) = (whole, self.new_value(ExprKind::Component { vector: table, index }, Type::INT, span));
         }
-        let (index, place) = (self.promoted(index), self.tree[vector].place);
+        let place = self.tree[vector].place;
         self.tree.exprs.push(Expr {
             kind: ExprKind::Component { vector, index },
             ty: Type::scalar(component),

@@ -53,7 +53,7 @@ struct capped { char a; long b; };
 struct uncapped { char a; long b; };
 HOLDS(sizeof(struct padded) == 48 && sizeof(struct tight) == 10 && sizeof(wide) == 32 && sizeof(union either) == 8);
 HOLDS(sizeof(struct capped) == 10 && sizeof(struct uncapped) == 16);
-HOLDS(__builtin_offsetof(struct nested, d) == 16 && __builtin_offsetof(struct nested, e[1].c) == 112);
+HOLDS(__builtin_offsetof(struct nested, d) == 16 && __builtin_offsetof(struct nested, e[1].c) == 112); // expect: vendor-only
 HOLDS((size_t)&((struct padded *)0)->c == 32);
 
 constant int sparse[] = {1, [5] = 2, 3, [2] = 4};

@@ -31,6 +31,7 @@ fn expected(text: &str, profile: &str) -> BTreeSet<(u32, String)> {
 
 #[test]
 fn each_case_gives_exactly_its_expected_diagnostics() {
+    let mut wrong = Vec::new();
     for path in case_files() {
         let bytes = fs::read(&path).unwrap();
         let text = String::from_utf8_lossy(&bytes);
@@ -38,9 +39,13 @@ fn each_case_gives_exactly_its_expected_diagnostics() {
             let unit = compile_for(profile, header(&text, "options").unwrap_or(""), &bytes);
             let found = unit.diagnostics.iter().map(|it| (unit.sources.locate(it.span).line, it.rule.to_string()));
             let (found, name) = (found.collect::<BTreeSet<_>>(), path.display());
-            assert_eq!(found, expected(&text, profile), "{name} for {profile}: {:#?}", unit.diagnostics);
+            for finding @ (line, rule) in found.symmetric_difference(&expected(&text, profile)) {
+                let verdict = if found.contains(finding) { "unexpected" } else { "missing" };
+                wrong.push(format!("{name}:{line} for {profile}: {verdict} {rule}"));
+            }
         }
     }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 /// As in an editor, where most of what is compiled is half written.

@@ -70,6 +70,12 @@ fn headers_are_found_beside_their_includer_and_then_in_order() {
 }
 
 #[test]
+fn include_next_goes_on_after_the_current_folder() {
+    let files = [("a/h", "a\n#include_next \"h\""), ("b/h", "b\n#include_next <h>"), ("c/h", "c")];
+    assert_eq!(text(run_with(&language("builtin", "-I a -I b -I c"), "#include <h>", &files)), "a b c");
+}
+
+#[test]
 fn headers_are_read_again_unless_they_say_otherwise() {
     let twice = |header| {
         let source = "#include \"h\"\n#include \"h\"\n#undef G\n#include \"h\"";

@@ -52,7 +52,19 @@ From OpenCL C 3.0, a feature's macro is 1 if the device has it. Before that, a c
 
 These add nothing to the language, so a kernel cannot rely on their macros.
 
-{}",
+{}
+## What is checked, and what runs
+
+Clarify checks everything above. Its own device has no pipes, blocks or device-side enqueue, and none of the vendors'
+extensions.
+
+| Beyond OpenCL C | Finding | Runs on Clarify's device |
+|---|---|---|
+| GNU C: statement expressions, `typeof`, `__auto_type`, case ranges, casts to a union, `#include_next` | None | Yes |
+| The `__builtin_*` functions for which `__has_builtin` is 1 | `vendor-only` | Yes |
+| Other `__builtin_*` functions, `__nv_*`, and CUDA's names | `vendor-only` | No: the build fails |
+| Inline assembly | `vendor-only` | Only if it is empty |
+",
         versions(),
         extensions(),
         features(),

@@ -35,6 +35,25 @@ fn check_accesses(source: &str, expected: Expect) {
 }
 
 #[test]
+fn pipes_and_blocks_lower_to_calls() {
+    let source = "int (^negate)(int) = ^(int x) { return -x; };
+        kernel void k(global int *out, pipe int in, image2d_t image) {
+            local int shared[2];
+            struct { int a[9]; } big = {1};
+            read_pipe(in, reserve_read_pipe(in, 1), 0, out);
+            void (^child)(void) = ^{ shared[1] = big.a[2] + get_image_width(image) + ^{ return *out; }(); };
+            child();
+            ndrange_t range = ndrange_1D(negate(1));
+            enqueue_kernel(get_default_queue(), 0, range, child);
+            enqueue_kernel(get_default_queue(), 0, ndrange_1D(2), 0, NULL, NULL, ^(local void *p) {}, 4);
+        }";
+    let (options, profile) = (Options::parse("-cl-std=CL2.0").unwrap(), Profile::named("cl2.0-max").unwrap());
+    let unit = compile("test.cl", source.as_bytes(), &options, &profile, &mut NoIncludes);
+    assert_eq!(unit.diagnostics, []);
+    verify(&lower(&unit)).unwrap();
+}
+
+#[test]
 fn variables_become_values() {
     check(
         "float sum(global const float *p, uint n) {

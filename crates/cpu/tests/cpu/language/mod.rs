@@ -5,6 +5,7 @@
 
 mod aggregates;
 mod control;
+mod gnu;
 mod numbers;
 mod vectors;
 
