@@ -60,6 +60,8 @@ pub struct UserData(*mut c_void);
 
 // SAFETY: we never read through it, and the specification lets callbacks run on any thread.
 unsafe impl Send for UserData {}
+// SAFETY: likewise.
+unsafe impl Sync for UserData {}
 
 impl UserData {
     pub fn pointer(self) -> *mut c_void {

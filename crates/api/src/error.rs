@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
+use std::thread;
 
 use crate::RawHandle;
 use crate::sys::cl_int;
@@ -54,6 +55,15 @@ pub fn catch_panic<T>(body: impl FnOnce() -> T) -> std::result::Result<T, String
     panic::catch_unwind(AssertUnwindSafe(body)).map_err(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
         text.unwrap_or("a panic without a message").to_owned()
+    })
+}
+
+/// As [`catch_panic`], on a thread with room for a compiler. The program's threads may have little stack to spare.
+pub fn on_large_stack<T: Send>(job: impl FnOnce() -> T + Send) -> std::result::Result<T, String> {
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().name("clarify-build".into()).stack_size(256 << 20);
+        let compiler = builder.spawn_scoped(scope, || catch_panic(job)).map_err(|error| error.to_string())?;
+        compiler.join().expect("the thread catches its panics")
     })
 }
 

@@ -9,15 +9,16 @@ pub mod conditions;
 mod entry_points;
 mod error;
 mod handle;
+pub mod programs;
 mod query;
 mod shell;
 pub mod sys;
 
 pub use arguments::{Events, FromC, List, Out, Properties, Text, UserData};
-pub use error::{Error, Result, catch_panic, take_last_failure};
+pub use error::{Error, Result, catch_panic, on_large_stack, take_last_failure};
 pub use handle::{Handle, Object, RawHandle, Registry};
 pub use query::Query;
-pub use shell::{EMPTY_TABLE, Returned, address_of, guarded};
+pub use shell::{EMPTY_TABLE, Returned, address_of, first_handle, guarded};
 
 /// The table that loaders and layers call through.
 pub type Dispatch = opencl_sys::cl_icd::cl_icd_dispatch;

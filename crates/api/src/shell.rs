@@ -1,10 +1,11 @@
 //! What the list of entry points yields: C shells in a dispatch table, lookup by name, and exported symbols.
 #![allow(unsafe_code)]
 
+use std::any::Any;
 use std::ptr;
 
 use crate::sys::*;
-use crate::{Dispatch, Error, Result, catch_panic, entry_points};
+use crate::{Dispatch, Error, RawHandle, Result, catch_panic, entry_points};
 
 // SAFETY: every field is an optional function pointer or an integer.
 pub const EMPTY_TABLE: Dispatch = unsafe { std::mem::zeroed() };
@@ -12,7 +13,8 @@ pub const EMPTY_TABLE: Dispatch = unsafe { std::mem::zeroed() };
 /// The dispatch table of the implementation in the module `$module`.
 ///
 /// The module has a function for each core entry point, under its C name; `extension(name)`, which answers all the
-/// others; and `internal_failure(message)`, which is told of panics. The types of a function's parameters must describe
+/// others; `admit(version)`, which may refuse any call; `failed(name, first_handle, error)`, which is told of
+/// errors; and `internal_failure(message)`, which is told of panics. The types of a function's parameters must describe
 /// what the specification lets a caller pass, since the shell reads the caller's memory by them.
 #[macro_export]
 macro_rules! dispatch_table {
@@ -32,7 +34,13 @@ macro_rules! write_shells {
         $(table.$name = Some({
             unsafe extern "C" fn shell($($($argument: $type,)+)* $($status: *mut cl_int)?) -> $returned {
                 let outcome = $crate::guarded(stringify!($name), implementation::internal_failure, || {
-                    $crate::write_shells!(@call [$($mark)?] implementation $name $(($($argument),+))*)
+                    let outcome = implementation::admit($version).and_then(|()| {
+                        $crate::write_shells!(@call [$($mark)?] implementation $name $(($($argument),+))*)
+                    });
+                    outcome.inspect_err(|error| {
+                        let subject = $crate::first_handle(&[$($(&$argument,)+)*]);
+                        implementation::failed(stringify!($name), subject, error)
+                    })
                 });
                 // SAFETY: the caller passes null or a place for the status.
                 unsafe { $crate::Returned::from_outcome(outcome, &[$($status)?]) }
@@ -84,6 +92,12 @@ macro_rules! find_by_name {
 /// The entry of `table` with this C name.
 pub fn address_of(table: &Dispatch, name: &str) -> Option<*mut c_void> {
     entry_points!(find_by_name, table, name)
+}
+
+/// A call's first argument if that is a handle, or else null.
+#[doc(hidden)]
+pub fn first_handle(arguments: &[&dyn Any]) -> RawHandle {
+    arguments.first().and_then(|first| first.downcast_ref()).copied().unwrap_or_default()
 }
 
 /// Runs the body of the entry point `call`. A panic is told to `internal_failure` and becomes an error.

@@ -11,3 +11,6 @@ pub type ObjectCallback = Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>
 pub type EventCallback = Option<unsafe extern "C" fn(cl_event, cl_int, *mut c_void)>;
 pub type NativeKernel = Option<unsafe extern "C" fn(*mut c_void)>;
 pub type SvmFreeCallback = Option<unsafe extern "C" fn(cl_command_queue, cl_uint, *mut *mut c_void, *mut c_void)>;
+
+/// A query that only the built-in device answers: the profile that it stands for, as a profile's file holds it.
+pub const CL_DEVICE_PROFILE_TOML_CLARIFY: cl_device_info = 0xC1A2_0001;

@@ -9,16 +9,15 @@ use std::sync::LazyLock;
 use clarify_api::Dispatch;
 use clarify_api::sys::*;
 use clarify_layer::Beneath;
-use clarify_report::journal;
+use clarify_report::journal::Settings;
 
 /// The built-in device, under the layer if any checks are on. A program's first call is to an exported symbol, so
 /// this is settled before there is a handle for a loader to dispatch through.
 static ENTRANCE: LazyLock<&Dispatch> = LazyLock::new(|| {
-    let checks = journal::checks();
-    if !checks.is_empty() {
+    if let Some(settings) = Settings::current().filter(|settings| !settings.checks.is_empty()) {
         // SAFETY: the runtime implements the specification.
         let runtime = unsafe { Beneath::new(clarify_runtime::DISPATCH) };
-        clarify_runtime::set_entrance(clarify_layer::stack(clarify_layer::chain_for(checks), runtime));
+        clarify_runtime::set_entrance(clarify_layer::stack(clarify_layer::chain_for(settings), runtime));
     }
     clarify_runtime::entrance()
 });

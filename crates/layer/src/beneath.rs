@@ -3,8 +3,9 @@
 
 use std::ptr;
 
+use bytemuck::Pod;
 use clarify_api::sys::*;
-use clarify_api::{Dispatch, Result};
+use clarify_api::{Dispatch, Result, error};
 
 use crate::calls::{clGetDeviceInfo, clGetProgramInfo};
 use crate::{Arguments, Reply};
@@ -39,33 +40,45 @@ impl Beneath {
         let mut size = 0;
         // SAFETY: there is a place for the size, and none for the answer.
         unsafe { self.call(question(0, ptr::null_mut(), &raw mut size)) }?;
-        let mut words = vec![0u64; size.div_ceil(size_of::<u64>())];
+        let mut bytes = vec![0u8; size];
         if size > 0 {
-            // SAFETY: there is room for `size` bytes, aligned for any answer.
-            unsafe { self.call(question(size, words.as_mut_ptr().cast(), ptr::null_mut())) }?;
+            // SAFETY: there is room for `size` bytes, which the allocator aligns for any answer.
+            unsafe { self.call(question(size, bytes.as_mut_ptr().cast(), ptr::null_mut())) }?;
         }
-        Ok(Info { words, size })
+        Ok(Info(bytes))
     }
 }
 
 /// The answer to a query.
-pub struct Info {
-    words: Vec<u64>,
-    size: usize,
-}
+pub struct Info(Vec<u8>);
 
 impl Info {
-    pub fn bytes(&self) -> &[u8] {
-        &bytemuck::cast_slice(&self.words)[..self.size]
+    pub fn value<T: Pod>(&self) -> Result<T> {
+        let wrong_size = |_| error!(CL_INVALID_VALUE, "an answer has {} bytes, not {}", self.0.len(), size_of::<T>());
+        bytemuck::try_pod_read_unaligned(&self.0).map_err(wrong_size)
     }
 
-    /// A string, without the null byte that ends it.
     pub fn text(&self) -> &[u8] {
-        self.bytes().split(|&byte| byte == 0).next().unwrap_or_default()
+        until_null(&self.0)
+    }
+
+    pub fn string(&self) -> String {
+        String::from_utf8_lossy(self.text()).into_owned()
     }
 
     pub fn handles(&self) -> Vec<*mut c_void> {
-        let addresses = self.bytes().as_chunks().0.iter().copied().map(usize::from_ne_bytes);
+        let addresses = self.0.as_chunks().0.iter().copied().map(usize::from_ne_bytes);
         addresses.map(ptr::with_exposed_provenance_mut).collect()
     }
+
+    /// A list of `cl_name_version`.
+    pub fn versioned_names(&self) -> Vec<(String, cl_version)> {
+        let entries = self.0.chunks_exact(size_of::<cl_name_version>()).filter_map(<[u8]>::split_first_chunk);
+        let name = |padded| String::from_utf8_lossy(until_null(padded)).into_owned();
+        entries.map(|(&version, padded)| (name(padded), cl_version::from_ne_bytes(version))).collect()
+    }
+}
+
+fn until_null(bytes: &[u8]) -> &[u8] {
+    bytes.split(|&byte| byte == 0).next().unwrap_or_default()
 }

@@ -7,13 +7,20 @@
 mod beneath;
 pub mod calls;
 mod chain;
+mod device;
+mod source;
 
 pub use beneath::{Beneath, Info};
 pub use calls::Check;
 pub use chain::{Arguments, Call, Reply, stack};
 use clarify_report::Checks;
+use clarify_report::journal::Settings;
 
-/// The chain that performs these groups of checks, from the program's side down.
-pub fn chain_for(_checks: Checks) -> Vec<Box<dyn Check>> {
-    Vec::new()
+/// The checks that a run asks for, from the program's side down.
+pub fn chain_for(settings: &Settings) -> Vec<Box<dyn Check>> {
+    let mut chain: Vec<Box<dyn Check>> = Vec::new();
+    if settings.checks.contains(Checks::SOURCE) {
+        chain.push(Box::new(source::SourceRules::new(settings)));
+    }
+    chain
 }

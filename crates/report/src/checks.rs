@@ -17,6 +17,9 @@ bitflags::bitflags! {
 }
 
 impl Checks {
+    /// The groups that the driver performs. The others can be asked for, in vain.
+    pub const PERFORMED: Self = Self::SOURCE.union(Self::BOUNDS);
+
     /// The name of each group, as `--checks` spells it.
     fn names(self) -> impl Iterator<Item = String> {
         self.iter_names().map(|(name, _)| name.to_lowercase())

@@ -9,14 +9,15 @@ use parking_lot::Mutex;
 pub struct Context {
     handle: Handle<Self>,
     pub properties: Properties<cl_context_properties>,
+    pub listener: Option<Listener>,
     pub destructors: Destructors,
 }
 
 object!(Context, "context", CL_INVALID_CONTEXT);
 
 impl Context {
-    pub fn new(properties: Properties<cl_context_properties>) -> Arc<Self> {
-        Arc::new(Self { handle: Handle::default(), properties, destructors: Destructors::default() })
+    pub fn new(properties: Properties<cl_context_properties>, listener: Option<Listener>) -> Arc<Self> {
+        Arc::new(Self { handle: Handle::default(), properties, listener, destructors: Destructors::default() })
     }
 
     /// Checks that `object`, whose context is `its`, belongs to this one.
@@ -32,6 +33,9 @@ impl Drop for Context {
         self.destructors.run();
     }
 }
+
+/// Told why a call on a context failed.
+pub type Listener = Box<dyn Fn(&str) + Send + Sync>;
 
 pub type Callback = Box<dyn FnOnce() + Send>;
 

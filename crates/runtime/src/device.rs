@@ -1,13 +1,18 @@
 //! The one platform and its one device.
 
+use std::fmt::Display;
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
 use clarify_api::conditions::ImageLimits;
 use clarify_api::sys::*;
 use clarify_api::{Handle, Object, Result, ensure};
-use clarify_front::{DeviceType, Feature, Profile};
+use clarify_front::{DeviceType, Feature, Profile, Version};
 use clarify_report::journal;
+
+use crate::impersonation;
+
+pub const V2_1: Version = Version { major: 2, minor: 1 };
 
 /// In bytes: the size of the largest built-in type.
 pub const BASE_ALIGNMENT: usize = 128;
@@ -20,10 +25,13 @@ pub struct Platform {
 
 pub struct Device {
     handle: Handle<Self>,
+    /// What it reports, and holds programs to.
     pub profile: Profile,
+    /// The device that it stands for, which may have more.
+    pub model: Profile,
     pub settings: clarify_cpu::Settings,
     pub memory_size: u64,
-    answers_any_type: bool,
+    pub impersonates: bool,
     started: Instant,
 }
 
@@ -55,12 +63,14 @@ impl Platform {
 impl Device {
     pub fn get() -> &'static Self {
         static DEVICE: LazyLock<Arc<Device>> = LazyLock::new(|| {
+            let model = impersonation::wanted_profile();
             published(Device {
                 handle: Handle::default(),
-                profile: Profile::builtin(),
+                profile: impersonation::runnable_part(&model),
+                model,
                 settings: clarify_cpu::Settings::new(journal::checks()),
                 memory_size: crate::memory::physical_size(),
-                answers_any_type: journal::Settings::current().is_some(),
+                impersonates: journal::Settings::current().is_some_and(|run| run.impersonated.is_some()),
                 started: Instant::now(),
             })
         });
@@ -72,7 +82,8 @@ impl Device {
         let known = wanted != 0 && wanted & !(ORDINARY | CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CUSTOM) == 0;
         ensure!(known || wanted == CL_DEVICE_TYPE_ALL, CL_INVALID_DEVICE_TYPE, "{wanted:#x} is not a device type");
         let device = Self::get();
-        let answered = CL_DEVICE_TYPE_DEFAULT | if device.answers_any_type { ORDINARY } else { device.kind() };
+        let answers_any_type = journal::Settings::current().is_some() && !device.impersonates;
+        let answered = CL_DEVICE_TYPE_DEFAULT | if answers_any_type { ORDINARY } else { device.kind() };
         ensure!(wanted & answered != 0, CL_DEVICE_NOT_FOUND, "there is no device of the type {wanted:#x}");
         Ok(device)
     }
@@ -98,13 +109,19 @@ impl Device {
         Ok(())
     }
 
+    pub fn require_version(&self, since: Version, code: cl_int, what: impl Display) -> Result<()> {
+        let version = self.profile.version;
+        ensure!(version >= since, code, "{what} needs OpenCL {since}, and the device has {version}");
+        Ok(())
+    }
+
     pub fn largest_allocation(&self) -> u64 {
         self.memory_size / 4
     }
 
     /// The most work-items in a work-group, and along each of its sides.
     pub fn largest_group(&self) -> usize {
-        self.profile.limits.work_group_size.min(clarify_cpu::MAX_GROUP_SIZE) as usize
+        self.profile.limits.work_group_size as usize
     }
 
     /// The time in nanoseconds, for both the host and the device.

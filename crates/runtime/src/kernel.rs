@@ -83,6 +83,26 @@ impl Kernel {
         self.settings.lock().iter().flatten().map(size).fold(variables, u64::saturating_add)
     }
 
+    /// Holds a launch to the device's limits on local and constant memory.
+    pub fn check_resources(&self, arguments: &Arguments) -> Result<()> {
+        const SHORT: cl_int = CL_OUT_OF_RESOURCES;
+        let limits = &Device::get().profile.limits;
+        let (needed, most) = (self.local_memory(), limits.local_memory);
+        ensure!(needed <= most, SHORT, "the kernel needs {needed} bytes of local memory, more than {most}");
+
+        let is_constant = |param: &Param| matches!(param.kind, ParamKind::Pointer { space: Space::Constant, .. });
+        let constants = self.description().params.iter().enumerate().filter(|(_, param)| is_constant(param));
+        let (count, most) = (constants.clone().count(), limits.constant_arguments);
+        ensure!(count <= most as usize, SHORT, "the kernel has {count} `constant` arguments, more than {most}");
+        for (index, _) in constants {
+            if let Argument::Buffer(clarify_cpu::Buffer { size, .. }) = arguments.values[index] {
+                let most = limits.constant_buffer;
+                ensure!(size <= most, SHORT, "{} has {size} bytes, more than {most}", self.name_argument(index));
+            }
+        }
+        Ok(())
+    }
+
     pub fn set(&self, index: cl_uint, value: List<'_, u8>) -> Result<()> {
         let setting = self
             .interpret(self.param(index)?.kind, value)

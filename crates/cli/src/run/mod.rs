@@ -1,18 +1,21 @@
 //! `clarify run`: runs a program with the driver in reach, then reports what its processes recorded.
 
 mod child;
+mod profiles;
 mod summary;
 
 use std::ffi::OsString;
 use std::fs::Permissions;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use clarify_report::Checks;
 use clarify_report::journal::{Outcome, Settings};
+use clarify_report::text::printable;
+use clarify_report::{Checks, Config, Finding};
 use tempfile::TempDir;
 
 use crate::driver::Driver;
@@ -37,6 +40,14 @@ pub struct Run {
     #[arg(long, value_name = "LIST", default_value = "all")]
     checks: Checks,
 
+    /// Have the built-in device report, and hold the program to, this profile's version, features and limits
+    #[arg(long = "as", value_name = "PROFILE")]
+    impersonated: Option<String>,
+
+    /// Also judge the kernels' sources for this device: a name from `clarify profile list`, or a file
+    #[arg(long = "profile", value_name = "PROFILE")]
+    profiles: Vec<String>,
+
     #[command(flatten)]
     output: Output,
 
@@ -55,14 +66,25 @@ impl Run {
     pub fn execute(self) -> Result<u8> {
         // First, so that no signal can leave the folder behind.
         let mut supervisor = Supervisor::new()?;
+        let config = Config::find(Path::new("."))?;
+        let settings = Settings {
+            checks: self.checks,
+            impersonated: self.impersonated.as_deref().map(profiles::impersonated).transpose()?,
+            profiles: profiles::judged(&self.profiles, &config)?,
+        };
         // Before the program, so that a bad path does not cost a long run its report.
         let mut report = self.output.open(std::io::stderr())?;
-        let (folder, command) = self.prepare().with_context(|| {
+        let (folder, command) = self.prepare(&settings).with_context(|| {
             let temp = std::env::temp_dir();
             format!("cannot unpack the driver in {} (set TMPDIR to another folder)", temp.display())
         })?;
         let ending = supervisor.run(command)?;
-        let outcome = Outcome::read(folder.path()).context("cannot read what the program recorded")?;
+        let mut outcome = Outcome::read(folder.path()).context("cannot read what the program recorded")?;
+        outcome.drop_findings(|finding| is_allowed(finding, &config));
+        if let Err(error) = save_sources(&mut outcome, folder.path()) {
+            // The findings quote their lines, so the report is still of use.
+            writeln!(std::io::stderr(), "clarify: {}", printable(&format!("{error:#}")))?;
+        }
         let summary = Summary { outcome: &outcome, checks: self.checks, ending };
         let written = self.output.format.write(outcome.findings(), &mut report);
         write!(std::io::stderr(), "{summary}")?;
@@ -71,10 +93,10 @@ impl Run {
     }
 
     /// Makes the run's folder, which only this user can enter, and the command that uses it.
-    fn prepare(&self) -> Result<(TempDir, Command)> {
+    fn prepare(&self, settings: &Settings) -> Result<(TempDir, Command)> {
         let folder =
             tempfile::Builder::new().prefix("clarify-").permissions(Permissions::from_mode(0o700)).tempdir()?;
-        Settings { checks: self.checks }.save(folder.path())?;
+        settings.save(folder.path())?;
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).env(Settings::FOLDER_VARIABLE, folder.path());
         match self.device {
@@ -82,4 +104,17 @@ impl Run {
         }
         Ok((folder, command))
     }
+}
+
+/// A finding is in a file of the project if it is in a header, or if `#line` names one.
+fn is_allowed(finding: &Finding, config: &Config) -> bool {
+    let file = finding.locations.first().map(|main| Path::new(&main.file));
+    file.map_or_else(|| config.common(), |file| config.for_file(file)).allow.contains(&finding.rule)
+}
+
+fn save_sources(outcome: &mut Outcome, run: &Path) -> Result<()> {
+    let Some(cache) = dirs::cache_dir() else { return Ok(()) };
+    let lasting = cache.join("clarify/programs");
+    let saved = outcome.save_sources(run, &lasting);
+    saved.with_context(|| format!("cannot save the programs' text in {} (set XDG_CACHE_HOME)", lasting.display()))
 }

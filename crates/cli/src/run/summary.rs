@@ -12,9 +12,6 @@ use super::FAILED;
 use super::child::Ending;
 use crate::explain;
 
-/// The groups of checks that the driver performs. The summary claims no others.
-const PERFORMED: Checks = Checks::BOUNDS;
-
 /// How many distinct reasons of one kind are spelled out.
 const SHOWN: usize = 20;
 
@@ -42,7 +39,7 @@ impl Summary<'_> {
 
     /// Groups that were asked for by name in vain. `all` means all that there are.
     fn missing_checks(&self) -> Checks {
-        if self.checks.is_all() { Checks::empty() } else { self.checks - PERFORMED }
+        if self.checks.is_all() { Checks::empty() } else { self.checks - Checks::PERFORMED }
     }
 
     fn remarks(&self) -> Vec<String> {
@@ -82,7 +79,7 @@ impl Summary<'_> {
             counted(programs, "program", "programs"),
             counted(launches, "launch", "launches"),
             counted(processes, "process", "processes"),
-            self.checks & PERFORMED,
+            self.checks & Checks::PERFORMED,
         )
     }
 }

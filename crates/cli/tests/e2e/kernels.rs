@@ -13,7 +13,10 @@ fn all_pass(checks: &str, environment: &[(&str, &OsStr)]) {
             Checked::run(|run| run.envs(environment.to_vec()).args(["--checks", checks]).args([&tester, case]));
         let expected = if checks == "none" { vec![] } else { expected_rules(case) };
         let (status, rules) = checked.verdict();
-        let passed = status == 0 && rules == expected && checked.done.stdout.ends_with("{\"result\": \"pass\" }\n");
+        let has_error = checked.findings.iter().any(|finding| finding["severity"] == "error");
+        let passed = status == i32::from(has_error)
+            && rules == expected
+            && checked.done.stdout.ends_with("{\"result\": \"pass\" }\n");
         (!passed).then(|| format!("{}: {checked:#?}\n", stem(case)))
     };
     let failures: String = files("tests/cases/execute", "cl").iter().filter_map(failure).collect();

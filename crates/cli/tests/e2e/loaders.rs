@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use crate::support::{Checked, Finish, Program, clarify, in_package, system_library};
+use crate::support::{Checked, Finish, Program, clarify, in_package, python, system_library};
 
 /// The file that answers when a program opens `loader`.
 fn answering_file(loader: impl AsRef<OsStr>) -> PathBuf {
@@ -30,10 +30,8 @@ fn the_systems_loader_finds_the_driver() {
 
 #[test]
 fn pyopencl_works_through_its_own_loader() {
-    let python = in_package("../../target/venv/bin/python");
-    assert!(python.exists(), "PyOpenCL is not installed: run scripts/test");
     let script = in_package("tests/programs/smoke.py");
-    let checked = Checked::run(|run| run.env("PYOPENCL_NO_CACHE", "1").args([&python, &script]));
+    let checked = Checked::run(|run| run.env("PYOPENCL_NO_CACHE", "1").args([python(), script]));
     assert_eq!(checked.done.stdout, "Clarify\n", "{checked:#?}");
     assert_eq!(checked.verdict(), (1, vec!["out-of-bounds"]), "{checked:#?}");
     assert_eq!(checked.findings[0]["count"], 24);

@@ -2,10 +2,12 @@
 //!
 //! `UPDATE_EXPECT=1 cargo test -p clarify-cl` rewrites the snapshots and `docs/rules.md`.
 
+mod built_sources;
 mod cavity;
 mod command;
 mod explain;
 mod faults;
+mod impersonation;
 mod kernels;
 mod loaders;
 mod reports;

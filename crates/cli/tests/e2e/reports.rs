@@ -1,10 +1,11 @@
 //! Whole reports, as users see them.
 
+use std::fs;
 use std::process::Command;
 
 use expect_test::expect_file;
 
-use crate::support::{Finish, Program, clarify, files, in_package, stem};
+use crate::support::{CACHE, Finish, Program, clarify, files, in_package, stem};
 
 /// On one thread the same work-item is always the first to fault.
 fn bad_run(flags: &[&str], program: &Program) -> Command {
@@ -13,11 +14,19 @@ fn bad_run(flags: &[&str], program: &Program) -> Command {
     command
 }
 
+/// The report with a fixed name for the one program that it points into, which must have been saved.
+fn masked(report: &str) -> String {
+    let from_path = &report[report.find(CACHE).expect("a place in a saved program")..];
+    let path = from_path.split_inclusive(".cl").next().unwrap();
+    assert!(fs::exists(path).unwrap(), "{report}");
+    report.replace(path, "PROGRAM.cl")
+}
+
 #[test]
 fn human() {
     for case in files("tests/cases/run", "c") {
         let report = bad_run(&[], &Program::build(&case)).finish().stderr;
-        expect_file![in_package(&format!("tests/snapshots/{}.txt", stem(&case)))].assert_eq(&report);
+        expect_file![in_package(&format!("tests/snapshots/{}.txt", stem(&case)))].assert_eq(&masked(&report));
     }
 }
 
@@ -25,7 +34,7 @@ fn human() {
 fn json() {
     let program = Program::build("cases/run/bounds-global-write.c");
     let done = bad_run(&["--format", "json", "--output", "/dev/stdout"], &program).finish();
-    expect_file![in_package("tests/snapshots/bounds-global-write.jsonl")].assert_eq(&done.stdout);
+    expect_file![in_package("tests/snapshots/bounds-global-write.jsonl")].assert_eq(&masked(&done.stdout));
     assert!(done.stderr.contains("clarify: 1 error, 0 warnings"), "{done:?}");
 }
 

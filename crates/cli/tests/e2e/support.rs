@@ -31,9 +31,12 @@ impl Finish for Command {
 
 pub const CLARIFY: &str = env!("CARGO_BIN_EXE_clarify");
 
+/// Stands for the user's cache folder.
+pub const CACHE: &str = env!("CARGO_TARGET_TMPDIR");
+
 pub fn clarify(arguments: &[&str]) -> Command {
     let mut command = Command::new(CLARIFY);
-    command.args(arguments).env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
+    command.args(arguments).env("XDG_CACHE_HOME", CACHE).env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
     command
 }
 
@@ -84,6 +87,12 @@ pub fn expected_rules(case: &Path) -> Vec<String> {
         .filter_map(|line| line.strip_prefix("// expect: "))
         .map(String::from)
         .collect()
+}
+
+pub fn python() -> PathBuf {
+    let python = in_package("../../target/venv/bin/python");
+    assert!(python.exists(), "PyOpenCL is not installed: run scripts/test");
+    python
 }
 
 pub fn system_library(name: &str) -> PathBuf {

@@ -13,6 +13,7 @@ mod format;
 mod outcome;
 mod process;
 mod settings;
+mod sources;
 mod writer;
 
 use std::io::Write;
@@ -20,6 +21,7 @@ use std::io::Write;
 use format::{Counter, Entry};
 pub use outcome::Outcome;
 pub use settings::Settings;
+pub use sources::name_source;
 
 use crate::{Checks, Finding};
 

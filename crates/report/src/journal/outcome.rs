@@ -37,6 +37,16 @@ impl Outcome {
         self.findings.values()
     }
 
+    pub fn drop_findings(&mut self, is_allowed: impl Fn(&Finding) -> bool) {
+        self.findings.retain(|_, finding| !is_allowed(finding));
+    }
+
+    /// Copies the programs that findings point into from the folder `run` to `lasting`, and points the findings there.
+    pub fn save_sources(&mut self, run: &Path, lasting: &Path) -> io::Result<()> {
+        let mut locations = self.findings.values_mut().flat_map(|finding| &mut finding.locations);
+        locations.try_for_each(|location| super::sources::save(location, run, lasting))
+    }
+
     fn add_process(&mut self, file: &[u8]) {
         let Some((table, lines)) = file.split_at_checked(TABLE_BYTES) else {
             return self.add(Entry::Failure("a process could not start its record".into()), 1);

@@ -13,6 +13,10 @@ const FILE: &str = "settings.json";
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Settings {
     pub checks: Checks,
+    /// The profile that the built-in device stands for, if not its own. Profiles are held as their files hold them.
+    pub impersonated: Option<String>,
+    /// More profiles to judge sources for.
+    pub profiles: Vec<String>,
 }
 
 pub(super) struct Run {

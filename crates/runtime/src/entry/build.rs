@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use clarify_api::sys::*;
-use clarify_api::{FromC, List, Object, Result, UserData, ensure, error, fail};
+use clarify_api::{List, Object, Result, UserData, error, fail, programs};
+use clarify_binary::{BinaryKind, Files, Unit};
 use clarify_front::{Options, Switches};
 
 use super::callback;
 use crate::context::Context;
 use crate::device::Device;
-use crate::program::{self, Attempt, BinaryKind, Files, Origin, Program, Unit};
+use crate::program::{self, Attempt, Origin, Program};
 
 pub fn clBuildProgram(
     program: cl_program,
@@ -21,7 +22,7 @@ pub fn clBuildProgram(
     let program = Program::lookup(program)?;
     check_request(devices, notify, data)?;
     let units = match &program.origin {
-        Origin::Source(source) => vec![unit(source, options, Files::new())],
+        Origin::Source(source) => vec![Unit::new(source, options, Files::new())],
         Origin::Binary(binary) => binary.units.clone(),
         Origin::Link => fail!(CL_INVALID_OPERATION, "the program was made by linking"),
     };
@@ -40,7 +41,7 @@ pub fn clCompileProgram(
     let program = Program::lookup(program)?;
     check_request(devices, notify, data)?;
     let headers = read_headers(&program.context, headers, names)?;
-    let unit = unit(source_of(&program)?, options, headers);
+    let unit = Unit::new(source_of(&program)?, options, headers);
     rebuild(&program, options, notify, data, || program::compile(unit))
 }
 
@@ -92,16 +93,6 @@ fn rebuild(
     outcome
 }
 
-fn unit(source: &[u8], options: &[u8], headers: Files) -> Unit {
-    Unit {
-        source: source.to_vec(),
-        options: String::from_utf8_lossy(options).into(),
-        headers,
-        includes: None,
-        tree: None,
-    }
-}
-
 fn source_of(program: &Program) -> Result<&[u8]> {
     program.source().ok_or_else(|| error!(CL_INVALID_OPERATION, "the program {:p} has no source", program.raw()))
 }
@@ -114,13 +105,9 @@ fn program_within(context: &Context, program: cl_program) -> Result<Arc<Program>
 
 #[allow(unsafe_code)]
 fn read_headers(context: &Context, headers: List<'_, cl_program>, names: *const *const c_char) -> Result<Files> {
-    // SAFETY: it is null or has a name for each header.
-    let names = unsafe { List::new(headers.count, names) }.optional("list of header names")?;
     let mut files = Files::new();
-    for (&header, &name) in headers.optional("list of headers")?.iter().zip(names) {
-        ensure!(!name.is_null(), CL_INVALID_VALUE, "a header's name is null");
-        // SAFETY: it is a string.
-        let name: &[u8] = unsafe { FromC::from_c(name) };
+    // SAFETY: they are the program's arguments.
+    for (name, header) in unsafe { programs::named_headers(headers, names) }? {
         let source = source_of(&*program_within(context, header)?)?.to_vec();
         files.entry(name.to_vec()).or_insert(source);
     }

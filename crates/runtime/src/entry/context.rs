@@ -17,7 +17,7 @@ pub fn clCreateContext(
 ) -> Result<cl_context> {
     check_request(&properties, notify, data)?;
     Device::check_all(devices.required("device list")?)?;
-    Ok(Context::new(properties).publish())
+    Ok(Context::new(properties, callback::listener(notify, data)).publish())
 }
 
 pub fn clCreateContextFromType(
@@ -28,7 +28,7 @@ pub fn clCreateContextFromType(
 ) -> Result<cl_context> {
     check_request(&properties, notify, data)?;
     Device::of_type(kind)?;
-    Ok(Context::new(properties).publish())
+    Ok(Context::new(properties, callback::listener(notify, data)).publish())
 }
 
 fn check_request(properties: &Properties<cl_context_properties>, notify: ContextNotify, data: UserData) -> Result<()> {

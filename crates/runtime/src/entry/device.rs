@@ -8,7 +8,7 @@ use clarify_front::{Extension, Feature, Version};
 
 use super::platform::{RELEASE, VENDOR, packed, profile_name, version_text, versioned};
 use crate::command::Queue;
-use crate::device::{BASE_ALIGNMENT, Device, IMAGE_LIMITS, Platform};
+use crate::device::{BASE_ALIGNMENT, Device, IMAGE_LIMITS, Platform, V2_1};
 
 const IEEE_754: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
 
@@ -26,11 +26,13 @@ use Answer::{Flag, Names, Size, Text, Uint, Ulong};
 
 pub fn clGetDeviceInfo(device: cl_device_id, name: cl_device_info, query: Query) -> Result<()> {
     let device = Device::lookup(device)?;
+    device.require_version(first_version_with(name), CL_INVALID_VALUE, format_args!("the query {name:#x}"))?;
     let topics = [identity, language, arithmetic, execution, memory, images, absent_features];
     match (name, topics.iter().find_map(|topic| topic(&device, name))) {
         (CL_DEVICE_PLATFORM, _) => query.value(Platform::get().raw()),
         (CL_DEVICE_PARENT_DEVICE, _) => query.value::<cl_device_id>(ptr::null_mut()),
         (CL_DEVICE_MAX_WORK_ITEM_SIZES, _) => query.value([device.largest_group(); 3]),
+        (CL_DEVICE_PROFILE_TOML_CLARIFY, _) => query.text(device.model.to_toml().expect("every profile is TOML")),
         (_, Some(Flag(value))) => query.flag(value),
         (_, Some(Uint(value))) => query.value(value),
         (_, Some(Ulong(value))) => query.value(value),
@@ -41,9 +43,22 @@ pub fn clGetDeviceInfo(device: cl_device_id, name: cl_device_info, query: Query)
     }
 }
 
+/// Each version of OpenCL numbered its queries after those of the last.
+fn first_version_with(query: cl_device_info) -> Version {
+    match query {
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF..=CL_DEVICE_OPENCL_C_VERSION => Version::V1_1,
+        CL_DEVICE_LINKER_AVAILABLE..=CL_DEVICE_PRINTF_BUFFER_SIZE => Version::V1_2,
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT..=CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => Version::V2_0,
+        CL_DEVICE_IL_VERSION..=CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => V2_1,
+        CL_DEVICE_NUMERIC_VERSION..=CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Version::V3_0,
+        _ => Version::V1_0,
+    }
+}
+
 fn identity(device: &Device, name: cl_device_info) -> Option<Answer> {
     Some(match name {
         CL_DEVICE_TYPE => Ulong(device.kind()),
+        CL_DEVICE_NAME if device.impersonates => Text(format!("{VENDOR} CPU as {}", device.profile.name)),
         CL_DEVICE_NAME => Text(format!("{VENDOR} CPU")),
         CL_DEVICE_VENDOR => Text(VENDOR.into()),
         CL_DEVICE_VENDOR_ID => Uint(0),

@@ -5,12 +5,13 @@ use clarify_api::conditions::{NdRange, WorkSizes};
 use clarify_api::sys::*;
 use clarify_api::{Events, List, Object, Result, ensure};
 use clarify_cpu::{Outcome, Range};
+use clarify_front::Version;
 use clarify_report::journal;
 
 use super::buffer::buffer_for;
 use super::callback;
 use crate::command::{Enqueue, PendingLaunch, Work};
-use crate::device::Device;
+use crate::device::{Device, V2_1};
 use crate::kernel::{Arguments, Kernel};
 
 pub fn clEnqueueNDRangeKernel(
@@ -32,9 +33,12 @@ fn launch(enqueue: Enqueue, kind: cl_command_type, kernel: cl_kernel, sizes: Wor
     enqueue.queue.context.check_owns(&*kernel, kernel.context())?;
     let arguments = kernel.arguments()?;
     let range = sizes.check(&kernel.group_limits())?;
-    let (needed, most) = (kernel.local_memory(), Device::get().profile.limits.local_memory);
-    ensure!(needed <= most, CL_OUT_OF_RESOURCES, "the kernel needs {needed} bytes of local memory, more than {most}");
+    kernel.check_resources(&arguments)?;
+    if sizes.offset.is_some() {
+        Device::get().require_version(Version::V1_1, CL_INVALID_GLOBAL_OFFSET, "a global offset")?;
+    }
     if range.global.contains(&0) {
+        Device::get().require_version(V2_1, CL_INVALID_GLOBAL_WORK_SIZE, "a global size of 0")?;
         return enqueue.mark(kind);
     }
     enqueue.try_run(kind, work(&kernel, range, arguments))

@@ -8,6 +8,7 @@ mod callback;
 mod context;
 mod device;
 mod event;
+mod hooks;
 mod image;
 mod image_transfer;
 mod kernel;
@@ -24,6 +25,7 @@ pub use build::*;
 pub use context::*;
 pub use device::*;
 pub use event::*;
+pub use hooks::*;
 pub use image::*;
 pub use image_transfer::*;
 pub use kernel::*;
@@ -33,7 +35,3 @@ pub use platform::*;
 pub use program::*;
 pub use queue::*;
 pub use sampler::*;
-
-pub fn internal_failure(message: &str) {
-    clarify_report::journal::failure(message);
-}

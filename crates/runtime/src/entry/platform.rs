@@ -4,7 +4,7 @@ use clarify_api::sys::*;
 use clarify_api::{Object, Out, Query, RawHandle, Result, address_of, ensure};
 use clarify_front::Version;
 
-use crate::device::{Device, Platform};
+use crate::device::{Device, Platform, V2_1};
 
 pub(super) const VENDOR: &str = "Clarify";
 pub(super) const RELEASE: &str = env!("CARGO_PKG_VERSION");
@@ -46,6 +46,12 @@ fn give_one(object: RawHandle, list: &Out<RawHandle>, count: &Out<cl_uint>) -> R
 pub fn clGetPlatformInfo(platform: cl_platform_id, name: cl_platform_info, query: Query) -> Result<()> {
     Platform::named(platform)?;
     let device = Device::get();
+    let since = match name {
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => V2_1,
+        CL_PLATFORM_NUMERIC_VERSION | CL_PLATFORM_EXTENSIONS_WITH_VERSION => Version::V3_0,
+        _ => Version::V1_0,
+    };
+    device.require_version(since, CL_INVALID_VALUE, format_args!("the query {name:#x}"))?;
     match name {
         CL_PLATFORM_PROFILE => query.text(profile_name(device)),
         CL_PLATFORM_VERSION => query.text(version_text(device)),

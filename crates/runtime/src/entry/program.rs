@@ -5,11 +5,12 @@ use std::ffi::CStr;
 use std::sync::Arc;
 
 use clarify_api::sys::*;
-use clarify_api::{FromC, List, Object, Out, Query, Result, ensure};
+use clarify_api::{FromC, List, Object, Out, Query, Result, ensure, programs};
+use clarify_binary::{Binary, BinaryKind};
 
 use crate::context::Context;
 use crate::device::Device;
-use crate::program::{Binary, BinaryKind, Origin, Program};
+use crate::program::{Origin, Program};
 
 pub fn clCreateProgramWithSource(
     context: cl_context,
@@ -45,14 +46,9 @@ pub fn clCreateProgramWithBinary(
     Device::check_all(devices.required("device list")?)?;
     let count = devices.count;
     // SAFETY: each is null or has an entry for each device.
-    let (lengths, binaries, statuses) =
-        unsafe { (List::new(count, lengths), List::new(count, binaries), Out::from_c((count as cl_uint, statuses))) };
-    let read = |(&length, &start): (&usize, &*const u8)| {
-        // SAFETY: it is null or has this many bytes.
-        Binary::from_bytes(unsafe { List::new(length, start) }.required("binary")?)
-    };
-    let given = lengths.required("list of lengths")?.iter().zip(binaries.required("list of binaries")?);
-    let binaries: Vec<_> = given.map(read).collect();
+    let (given, statuses) =
+        unsafe { (programs::binaries(count, lengths, binaries)?, Out::from_c((count as cl_uint, statuses))) };
+    let binaries: Vec<_> = given.into_iter().map(|bytes| Binary::from_bytes(bytes?)).collect();
     statuses.fill(binaries.iter().map(|binary| binary.as_ref().map_or_else(|error| error.code, |_| CL_SUCCESS)));
     let binary = binaries.into_iter().collect::<Result<Vec<_>>>()?.swap_remove(0);
     Ok(Program::new(context, Origin::Binary(Arc::new(binary))).publish())

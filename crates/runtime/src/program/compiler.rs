@@ -1,23 +1,14 @@
 //! From sources to a program for the CPU. Objects and libraries hold typed trees; only an executable is lowered.
 
-use std::hash::BuildHasher;
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 use std::sync::Arc;
-use std::{fs, io, thread};
 
 use clarify_api::sys::*;
-use clarify_api::{Result, catch_panic, ensure, error};
-use clarify_front::{Language, Options, Resolver, build_log};
+use clarify_api::{Result, ensure, error, on_large_stack};
+use clarify_binary::{Binary, BinaryKind, Unit};
+use clarify_front::{Language, Options, build_log};
 use clarify_report::journal;
-use parking_lot::Mutex;
-use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Binary, BinaryKind, Files, Unit};
 use crate::device::Device;
-
-/// The program's threads may have little stack to spare.
-const STACK: usize = 256 << 20;
 
 pub struct Attempt {
     pub log: String,
@@ -67,6 +58,10 @@ impl Step {
         if let Err(error) = &outcome {
             log += &format!("error: {}\n", error.reason);
         }
+        // An object or library counts as part of the executable that it goes into.
+        if !outcome.as_ref().is_ok_and(|product| product.code.is_none()) {
+            journal::count_program();
+        }
         Attempt { log, outcome }
     }
 
@@ -88,56 +83,17 @@ impl Step {
         let module = clarify_ir::link(modules).map_err(|error| error!(self.failure, "{error}"))?;
         let code = clarify_cpu::Program::new(module, Device::get().settings);
         let code = Some(code.map_err(|error| error!(self.failure, "{error}"))?);
-        journal::count_program();
         Ok(Product { binary, code })
     }
 
     fn parse(self, unit: &mut Unit, log: &mut String) -> Result<clarify_front::Unit> {
         let language = self.language(&unit.options)?;
-        let name = name_of(&unit.source);
-        let from_disk = unit.includes.is_none();
-        let mut files = Includes { headers: &unit.headers, read: unit.includes.get_or_insert_default(), from_disk };
-        let tree = clarify_front::compile(&name, &unit.source, language.options(), language.profile(), &mut files);
+        let (source, mut files) = unit.open();
+        let name = journal::name_source(source);
+        let tree = clarify_front::compile(&name, source, language.options(), language.profile(), &mut files);
         let messages = build_log(&tree.diagnostics, &tree.sources, language.options());
         *log += &messages.text;
         ensure!(!messages.failed, self.failure, "{name} does not compile");
         Ok(tree)
-    }
-}
-
-fn on_large_stack<T: Send>(job: impl FnOnce() -> T + Send) -> std::result::Result<T, String> {
-    thread::scope(|scope| {
-        let builder = thread::Builder::new().name("clarify-build".into()).stack_size(STACK);
-        let compiler = builder.spawn_scoped(scope, || catch_panic(job)).map_err(|error| error.to_string())?;
-        compiler.join().expect("the thread catches its panics")
-    })
-}
-
-/// What messages call a source. One that is built again keeps its name, so that its findings count as repeats.
-fn name_of(source: &[u8]) -> String {
-    static NUMBERS: Mutex<FxHashMap<u64, usize>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
-    let mut numbers = NUMBERS.lock();
-    let next = numbers.len() + 1;
-    format!("<program {}>", numbers.entry(FxBuildHasher.hash_one(source)).or_insert(next))
-}
-
-/// Records the files that a unit's first compilation reads, and gives later ones the same.
-struct Includes<'a> {
-    headers: &'a Files,
-    read: &'a mut Files,
-    from_disk: bool,
-}
-
-impl Resolver for Includes<'_> {
-    fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
-        let name = path.as_os_str().as_bytes();
-        if self.from_disk && !self.read.contains_key(name) {
-            self.read.insert(name.to_vec(), fs::read(path)?);
-        }
-        self.read.get(name).cloned().ok_or(io::ErrorKind::NotFound.into())
-    }
-
-    fn embedded(&mut self, name: &str) -> Option<Vec<u8>> {
-        self.headers.get(name.as_bytes()).cloned()
     }
 }

@@ -1,13 +1,12 @@
 //! Programs, and the state of their latest build.
 
-mod binary;
 mod compiler;
 
 use std::sync::Arc;
 
-pub use binary::{Binary, BinaryKind, Files, Unit};
 use clarify_api::sys::*;
 use clarify_api::{Handle, Result, ensure, error};
+use clarify_binary::Binary;
 pub use compiler::{Attempt, build, compile, link};
 use parking_lot::{Mutex, MutexGuard};
 

@@ -3,13 +3,13 @@
 //!
 //! The stored form is [`MAGIC`], the version as four little-endian bytes, and a [`Binary`] in Postcard's encoding.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+mod unit;
 
 use clarify_api::sys::*;
 use clarify_api::{Result, ensure, error, fail};
 use clarify_front::{Options, Switches};
 use serde::{Deserialize, Serialize};
+pub use unit::{Files, Unit};
 
 const MAGIC: &[u8] = b"Clarify\0";
 const VERSION: u32 = 1;
@@ -25,22 +25,6 @@ pub enum BinaryKind {
     Object,
     Library,
     Executable,
-}
-
-/// Contents by name.
-pub type Files = BTreeMap<Vec<u8>, Vec<u8>>;
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Unit {
-    pub source: Vec<u8>,
-    pub options: String,
-    /// Those given to `clCompileProgram`.
-    pub headers: Files,
-    /// What was read from disk. Absent until the unit has been compiled once.
-    pub includes: Option<Files>,
-    /// What it compiled to, kept from its compilation until it is part of an executable.
-    #[serde(skip)]
-    pub tree: Option<Arc<clarify_front::Unit>>,
 }
 
 impl Binary {

@@ -1,0 +1,131 @@
+//! The source rules under `clarify run`.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::support::{Checked, Program, in_package, python};
+
+const QUALIFIED: &str = "kernel void k(global read_only int *x) {}";
+const RULE: &str = "access-qualifier-on-non-image";
+
+/// A folder to run in, which is also the user's cache.
+struct Project(TempDir);
+
+impl Project {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let folder = TempDir::with_prefix("with space").unwrap();
+        files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+        Self(folder)
+    }
+
+    fn compile(&self, flags: &[&str], environment: &[(&str, &str)]) -> Checked {
+        let builds = Program::build("programs/builds.c");
+        Checked::run(|run| {
+            run.current_dir(&self.0).env("XDG_CACHE_HOME", self.0.path());
+            run.envs(environment.to_vec()).args(flags).arg(&builds).arg("good")
+        })
+    }
+
+    fn python(&self, flags: &[&str], script: &str) -> Checked {
+        let script = in_package("tests/programs").join(script);
+        Checked::run(|run| {
+            run.env("XDG_CACHE_HOME", self.0.path()).env_remove("PYOPENCL_NO_CACHE");
+            run.args(flags).args([python(), script])
+        })
+    }
+
+    fn has_saved_programs(&self) -> bool {
+        self.0.path().join("clarify").exists()
+    }
+}
+
+fn place(checked: &Checked) -> &Value {
+    &checked.findings[0]["locations"][0]
+}
+
+#[test]
+fn a_template_is_judged_as_rendered_and_saved() {
+    let project = Project::with(&[]);
+    let checked = project.python(&[], "template.py");
+    assert_eq!(checked.verdict(), (1, vec![RULE]), "{checked:#?}");
+    let generated = "kernel void fill_float(global __read_only float *out) { out[0] = 0; }";
+    assert_eq!([&place(&checked)["text"], &place(&checked)["line"]], [&json!(generated), &json!(2)]);
+    let saved = fs::read_to_string(place(&checked)["file"].as_str().unwrap()).unwrap();
+    assert_eq!(saved.lines().nth(1), Some(generated));
+}
+
+#[test]
+fn a_cached_binary_has_the_faults_of_its_source() {
+    let project = Project::with(&[]);
+    let [first, second] = [(); 2].map(|()| project.python(&["--profile", "cl1.2-min"], "cached.py"));
+    assert_eq!([&first.done.stdout, &second.done.stdout], ["source\n", "binary\n"], "{second:#?}");
+    assert_eq!((first.done.status, &first.findings[0]["profiles"]), (1, &json!(["cl1.2-min"])), "{first:#?}");
+    assert_eq!(first.findings, second.findings);
+}
+
+#[test]
+fn options_embedded_headers_and_line_directives_count() {
+    let header = "#line 40 \"model.mako\"\nkernel void k(global ACCESS int *x) {}";
+    let compile = |options| {
+        let project = Project::with(&[]);
+        let environment = [("KERNEL", "#include \"embedded.h\""), ("HEADER", header), ("OPTIONS", options)];
+        (project.compile(&[], &environment), project.has_saved_programs())
+    };
+    let (bad, _) = compile("-DACCESS=read_only");
+    assert_eq!(bad.verdict(), (1, vec![RULE]), "{bad:#?}");
+    assert_eq!([&place(&bad)["file"], &place(&bad)["line"]], [&json!("model.mako"), &json!(40)]);
+    assert_eq!(bad.findings[0]["count"], 1, "three builds of one source are judged once");
+
+    let (good, saved) = compile("-DACCESS=const");
+    assert_eq!((good.verdict(), saved), ((0, vec![]), false), "{good:#?}");
+}
+
+#[test]
+fn a_header_that_changes_between_builds_is_judged_again() {
+    let project = Project::with(&[("k.h", ""), ("next.h", QUALIFIED)]);
+    let checked = project.compile(&[], &[("KERNEL", "#include \"k.h\""), ("BETWEEN", "cp next.h k.h")]);
+    assert_eq!(checked.verdict(), (1, vec![RULE]), "{checked:#?}");
+    assert_eq!(checked.findings[0]["count"], 1);
+}
+
+#[test]
+fn a_rule_can_be_allowed_or_the_group_left_out() {
+    let include = "#include \"old.h\"";
+    let comment = format!("{QUALIFIED} // clarify: allow({RULE})");
+    let for_all = format!("format = 1\nallow = ['{RULE}']");
+    let for_header = format!("format = 1\n[[files]]\npaths = ['old.h']\nallow = ['{RULE}']");
+    for (checks, config, kernel, status) in [
+        ("source", "format = 1", QUALIFIED, 1),
+        ("bounds", "format = 1", QUALIFIED, 0),
+        ("source", "format = 1", &comment, 0),
+        ("source", &for_all, QUALIFIED, 0),
+        ("source", &for_header, include, 0),
+        ("source", &for_header, QUALIFIED, 1),
+    ] {
+        let project = Project::with(&[("clarify.toml", config), ("old.h", QUALIFIED)]);
+        let checked = project.compile(&["--checks", checks], &[("KERNEL", kernel)]);
+        assert_eq!(checked.done.status, status, "{config}\n{kernel}\n{checked:#?}");
+    }
+}
+
+#[test]
+fn the_projects_profiles_apply_unless_others_are_named() {
+    let project = Project::with(&[("clarify.toml", "format = 1\nprofiles = ['cl1.2-min']")]);
+    let profiles = |flags| {
+        let checked = project.compile(flags, &[("KERNEL", "kernel void k(global double *x) {}")]);
+        checked.findings.iter().map(|finding| finding["profiles"].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(profiles(&[]), [json!(["cl1.2-min"])]);
+    assert_eq!(profiles(&["--profile", "cl3.0-min"]), [json!(["cl3.0-min"])]);
+    assert_eq!(profiles(&["--as", "cl3.0-min", "--profile", "builtin"]), [json!(["cl3.0-min"])]);
+}
+
+#[test]
+fn a_cache_that_cannot_be_written_costs_no_finding() {
+    let project = Project::with(&[("clarify", "a file where the folder should be")]);
+    let checked = project.compile(&[], &[("KERNEL", QUALIFIED)]);
+    assert_eq!(checked.verdict(), (1, vec![RULE]), "{checked:#?}");
+    assert!(checked.done.stderr.contains("set XDG_CACHE_HOME"), "{checked:#?}");
+}

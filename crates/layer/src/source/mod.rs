@@ -1,0 +1,92 @@
+//! The source rules, on the text that a program builds.
+//!
+//! A source is judged before the driver sees it, so a build that fails or crashes is covered, and the call goes on
+//! whatever the verdict. The driver is asked for the text, so nothing here follows a program's lifetime.
+#![allow(unsafe_code)]
+
+mod judge;
+
+use clarify_api::sys::*;
+use clarify_api::{FromC, List, Result, programs};
+use clarify_binary::{Binary, Files, Unit};
+use clarify_report::journal;
+pub use judge::SourceRules;
+
+use crate::calls::{clBuildProgram, clCompileProgram, clCreateProgramWithBinary, clCreateProgramWithIL};
+use crate::{Beneath, Call, Check, Reply};
+
+impl Check for SourceRules {
+    fn clBuildProgram(&self, call: Call<'_, clBuildProgram>) -> Reply<clBuildProgram> {
+        // SAFETY: they are the program's arguments.
+        let (devices, options) = unsafe { (List::from_c((call.count, call.devices)), FromC::from_c(call.options)) };
+        self.judge_build(call.beneath, Build { program: call.program, devices, options, headers: Ok(Files::new()) });
+        call.forward()
+    }
+
+    fn clCompileProgram(&self, call: Call<'_, clCompileProgram>) -> Reply<clCompileProgram> {
+        // SAFETY: they are the program's arguments.
+        let (devices, options, headers) = unsafe {
+            let headers = programs::named_headers(List::from_c((call.header_count, call.headers)), call.header_names);
+            (List::from_c((call.count, call.devices)), FromC::from_c(call.options), headers)
+        };
+        let headers = headers.and_then(|headers| read_headers(call.beneath, &headers));
+        self.judge_build(call.beneath, Build { program: call.program, devices, options, headers });
+        call.forward()
+    }
+
+    /// A binary is judged as it is loaded, since an object or library is never built.
+    fn clCreateProgramWithBinary(&self, call: Call<'_, clCreateProgramWithBinary>) -> Reply<clCreateProgramWithBinary> {
+        let program = call.forward()?;
+        // SAFETY: they are the program's arguments.
+        let (devices, binaries) = unsafe {
+            let devices = List::from_c((call.count, call.devices));
+            (devices, programs::binaries(devices.count, call.lengths, call.binaries))
+        };
+        for (&device, bytes) in devices.items.unwrap_or_default().iter().zip(binaries.unwrap_or_default()) {
+            match bytes.and_then(Binary::from_bytes) {
+                Ok(binary) => binary.units.into_iter().for_each(|unit| self.judge(call.beneath, &[device], unit)),
+                Err(_) => journal::not_checked("source rules: a program was made from a vendor's binary"),
+            }
+        }
+        Ok(program)
+    }
+
+    fn clCreateProgramWithIL(&self, call: Call<'_, clCreateProgramWithIL>) -> Reply<clCreateProgramWithIL> {
+        call.forward().inspect(|_| journal::not_checked("source rules: a program was made from intermediate code"))
+    }
+}
+
+/// What building and compiling have in common.
+struct Build<'a> {
+    program: cl_program,
+    devices: List<'a, cl_device_id>,
+    options: &'a [u8],
+    headers: Result<Files>,
+}
+
+impl SourceRules {
+    fn judge_build(&self, beneath: &Beneath, build: Build<'_>) {
+        // Arguments that cannot be read are the driver's to refuse. A program without source was dealt with when made.
+        if let Ok((devices, unit)) = build.read(beneath)
+            && !unit.source.is_empty()
+        {
+            self.judge(beneath, &devices, unit);
+        }
+    }
+}
+
+impl Build<'_> {
+    fn read(self, beneath: &Beneath) -> Result<(Vec<cl_device_id>, Unit)> {
+        let all = beneath.program_info(self.program, CL_PROGRAM_DEVICES)?.handles();
+        let named = self.devices.optional("device list")?;
+        let devices = all.into_iter().filter(|device| named.is_empty() || named.contains(device)).collect();
+        let source = beneath.program_info(self.program, CL_PROGRAM_SOURCE)?;
+        Ok((devices, Unit::new(source.text(), self.options, self.headers?)))
+    }
+}
+
+fn read_headers(beneath: &Beneath, headers: &[(&[u8], cl_program)]) -> Result<Files> {
+    let text = |header| beneath.program_info(header, CL_PROGRAM_SOURCE).map(|source| source.text().to_vec());
+    // The first header of a name counts.
+    headers.iter().rev().map(|&(name, header)| Ok((name.to_vec(), text(header)?))).collect()
+}

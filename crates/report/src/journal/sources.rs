@@ -1,0 +1,50 @@
+//! The texts of programs, which may exist only in the process that built them.
+//!
+//! A text is named after its contents, so every process and every run agrees on the name. The run's folder holds them
+//! all while it lasts, and those that a finding points into are then copied to a folder that outlives it.
+
+use std::fs::{self, DirBuilder, File};
+use std::hash::{DefaultHasher, Hasher};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+
+use super::settings::RUN;
+use crate::Location;
+
+/// What messages call the text of a program. If any checks are on, the text is kept for the report.
+pub fn name_source(text: &[u8]) -> String {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(text);
+    let digest = format!("{:012x}", hasher.finish() >> 16);
+    if let Some(run) = RUN.as_ref().filter(|_| !super::checks().is_empty()) {
+        match File::create_new(run.folder.join(file_name(&digest))).and_then(|mut file| file.write_all(text)) {
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+                super::complain(format_args!("cannot keep a program's text in {}: {error}", run.folder.display()));
+            }
+            _ => {}
+        }
+    }
+    format!("<program {digest}>")
+}
+
+fn file_name(digest: &str) -> String {
+    format!("{digest}.cl")
+}
+
+/// If the location is in a program's text, copies that from `run` to `lasting` and points the location there.
+pub(super) fn save(location: &mut Location, run: &Path, lasting: &Path) -> io::Result<()> {
+    let digest = location.file.strip_prefix("<program ").and_then(|rest| rest.strip_suffix('>'));
+    // `#line` can give any name.
+    let Some(digest) = digest.filter(|digest| digest.bytes().all(|byte| byte.is_ascii_hexdigit())) else {
+        return Ok(());
+    };
+    let (kept, saved) = (run.join(file_name(digest)), lasting.join(file_name(digest)));
+    if kept.exists() {
+        // Kernels may be secret.
+        DirBuilder::new().recursive(true).mode(0o700).create(lasting)?;
+        fs::copy(kept, &saved)?;
+        location.file = saved.to_string_lossy().into_owned();
+    }
+    Ok(())
+}
