@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use clarify_front::{Diagnostic, Options, Profile, Resolver, Unit, compile};
+use clarify_front::{Diagnostic, Feature, Options, Profile, Resolver, Unit, Version, compile};
 use clarify_report::{Finding, Rule, Severity};
 
 use crate::merge::Merger;
 use crate::needs::Survey;
 use crate::suppress::Suppressions;
-use crate::{Fix, Needs, Verdict};
+use crate::{Fix, Needs, Verdict, rules};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
@@ -40,22 +40,36 @@ pub struct Judged {
 
 pub fn judge(request: &Request, resolver: &mut dyn Resolver) -> Judgement {
     let (mut merger, mut survey, mut verdicts) = (Merger::default(), Survey::default(), Vec::new());
+    let mut uses_double = false;
     for profile in request.profiles {
         let unit = request.compile(profile, resolver);
-        let diagnostics: Vec<_> = unit.diagnostics.iter().filter(|it| is_finding(it)).cloned().collect();
+        let mut diagnostics: Vec<_> = unit.diagnostics.iter().filter(|it| is_finding(it)).cloned().collect();
+        diagnostics.extend(rules::check(&unit.tree, &profile.limits, request));
         verdicts.push(Verdict::of(&diagnostics));
         let suppressions = Suppressions::new(&unit.sources, request.allowed);
         for diagnostic in diagnostics.iter().filter(|it| !suppressions.covers(it)) {
-            merger.add(Judged::new(diagnostic, &unit.sources), &profile.name);
+            let fix = Fix::of(diagnostic, &unit.sources, request);
+            merger.add(Judged { fix, ..Judged::new(diagnostic, &unit.sources) }, &profile.name);
         }
         suppressions.mistakes().for_each(|mistake| merger.add(mistake, &profile.name));
-        survey.add(&unit);
+        survey.add(&unit, profile);
+        uses_double |= unit.needs.contains(&Feature::Fp64.into());
     }
-    Judgement { findings: merger.finish(), verdicts, needs: survey.finish() }
+    let mut findings = merger.finish();
+    // A suffix would cost the devices that have `double` the precision that the source asks for.
+    for judged in findings.iter_mut().filter(|judged| uses_double && judged.finding.rule == Rule::DoubleLiteral) {
+        judged.fix = None;
+    }
+    Judgement { findings, verdicts, needs: survey.finish(|profile| request.compile(profile, resolver)) }
 }
 
 impl Request<'_> {
-    pub(crate) fn compile(&self, profile: &Profile, resolver: &mut dyn Resolver) -> Unit {
+    /// The version of OpenCL C that each profile reads the source as.
+    pub(crate) fn languages(&self) -> impl Iterator<Item = Version> {
+        self.profiles.iter().map(|profile| self.options.std.unwrap_or_else(|| profile.default_language()))
+    }
+
+    fn compile(&self, profile: &Profile, resolver: &mut dyn Resolver) -> Unit {
         compile(self.name, self.source, self.options, profile, resolver)
     }
 }

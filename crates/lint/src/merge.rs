@@ -6,8 +6,8 @@ use clarify_front::{Diagnostic, Origin, SourceMap, Span};
 use clarify_report::{Location, Rule, Severity};
 use indexmap::IndexMap;
 
+use crate::Judged;
 use crate::citation::citation;
-use crate::{Fix, Judged};
 
 /// Further messages for one finding beyond this many are left out.
 const MOST_VARIANTS: usize = 3;
@@ -71,8 +71,7 @@ impl Group {
 
 impl Judged {
     pub(crate) fn new(diagnostic: &Diagnostic, sources: &SourceMap) -> Self {
-        let (finding, fix) = (diagnostic.to_finding(sources), Fix::of(diagnostic, sources));
-        Self { finding, fix, bytes: bytes_in_main(diagnostic.span, sources) }
+        Self { finding: diagnostic.to_finding(sources), fix: None, bytes: bytes_in_main(diagnostic.span, sources) }
     }
 }
 

@@ -1,0 +1,45 @@
+//! What an edit must know of the text around it.
+
+use std::ops::Range;
+
+use clarify_report::allow::{line_at, past_line_break};
+
+/// Whether the text is what the front end, which sees it with macros expanded and pasted, took it for.
+pub fn fits(source: &[u8], bytes: &Range<usize>, replacement: &str) -> bool {
+    let (before, after) = (&source[..bytes.start], source[bytes.end..].trim_ascii_start());
+    let word = || before.rsplit(|&byte| !byte.is_ascii_alphanumeric() && !b"._".contains(&byte)).next();
+    match (replacement, word().unwrap_or_default()) {
+        _ if after.starts_with(b"##") => false,
+        (")", _) => after.first().is_some_and(|byte| b",;)}".contains(byte)),
+        (".0f", word) => word.iter().all(u8::is_ascii_digit) && matches!(word, [b'0'] | [b'1'..=b'9', ..]),
+        ("f", word @ ([b'0'..=b'9' | b'.', .., b'0'..=b'9' | b'.'] | [b'0'..=b'9'])) => {
+            let stem = &before[..before.len() - word.len()];
+            let has_exponent = matches!(stem, [.., b'e' | b'E' | b'p' | b'P', b'+' | b'-']);
+            has_exponent || word.iter().any(|byte| b".eEpP".contains(byte))
+        }
+        ("f", _) => false,
+        _ => true,
+    }
+}
+
+/// What to delete with some bytes: their line if they are alone on it, or else the blanks that would be doubled.
+pub fn with_spacing(source: &[u8], bytes: Range<usize>) -> Range<usize> {
+    let (start, end) = (line_at(source, bytes.start).start, line_at(source, bytes.end).end);
+    let (before, after) = (&source[start..bytes.start], &source[bytes.end..end]);
+    let is_continued = source[..start].trim_ascii_end().ends_with(b"\\");
+    if before.trim_ascii().is_empty() && after.trim_ascii().is_empty() && !is_continued {
+        start..past_line_break(source, end)
+    } else if before.last().is_none_or(|byte| b" \t(,".contains(byte)) {
+        bytes.start..end - after.trim_ascii_start().len()
+    } else {
+        bytes
+    }
+}
+
+pub fn line_break(source: &[u8]) -> &'static str {
+    match source[line_at(source, 0).end..] {
+        [b'\r', b'\n', ..] => "\r\n",
+        [b'\r', ..] => "\r",
+        _ => "\n",
+    }
+}
