@@ -19,6 +19,10 @@ impl Sema<'_> {
         for param in params {
             if let Some(fault) = self.argument_fault(param) {
                 self.report(fault);
+                // Where it was meant to point is unknown, so its uses cannot be judged.
+                if self.tree.types.pointee(self.tree[param.variable].ty).is_some() {
+                    self.spoil(param.variable);
+                }
             }
         }
     }
