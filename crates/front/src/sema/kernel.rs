@@ -33,9 +33,7 @@ impl Sema<'_> {
             Diagnostic::error(Rule::KernelArgumentType, variable.span, format!("a kernel cannot take {what}"))
         };
         Some(match self.kind(variable.ty) {
-            TypeKind::Pointer(pointee)
-                if matches!(pointee.quals.space, AddressSpace::Private | AddressSpace::Generic) =>
-            {
+            TypeKind::Pointer(_) if self.leads_to_unnamed_space(variable.ty) => {
                 fault("a pointer to private memory, or to no named address space")
                     .with_help("add `global`, `constant` or `local`")
             }
@@ -52,6 +50,12 @@ impl Sema<'_> {
                     .with_help("use `uint` or `ulong`, in the host program too")
             }
         })
+    }
+
+    fn leads_to_unnamed_space(&self, pointer: Type) -> bool {
+        let types = &self.tree.types;
+        std::iter::successors(types.pointee(pointer), |pointee| types.pointee(pointee.ty))
+            .any(|pointee| matches!(pointee.quals.space, AddressSpace::Private | AddressSpace::Generic))
     }
 
     /// The type, in this one or being it, whose size depends on the device.

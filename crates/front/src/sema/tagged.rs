@@ -57,6 +57,7 @@ impl Sema<'_> {
 
     /// The incomplete type that a definition of this tag completes.
     fn declared_ahead(&mut self, kind: TagKind, name: Name) -> Option<Type> {
+        self.check_reserved(name);
         let old = self.scopes.tags.in_this_scope(name.symbol)?;
         if old.meaning.is_defined || old.meaning.kind != kind {
             self.conflict(name, "is already the tag of another type", old.span);

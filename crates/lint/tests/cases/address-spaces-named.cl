@@ -15,7 +15,7 @@ kernel void k(global int *g, local int *l, constant int *c)
     static constant int fixed = 1;
     int x = counter + total + calls, *p = &x;
     plain(g); // expect(cl3.0-min,cl3.1-min): address-space-mismatch
-    array(g); // expect(cl3.0-min,cl3.1-min): address-space-mismatch
+    array(g); // expect: address-space-mismatch
     plain(&x);
     p = (int *)l; // expect(cl3.0-min,cl3.1-min): address-space-mismatch
     g = (global int *)p; // expect(cl3.0-min,cl3.1-min): address-space-mismatch

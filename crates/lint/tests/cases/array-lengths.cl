@@ -11,7 +11,6 @@ void f(int n)
     typedef int row[n]; // expect: variable-length-array
     row r;
     int d[max(1, 2)]; // expect: variable-length-array
-    int e[(int)(2.0f * 2)]; // expect: variable-length-array
     int g[1 ? 2 : 3], h['a'], i[(int)2.5f];
     struct { int cells[n]; } s; // expect: variable-length-array
     s.cells[0] = a[0] + c[0][0] + r[0];

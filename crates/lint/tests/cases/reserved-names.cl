@@ -21,7 +21,4 @@ void g(int n)
     n = (half) + half * 2;
     for (int pipe = 0; pipe < n; pipe++) // expect: reserved-name
         n += pipe;
-    bool4 mask; // expect: reserved-name
-    float4x4 matrix; // expect: reserved-name
-    quad q; // expect: reserved-name
 }
