@@ -129,6 +129,7 @@ impl Profile {
         {
             profile.add(extension);
         }
+        profile.extensions.extend(super::registry::khronos_api_extensions().map(str::to_owned));
         let parts = Feature::ALL.iter().filter(|feature| matches!(feature.history(), History::PartOf(_)));
         profile.features.extend(parts);
         profile.add_required();

@@ -6,6 +6,11 @@ fn names() -> impl Iterator<Item = &'static str> {
     Extension::ALL.iter().map(|extension| extension.name()).chain(include_str!("registry.txt").lines())
 }
 
+/// Khronos's extensions that add nothing to the language.
+pub(super) fn khronos_api_extensions() -> impl Iterator<Item = &'static str> {
+    names().filter(|name| name.starts_with("cl_khr_") && Extension::from_name(name).is_none())
+}
+
 pub fn is_registered_extension(name: &str) -> bool {
     names().any(|known| known == name)
 }

@@ -17,6 +17,14 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
+    /// Passes over C23's `[[...]]`, none of which changes what a program does.
+    pub(super) fn standard_attributes(&mut self) -> Parsed<()> {
+        while self.at(TokenKind::LBracket) && self.ahead(1).kind == TokenKind::LBracket {
+            self.skip_enclosed(TokenKind::LBracket, TokenKind::RBracket)?;
+        }
+        Ok(())
+    }
+
     fn attribute_list(&mut self, into: &mut Attributes) -> Parsed<()> {
         loop {
             if self.at(TokenKind::Identifier) {

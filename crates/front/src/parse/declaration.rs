@@ -8,6 +8,7 @@ use crate::tree::StmtId;
 
 impl Parser<'_, '_> {
     pub(super) fn external_declaration(&mut self) -> Parsed<()> {
+        self.standard_attributes()?;
         match self.keyword() {
             None if self.eat(TokenKind::Semicolon) => Ok(()),
             None if !self.at(TokenKind::Identifier) => Err(self.expected("a declaration")),

@@ -129,13 +129,17 @@ impl Parser<'_, '_> {
 
     /// Passes over a parenthesised run of any tokens.
     pub(super) fn skip_parenthesized(&mut self) -> Parsed<()> {
-        self.expect(TokenKind::LParen)?;
+        self.skip_enclosed(TokenKind::LParen, TokenKind::RParen)
+    }
+
+    pub(super) fn skip_enclosed(&mut self, open: TokenKind, close: TokenKind) -> Parsed<()> {
+        self.expect(open)?;
         let mut depth = 1;
         while depth > 0 {
             match self.bump().kind {
-                TokenKind::LParen => depth += 1,
-                TokenKind::RParen => depth -= 1,
-                TokenKind::Eof => return Err(self.expected("`)`")),
+                kind if kind == open => depth += 1,
+                kind if kind == close => depth -= 1,
+                TokenKind::Eof => return self.expect(close).map(drop),
                 _ => {}
             }
         }

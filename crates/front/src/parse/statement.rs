@@ -41,6 +41,7 @@ impl Parser<'_, '_> {
                 return Ok(());
             }
         }
+        self.standard_attributes()?;
         let mut attributes = Attributes::default();
         if self.past_attributes().is_some_and(|distance| !self.starts_type(distance)) {
             self.attributes(&mut attributes)?;
@@ -140,7 +141,7 @@ impl Parser<'_, '_> {
             }
             _ => {
                 let expression = self.full(Self::expression)?;
-                StmtKind::Expr(self.sema.value(expression))
+                StmtKind::Expr(self.sema.discarded(expression))
             }
         })
     }

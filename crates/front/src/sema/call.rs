@@ -98,6 +98,9 @@ impl Sema<'_> {
     /// The arguments are values.
     fn call_forms(&mut self, name: &str, own: &[Form], builtins: &[Form], args: Vec<ExprId>, span: Span) -> ExprId {
         let is_faulty = |form: &Form| form.signature.params.contains(&Type::ERROR);
+        if own.is_empty() && self.lacks_every_form(name, builtins, &args, span) {
+            return self.poison(span);
+        }
         if args.iter().any(|&arg| self.is_poison(arg)) || own.iter().any(is_faulty) {
             return self.poison(span);
         }
@@ -115,6 +118,16 @@ impl Sema<'_> {
             self.callees.doubtful.push(call);
         }
         call
+    }
+
+    /// Reports a built-in that is absent whatever its arguments, which then get no blame.
+    fn lacks_every_form(&mut self, name: &str, builtins: &[Form], args: &[ExprId], span: Span) -> bool {
+        let is_absent = |form: &Form| !form.is_available && form.needs.iter().any(|&need| !self.language.has(need));
+        if !builtins.iter().all(is_absent) {
+            return false;
+        }
+        let meant = self.choose(builtins.iter(), args).map(|choice| choice.form).or(builtins.first());
+        meant.is_some_and(|form| !self.require(&form.needs, name, span))
     }
 
     /// Among the forms that the device has, unless the arguments plainly mean one that it lacks.

@@ -7,7 +7,7 @@ use crate::types::{Type, TypeKind};
 
 impl Sema<'_> {
     pub fn cast(&mut self, expr: ExprId, to: Type, span: Span) -> ExprId {
-        let value = self.value(expr);
+        let value = if to == Type::VOID { self.discarded(expr) } else { self.value(expr) };
         self.declare_half(to, span);
         let is_allowed = match (self.kind_of(value), self.kind(to)) {
             (TypeKind::Error, _) => return value,
@@ -27,6 +27,16 @@ impl Sema<'_> {
         let result = self.coerce(value, to);
         self.tree.exprs[result].span = if result == expr { self.span(expr) } else { span };
         result
+    }
+
+    /// An expression evaluated only for its effects, which may be `*pointer` on a `void *`.
+    pub fn discarded(&mut self, expr: ExprId) -> ExprId {
+        match self.tree[expr].kind {
+            ExprKind::Deref(pointer) if self.ty(expr) == Type::VOID => {
+                self.cast_node(CastKind::ToVoid, pointer, Type::VOID)
+            }
+            _ => self.value(expr),
+        }
     }
 
     /// GNU's cast to a union, which fills the member of the value's type.

@@ -1,10 +1,10 @@
 //! Expressions that choose: `?:` and `_Generic`.
 
 use super::Sema;
-use crate::Span;
 use crate::syntax::WrittenType;
 use crate::tree::{CastKind, ExprId, ExprKind};
 use crate::types::{Scalar, Type, TypeKind};
+use crate::{Diagnostic, Span};
 
 impl Sema<'_> {
     /// Without `then`, GNU's `condition ?: otherwise`. `at` is the question mark.
@@ -20,6 +20,10 @@ impl Sema<'_> {
             let Some(ty) = self.selected_type(component, lanes, then, otherwise, at) else { return self.poison(span) };
             let (then, otherwise) = (self.numeric(then, ty), self.numeric(otherwise, ty));
             return self.new_value(ExprKind::Select { condition, then, otherwise }, ty, span);
+        }
+        if self.scalar_of(condition).is_some_and(Scalar::is_float) {
+            let error = Diagnostic::invalid(at, "the condition of `?:` cannot be a floating-point number");
+            self.report(error.with_help("compare it with zero").tolerated());
         }
         let condition = self.condition(condition);
         let ty = match (self.kind_of(then), self.kind_of(otherwise)) {

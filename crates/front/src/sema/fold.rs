@@ -7,7 +7,7 @@ use crate::constant::{Evaluator, Value, widen};
 use crate::syntax::{Designator, WrittenType};
 use crate::tree::ExprId;
 use crate::types::{Type, TypeKind};
-use crate::{Diagnostic, Span};
+use crate::{Diagnostic, Span, Version};
 
 const GREATEST_ALIGNMENT: u32 = 1 << 20;
 
@@ -115,6 +115,7 @@ impl Sema<'_> {
     }
 
     pub fn vec_step(&mut self, ty: Type, span: Span) -> ExprId {
+        self.require(&[Version::V1_1.into()], "vec_step", span);
         match self.tree.types.components(ty) {
             Some((_, lanes)) => self.int(lanes.next_power_of_two().into(), Type::INT, span),
             None if ty == Type::ERROR => self.poison(span),

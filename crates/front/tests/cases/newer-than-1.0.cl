@@ -12,6 +12,7 @@ kernel void k(global int *p, global float4 *v, global char4 *bytes, image2d_t ph
     v[0].xyz = a; // expect(cl1.0-max): language-version
     a = vload3(0, (global float *)v); // expect(cl1.0-max): language-version
     atomic_inc(p); // expect(cl1.0-max): language-version
+    p[2] = vec_step(int4); // expect(cl1.0-max): language-version
     atom_inc(p); // expect(cl1.0-max): missing-pragma
     bytes[0].x = 1; // expect(cl1.0-max): missing-pragma
     bytes[1] = 1;

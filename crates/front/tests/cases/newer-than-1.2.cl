@@ -16,6 +16,8 @@ kernel void k(global int *p,
     p[4] = get_sub_group_id(); // expect: language-version
     work_group_barrier(CLK_LOCAL_MEM_FENCE); // expect: language-version
     barrier(CLK_IMAGE_MEM_FENCE); // expect: language-version
+    atomic_fetch_add(p, 1); // expect: language-version
+    p[5] = ctz(1.0f, 2); // expect: language-version
     generic int *any; // expect: language-version
     p = to_global(p); // expect: language-version
     void (^block)(void) = ^{ p[0] = 1; }; // expect: language-version

@@ -30,6 +30,7 @@ void old(local int *p) { atom_inc(p); }
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 #endif
+#pragma OPENCL EXTENSION cl_khr_gl_sharing : enable
 #pragma OPENCL EXTENSION cl_nv_pragma_unroll : enable // expect: missing-extension
 #pragma OPENCL EXTENSION cl_nv_pragma_unroll : disable
 #pragma OPENCL EXTENSION cl_khr_fp46 : disable // expect: unknown-extension
