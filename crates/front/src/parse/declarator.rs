@@ -81,7 +81,7 @@ impl Parser<'_, '_> {
     /// Also says whether it ends in `...`.
     pub(super) fn parameter_list(&mut self) -> Parsed<(Vec<Param>, bool)> {
         let (mut params, start) = (Vec::new(), self.peek().span);
-        let variadic = self.header(false, |parser| parser.scoped(|parser| parser.parameters(&mut params)))?;
+        let variadic = self.header(|parser| parser.scoped(|parser| parser.parameters(&mut params)))?;
         if variadic.is_none() {
             params.push(self.sema.faulty_parameter(start));
         }

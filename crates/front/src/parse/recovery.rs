@@ -63,34 +63,42 @@ impl Parser<'_, '_> {
 
     /// Reads the parentheses before a body. After a syntax error in them it gives `None` and goes on at the body, if
     /// that can be found, so that the faults there are not hidden.
-    pub(super) fn header<T>(
-        &mut self,
-        has_semicolons: bool,
-        parse: impl FnOnce(&mut Self) -> Parsed<T>,
-    ) -> Parsed<Option<T>> {
+    pub(super) fn header<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<Option<T>> {
         let start = self.position;
         if let Ok(inside) = self.parenthesized(parse) {
             return Ok(Some(inside));
         }
-        let ends = |kind| {
-            matches!(kind, TokenKind::LBrace | TokenKind::RBrace | TokenKind::Eof)
-                || kind == TokenKind::Semicolon && !has_semicolons
-        };
-        let distance = (0..).take_while(|&distance| !ends(self.ahead(distance).kind)).count();
-        if self.ahead(distance).kind != TokenKind::LBrace {
-            return Err(Stop);
-        }
-        (0..distance).for_each(|_| _ = self.bump());
+        let body = self.body_after(start).filter(|&body| body >= self.position).ok_or(Stop)?;
+        (self.position..body).for_each(|_| _ = self.bump());
         self.excuse_since(start);
         Ok(None)
     }
 
+    /// The position of the `{` that follows a header, whose parentheses need not balance.
+    fn body_after(&self, start: usize) -> Option<usize> {
+        let is_for = self.sema.symbols[self.tokens[start.checked_sub(1)?].symbol] == *"for";
+        let mut parens = 0usize;
+        for (position, token) in self.tokens.iter().enumerate().skip(start) {
+            match token.kind {
+                TokenKind::LParen => parens += 1,
+                TokenKind::RParen => parens = parens.saturating_sub(1),
+                TokenKind::LBrace => return Some(position),
+                TokenKind::Semicolon if is_for && parens > 0 => {}
+                TokenKind::Semicolon | TokenKind::RBrace => break,
+                _ => {}
+            }
+        }
+        None
+    }
+
     /// No kernel is defined inside anything, so whatever is open at one has lost its `}`.
     pub(super) fn at_kernel_definition(&self) -> bool {
-        let mut kinds = (1..).map(|distance| self.ahead(distance).kind);
-        self.keyword() == Some(Keyword::Kernel)
-            && kinds.find(|kind| matches!(kind, TokenKind::LBrace | TokenKind::Semicolon | TokenKind::Eof))
-                == Some(TokenKind::LBrace)
+        let is_kernel = |distance| self.keyword_ahead(distance) == Some(Keyword::Kernel);
+        let decides = |&distance: &usize| {
+            is_kernel(distance)
+                || matches!(self.ahead(distance).kind, TokenKind::LBrace | TokenKind::Semicolon | TokenKind::Eof)
+        };
+        is_kernel(0) && (1..).find(decides).is_some_and(|distance| self.ahead(distance).kind == TokenKind::LBrace)
     }
 
     fn skip_rest(&mut self, start: usize) {

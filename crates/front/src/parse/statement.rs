@@ -157,7 +157,7 @@ impl Parser<'_, '_> {
 
     fn controlling_expression(&mut self) -> Parsed<ExprId> {
         let start = self.peek().span;
-        let expression = self.header(false, |parser| parser.full(Self::expression))?;
+        let expression = self.header(|parser| parser.full(Self::expression))?;
         Ok(expression.unwrap_or_else(|| self.sema.poison(start)))
     }
 
@@ -186,7 +186,7 @@ impl Parser<'_, '_> {
         let start = self.previous_span();
         let mut statements = Vec::new();
         let (mut condition, step) = match keyword {
-            Keyword::For => self.header(true, |parser| parser.for_clauses(&mut statements))?.unwrap_or_default(),
+            Keyword::For => self.header(|parser| parser.for_clauses(&mut statements))?.unwrap_or_default(),
             Keyword::While => (Some(self.condition()?), None),
             _ => (None, None),
         };

@@ -15,6 +15,8 @@ kernel void first(global int *out)
         out[i] = missing; // expect: invalid-source
         break;
     }
+    for (int i = 0; i < 4 i++) out[i] = 0; // expect: invalid-source
+    out[2] = ctz(2); // expect: language-version
     while (out[1]) {
         out[1]--;
 
