@@ -64,7 +64,9 @@ pub fn translation_unit(mut tokens: Vec<Token>, pragmas: &[Pragma], sources: &So
         last_error_at: None,
     };
     while !parser.at(TokenKind::Eof) && !parser.sema.is_abandoned() {
-        parser.recovering(Parser::external_declaration);
+        if parser.recovering(Parser::external_declaration).is_none() {
+            parser.skip_orphaned_body();
+        }
     }
 }
 

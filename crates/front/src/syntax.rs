@@ -97,6 +97,8 @@ pub enum Spelling {
 pub struct TypeSpecifiers {
     pub words: SmallVec<[TypeWord; 8]>,
     pub named: Option<WrittenType>,
+    /// A word is undeclared. It may have been meant as the type or as a qualifier, so a type may still follow.
+    pub has_unknown_word: bool,
     pub spelling: Spelling,
     /// Of the words or the name.
     pub span: Span,

@@ -31,7 +31,7 @@ impl Parser<'_, '_> {
             return self.semicolon();
         }
         let mut declarator = self.declarator(&specifiers, Naming::Required)?;
-        if self.at(TokenKind::LBrace) && matches!(declarator.derivations.last(), Some(Derivation::Function { .. })) {
+        if matches!(declarator.derivations.last(), Some(Derivation::Function { .. })) && self.open_function_body() {
             return self.function_definition(&specifiers, &declarator);
         }
         loop {
@@ -41,6 +41,19 @@ impl Parser<'_, '_> {
             }
             declarator = self.declarator(&specifiers, Naming::Required)?;
         }
+    }
+
+    /// After a function's parameters, says whether a body follows and takes its `{`, or reports that this is lost.
+    fn open_function_body(&mut self) -> bool {
+        if self.eat(TokenKind::LBrace) {
+            return true;
+        }
+        let is_lost =
+            self.at(TokenKind::Identifier) && self.sema.scopes.at_program_scope() && self.orphaned_brace().is_some();
+        if is_lost {
+            self.syntax_error(self.previous_span(), "expected `{` after this");
+        }
+        is_lost
     }
 
     fn initialized_declarator(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Parsed<Option<StmtId>> {
@@ -68,7 +81,7 @@ impl Parser<'_, '_> {
             return Err(self.syntax_error(declarator.span, "a function cannot be defined inside another"));
         }
         self.sema.begin_function(specifiers, declarator);
-        let body = self.braced_statements();
+        let body = self.statements_to_brace();
         self.sema.end_function(body.as_ref().ok().copied());
         body.map(drop)
     }

@@ -69,7 +69,7 @@ impl Parser<'_, '_> {
             return Ok(Some(inside));
         }
         let body = self.body_after(start).filter(|&body| body >= self.position).ok_or(Stop)?;
-        (self.position..body).for_each(|_| _ = self.bump());
+        self.skip_to(body);
         self.excuse_since(start);
         Ok(None)
     }
@@ -89,6 +89,33 @@ impl Parser<'_, '_> {
             }
         }
         None
+    }
+
+    /// The position of a `}` that closes nothing, if one comes before the next kernel.
+    pub(super) fn orphaned_brace(&self) -> Option<usize> {
+        let mut depth = 0usize;
+        for distance in 0.. {
+            match self.ahead(distance).kind {
+                TokenKind::RBrace if depth == 0 => return Some(self.position + distance),
+                TokenKind::RBrace => depth -= 1,
+                TokenKind::LBrace => depth += 1,
+                TokenKind::Eof => break,
+                _ if self.keyword_ahead(distance) == Some(Keyword::Kernel) => break,
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// After an error at program scope, passes over the rest of a body that was closed too early.
+    pub(super) fn skip_orphaned_body(&mut self) {
+        if let Some(brace) = self.orphaned_brace() {
+            self.skip_to(brace + 1);
+        }
+    }
+
+    fn skip_to(&mut self, position: usize) {
+        (self.position..position).for_each(|_| _ = self.bump());
     }
 
     /// No kernel is defined inside anything, so whatever is open at one has lost its `}`.

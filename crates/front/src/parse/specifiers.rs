@@ -115,12 +115,14 @@ impl Parser<'_, '_> {
 
     fn named_type(&mut self, ty: &mut TypeSpecifiers) -> Parsed<bool> {
         let is_meant_as_type = matches!(self.ahead(1).kind, TokenKind::Identifier | TokenKind::Star);
-        if !is_meant_as_type && !self.sema.is_type_name(self.peek().symbol) {
+        let is_type = self.sema.is_type_name(self.peek().symbol);
+        if !is_type && (ty.has_unknown_word || !is_meant_as_type) {
             return Ok(false);
         }
         let name = self.word()?;
         let (named, spelling) = self.sema.named_type(name);
-        (ty.named, ty.spelling, ty.span) = (Some(named), spelling, name.span);
+        ty.has_unknown_word |= !is_type;
+        (ty.named, ty.spelling, ty.span) = (is_type.then_some(named), spelling, name.span);
         Ok(true)
     }
 

@@ -8,8 +8,13 @@ use crate::tree::{ExprId, Loop, StmtId, StmtKind, Unroll};
 impl Parser<'_, '_> {
     /// `{ ... }`, in the scope that the caller opened.
     pub(super) fn braced_statements(&mut self) -> Parsed<StmtId> {
-        let start = self.expect(TokenKind::LBrace)?;
-        let contract = self.sema.contract;
+        self.expect(TokenKind::LBrace)?;
+        self.statements_to_brace()
+    }
+
+    /// What follows a `{`.
+    pub(super) fn statements_to_brace(&mut self) -> Parsed<StmtId> {
+        let (start, contract) = (self.previous_span(), self.sema.contract);
         let mut statements = Vec::new();
         self.nested(|parser| {
             while !parser.at(TokenKind::RBrace) && !parser.at(TokenKind::Eof) && !parser.at_kernel_definition() {

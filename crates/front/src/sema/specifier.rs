@@ -51,6 +51,7 @@ impl Sema<'_> {
 
     pub fn specified_type(&mut self, mut specifiers: TypeSpecifiers, span: Span) -> WrittenType {
         let mut written = match specifiers.named {
+            _ if specifiers.has_unknown_word => Type::ERROR.into(),
             Some(named) => named,
             None => self.basic_type(&mut specifiers, span).into(),
         };
