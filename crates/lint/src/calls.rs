@@ -19,12 +19,22 @@ pub struct Uses {
 pub struct CallGraph {
     /// For the functions that have a body.
     pub uses: BTreeMap<FunctionId, Uses>,
+    callers: BTreeMap<FunctionId, Vec<FunctionId>>,
 }
 
 impl CallGraph {
     pub fn new(tree: &Tree) -> Self {
         let bodies = tree.functions.iter().filter_map(|(id, function)| Some((id, function.body?)));
-        Self { uses: bodies.map(|(id, body)| (id, Uses::of(tree, expressions(tree, body)))).collect() }
+        let uses: BTreeMap<_, _> = bodies.map(|(id, body)| (id, Uses::of(tree, expressions(tree, body)))).collect();
+        let mut callers: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (&caller, uses) in &uses {
+            uses.callees.keys().for_each(|&callee| callers.entry(callee).or_default().push(caller));
+        }
+        Self { uses, callers }
+    }
+
+    pub fn callers(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> {
+        self.callers.get(&function).into_iter().flatten().copied()
     }
 
     /// The function and all that it leads to.
@@ -35,12 +45,8 @@ impl CallGraph {
 
     /// The functions that `is_goal` picks, and all that lead to one.
     pub fn leading_to(&self, is_goal: impl Fn(&Uses) -> bool) -> FxHashSet<FunctionId> {
-        let mut callers: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (&caller, uses) in &self.uses {
-            uses.callees.keys().for_each(|&callee| callers.entry(callee).or_default().push(caller));
-        }
         let goals = self.uses.iter().filter(|(_, uses)| is_goal(uses)).map(|(&function, _)| function);
-        closure(goals, |function| callers.get(&function).into_iter().flatten().copied())
+        closure(goals, |function| self.callers(function))
     }
 }
 

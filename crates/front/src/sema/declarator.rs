@@ -105,7 +105,10 @@ impl Sema<'_> {
             self.unsupported("pointers to functions", span);
             return Type::ERROR;
         }
-        if pointee.ty == Type::ERROR || self.misuses_opaque(pointee.ty, "pointed at", span) {
+        // The keyword has been reported, and nothing could be done with the pointer.
+        let is_lacking =
+            pointee.quals.space == Some(AddressSpace::Generic) && self.default_space() != AddressSpace::Generic;
+        if is_lacking || pointee.ty == Type::ERROR || self.misuses_opaque(pointee.ty, "pointed at", span) {
             return Type::ERROR;
         }
         let quals = pointee.quals.or_in(pointee.found_in.unwrap_or(self.default_space()));

@@ -26,8 +26,8 @@ impl Sema<'_> {
     }
 
     pub fn address_space(&mut self, quals: &mut WrittenQualifiers, space: AddressSpace, span: Span) {
-        if space == AddressSpace::Generic && !self.require(&[Feature::GenericAddressSpace.into()], "generic", span) {
-            return;
+        if space == AddressSpace::Generic {
+            self.require(&[Feature::GenericAddressSpace.into()], "generic", span);
         }
         self.place_in(quals, space, span);
     }

@@ -11,3 +11,8 @@ kernel void k(global float *out, float4 v, int n)
     long long wide; // expect: reserved-name
     out[4] = v.lo[1]; // expect: vector-subscript
 }
+void anywhere(global int *g)
+{
+    generic int *p = g; // expect: language-version
+    vstore2((int2)*p, 0, p);
+}

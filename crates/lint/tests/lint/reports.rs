@@ -81,3 +81,13 @@ fn what_a_source_can_do_without_is_no_need() {
     assert_eq!(needs("cl3.0-max", "", &guarded("typedef float real;")), "1.0");
     assert_eq!(needs("cl3.0-max", "", &guarded("#error no double")), "1.0 __opencl_c_fp64");
 }
+
+#[test]
+fn deep_loops_and_long_chains_of_calls_are_followed() {
+    let loops = "for (int i = 0, id = get_local_id(0); i < n; i++) ".repeat(40);
+    assert_eq!(lines(&format!("void f(int n) {{ {loops} {{\nn += id;\nbarrier(1); }} }}")), [3]);
+    let link = |n| format!("int f{}(void); int f{n}(void) {{ return f{0}(); }}", n + 1);
+    let chain: String = (0..5000).map(link).collect();
+    let end = "int f5000(void) { return get_local_id(0); }\nvoid g(void) { if (f0()) barrier(1); }";
+    assert_eq!(lines(&(chain + end)), [2]);
+}
