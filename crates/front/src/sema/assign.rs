@@ -96,7 +96,7 @@ impl Sema<'_> {
         };
         let is_in_memory = matches!(self.tree[object].kind, ExprKind::Deref(_) | ExprKind::Member { .. });
         let ty = self.ty(place);
-        if is_in_memory && self.tree.types.size(ty) < 4 && !self.is_met(Extension::ByteAddressableStore) {
+        if is_in_memory && self.tree.types.size(ty) < 4 {
             let what = format!("*({} *)p = x", self.tree.types.spell(ty));
             self.require(&[Extension::ByteAddressableStore.into()], &what, self.span(place));
         }

@@ -5,7 +5,7 @@ use clarify_report::Rule;
 use super::Sema;
 use crate::syntax::{Param, Spelling, TagKind};
 use crate::tree::{Function, Linkage};
-use crate::types::{AddressSpace, Opaque, Type, TypeKind};
+use crate::types::{AddressSpace, Opaque, QualType, Type, TypeKind};
 use crate::{Diagnostic, Version};
 
 impl Sema<'_> {
@@ -17,6 +17,9 @@ impl Sema<'_> {
             self.invalid(kernel.span, "a kernel cannot be `static`");
         }
         for param in params {
+            if self.pointees(self.tree[param.variable].ty).count() > 1 {
+                self.needs.insert(Version::V2_0.into());
+            }
             if let Some(fault) = self.argument_fault(param) {
                 self.report(fault);
                 // Where it was meant to point is unknown, so its uses cannot be judged.
@@ -32,8 +35,9 @@ impl Sema<'_> {
         let fault = |what: &str| {
             Diagnostic::error(Rule::KernelArgumentType, variable.span, format!("a kernel cannot take {what}"))
         };
+        let is_unnamed = |it: QualType| matches!(it.quals.space, AddressSpace::Private | AddressSpace::Generic);
         Some(match self.kind(variable.ty) {
-            TypeKind::Pointer(_) if self.leads_to_unnamed_space(variable.ty) => {
+            TypeKind::Pointer(_) if self.pointees(variable.ty).any(is_unnamed) => {
                 fault("a pointer to private memory, or to no named address space")
                     .with_help("add `global`, `constant` or `local`")
             }
@@ -52,10 +56,10 @@ impl Sema<'_> {
         })
     }
 
-    fn leads_to_unnamed_space(&self, pointer: Type) -> bool {
+    /// What a pointer points at, what that points at, and so on.
+    fn pointees(&self, pointer: Type) -> impl Iterator<Item = QualType> {
         let types = &self.tree.types;
         std::iter::successors(types.pointee(pointer), |pointee| types.pointee(pointee.ty))
-            .any(|pointee| matches!(pointee.quals.space, AddressSpace::Private | AddressSpace::Generic))
     }
 
     /// The type, in this one or being it, whose size depends on the device.

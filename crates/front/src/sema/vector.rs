@@ -6,7 +6,7 @@ use super::Sema;
 use crate::syntax::Name;
 use crate::tree::{Expr, ExprId, ExprKind, Swizzle};
 use crate::types::{Scalar, Type, TypeKind};
-use crate::{Diagnostic, Span, Version};
+use crate::{Diagnostic, Need, Span, Version};
 
 impl Sema<'_> {
     pub fn is_vector(&self, ty: Type) -> bool {
@@ -50,7 +50,9 @@ impl Sema<'_> {
             return self
                 .fail(name.span, format!("`{text}` does not name components of {}", self.spell_type_of(vector)));
         };
-        if text.starts_with(['r', 'g', 'b', 'a']) && self.language.version() < Version::V3_0 {
+        let names_colours = text.starts_with(['r', 'g', 'b', 'a']);
+        self.needs.extend(names_colours.then_some(Need::Version(Version::V3_0)));
+        if names_colours && self.language.version() < Version::V3_0 {
             let message = format!("`.{text}` needs OpenCL C 3.0 or later, though many compilers take it");
             self.report(Diagnostic::warning(Rule::LanguageVersion, name.span, message).with_help("use `.xyzw`"));
         }

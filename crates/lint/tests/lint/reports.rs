@@ -69,6 +69,9 @@ fn needs_are_the_least_that_will_do() {
     assert_eq!(needs("cl1.0-min", "", "static void f(double3 a);"), "1.2 __opencl_c_fp64");
     assert_eq!(needs("cl3.0-max", "", "void f(image2d_t i, half h);"), "1.0 __opencl_c_images cl_khr_fp16");
     assert_eq!(needs("cl3.0-max", "-cl-std=CL3.0", "int a;"), "2.0 __opencl_c_program_scope_global_variables");
+    assert_eq!(needs("cl3.0-max", "", "void f(global char *p) { *p = 0; }"), "1.0 cl_khr_byte_addressable_store");
+    assert_eq!(needs("cl3.0-max", "-cl-std=CL3.0", "float f(float4 v) { return v.r; }"), "3.0");
+    assert_eq!(needs("cl3.0-max", "-cl-std=CL3.0", "kernel void k(global int *global *p) {}"), "2.0");
     let generic = "int f(global int *p) { int *q = p; return *q; }";
     assert_eq!(needs("cl3.0-max", "-cl-std=CL3.0", generic), "2.0 __opencl_c_generic_address_space");
     let named = "float4 f(global float *p, local float *q) { return vload4(0, p) + fract(*p, q); }";
