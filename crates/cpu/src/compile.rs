@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use clarify_guard::Objects;
+use clarify_guard::{KERNEL_CHECKS, Objects, Subject, Tracking, Wanted};
 use clarify_ir::analysis::CallGraph;
 use clarify_ir::opt::{self, Stage};
-use clarify_ir::{FuncRef, Function, Kernel, Linkage, Module, Op, ParamKind, Query, Space};
+use clarify_ir::{Builtin, FuncRef, Function, Kernel, Linkage, Loc, Module, Op, ParamKind, Query, Space};
 use clarify_report::Checks;
 use smallvec::SmallVec;
 
 use crate::codegen::{self, ENTRY_SYMBOL, Plan, Site};
 use crate::dump::Dump;
 use crate::memory_map::{ArgumentLayout, FrameLayout, PrivateLayout};
-use crate::objects::KnownObject;
+use crate::objects::{KnownObject, Memory};
 use crate::partition::Arrangement;
 use crate::statics::Statics;
-use crate::{LaunchError, entry, gang, library, llvm};
+use crate::{LaunchError, Settings, entry, gang, library, llvm};
 
 /// The most private memory for one gang, whose words are indexed with 32 bits.
 const LARGEST_FRAME: u64 = 1 << 32;
@@ -38,6 +38,10 @@ pub struct Specialisation {
     pub modes: SmallVec<[u32; 4]>,
     /// Every pointer argument is a multiple of this.
     pub pointer_align: u32,
+    /// These two are as in [`clarify_guard::Facts`].
+    pub aliased: bool,
+    pub single_row: bool,
+    pub footprint: bool,
 }
 
 /// Machine code, and what running it takes.
@@ -45,13 +49,17 @@ pub struct Variant {
     pub linked: Arc<Linked>,
     pub checks: Checks,
     pub code: llvm::Loaded,
+    /// If unwritten values are followed, the second half are the shadows of the first.
     pub objects: Vec<KnownObject>,
+    pub tracking: Tracking,
+    /// For each buffer that the code loads from: its argument, and whether the code expects unwritten bytes in it.
+    pub expects_unwritten: Vec<(usize, bool)>,
     pub sites: Vec<Site>,
     pub launch_block_bytes: u64,
     pub scratch_rows: u64,
     pub frame_bytes: u64,
-    /// Whether each gang of a group needs a frame of its own.
-    pub has_barriers: bool,
+    /// The barrier before each region but the first. With any, each gang of a group needs a frame of its own.
+    pub barriers: Vec<Loc>,
 }
 
 pub fn link(program: &Module, kernel: &Kernel, statics: &Statics) -> Result<Linked, LaunchError> {
@@ -76,26 +84,37 @@ fn sees_groups(module: &Module, kernel: &Kernel) -> bool {
         }
         other => other == Op::Barrier,
     };
+    let names_a_scope =
+        |builtin: &Builtin| builtin.name.ends_with("_explicit") || builtin.name == "atomic_work_item_fence";
     graph.order.iter().any(|&id| module.functions[id].insts.values().any(|inst| tells(inst.op)))
+        || graph.order.iter().filter_map(|&id| module.functions[id].builtin.as_ref()).any(names_a_scope)
         || graph.globals(module).iter().any(|&global| module.globals[global].space == Space::Local)
         || kernel.params.iter().any(|param| matches!(param.kind, ParamKind::Pointer { space: Space::Local, .. }))
 }
 
-pub fn specialise(linked: &Arc<Linked>, fixed: &Specialisation, checks: Checks) -> Result<Variant, LaunchError> {
+/// `unwritten` says of each argument whether it is a buffer with bytes that were never written.
+pub fn specialise(
+    linked: &Arc<Linked>,
+    fixed: &Specialisation,
+    unwritten: &[bool],
+    settings: Settings,
+) -> Result<Variant, LaunchError> {
     let dump = Dump::new(&linked.kernel);
     let mut module = linked.module.clone();
-    let (root, facts) = entry::add(&mut module, &linked.kernel, &linked.arguments, fixed);
+    let (root, facts) = entry::add(&mut module, linked, fixed, unwritten);
     opt::optimise(&mut module, root, Stage::Faithful);
     let functions = defined_functions(&module, root);
     dump.functions("faithful", functions.iter().map(|&id| &module.functions[id]));
 
     let objects = Objects::used_by(&module, &functions, &facts);
+    let subject = Subject { functions: &functions, objects: &objects, facts: &facts };
+    let wanted = Wanted { checks: settings.checks, proofs: settings.proofs, footprint: fixed.footprint };
+    let tracking = clarify_guard::instrument(&mut module, subject, wanted);
     let mut private = PrivateLayout::new();
-    clarify_guard::instrument(&mut module, &functions, &objects, &facts, checks);
-    if checks.contains(Checks::BOUNDS) {
+    if settings.checks.intersects(KERNEL_CHECKS) {
         private.bind(&mut module, &objects);
     }
-    let known: Vec<_> = objects.all().iter().map(|&o| KnownObject::new(o, &module, linked, &private)).collect();
+    let known = describe_objects(&module, linked, &objects, &tracking, &mut private);
     opt::optimise(&mut module, root, Stage::Checked);
     let functions = defined_functions(&module, root);
     let remaining = Objects::used_by(&module, &functions, &facts);
@@ -111,23 +130,46 @@ pub fn specialise(linked: &Arc<Linked>, fixed: &Specialisation, checks: Checks) 
             private.bytes
         )));
     }
-    let (arguments, arrangement) = (&linked.arguments, &fixed.arrangement);
-    let plan = Plan { code: &code, objects: &objects, known: &known, arguments, frame: &frame, arrangement };
+    let (arguments, arrangement, checks) = (&linked.arguments, &fixed.arrangement, settings.checks);
+    let plan = Plan { code: &code, objects: &objects, known: &known, arguments, frame: &frame, arrangement, checks };
     let generated = codegen::generate(plan);
     dump.file("ll", generated.text.as_bytes());
     let object_file = llvm::compile(&generated.text).map_err(LaunchError::Internal)?;
     dump.file("o", &object_file);
+    let loaded = known.iter().zip(&tracking.loaded).filter_map(|(object, &loaded)| match object.memory {
+        Memory::Argument(index) if loaded => Some((index, unwritten[index])),
+        _ => None,
+    });
     Ok(Variant {
         linked: linked.clone(),
         checks,
         code: llvm::Loaded::new(&object_file, ENTRY_SYMBOL).map_err(LaunchError::Internal)?,
         launch_block_bytes: plan.launch_block_bytes().into(),
+        expects_unwritten: loaded.collect(),
         objects: known,
+        tracking,
         sites: generated.sites,
         scratch_rows: generated.rows as u64,
         frame_bytes: frame.bytes,
-        has_barriers: code.regions.len() > 1,
+        barriers: code.barriers,
     })
+}
+
+fn describe_objects(
+    module: &Module,
+    linked: &Linked,
+    objects: &Objects,
+    tracking: &Tracking,
+    private: &mut PrivateLayout,
+) -> Vec<KnownObject> {
+    let mut known: Vec<_> = objects.all().iter().map(|&o| KnownObject::new(o, module, linked, private)).collect();
+    let followed = || known.iter().zip(&tracking.followed);
+    if followed().any(|(object, &followed)| followed && matches!(object.memory, Memory::Private { .. })) {
+        private.reserve_shadows();
+    }
+    let shadows: Vec<_> = followed().map(|(object, &followed)| object.shadow(followed, linked, private)).collect();
+    known.extend(shadows);
+    known
 }
 
 /// Callees first.

@@ -2,17 +2,22 @@
 
 use clarify_guard::{Facts, PointerArgument};
 use clarify_ir::{
-    Access, Builder, FuncRef, Function, GangOp, Inlining, Kernel, Linkage, Module, Op, Param, ParamKind, Query,
-    SlotData, Space, Type, Value, ValueDef,
+    Access, Builder, FuncRef, Function, GangOp, Inlining, Linkage, Module, Op, Param, ParamKind, Query, SlotData,
+    Space, Type, Value, ValueDef,
 };
 
 use crate::MAX_GROUP_SIZE;
-use crate::compile::Specialisation;
-use crate::memory_map::ArgumentLayout;
+use crate::compile::{Linked, Specialisation};
 
 /// Adds it to the module, and builds in what the specialisation fixes.
-pub fn add(module: &mut Module, kernel: &Kernel, layout: &ArgumentLayout, fixed: &Specialisation) -> (FuncRef, Facts) {
-    let mut facts = Facts { local_size: fixed.arrangement.size.unwrap_or([MAX_GROUP_SIZE; 3]), pointers: Vec::new() };
+pub fn add(module: &mut Module, linked: &Linked, fixed: &Specialisation, unwritten: &[bool]) -> (FuncRef, Facts) {
+    let Linked { kernel, arguments: layout, .. } = linked;
+    let mut facts = Facts {
+        local_size: fixed.arrangement.size.unwrap_or([MAX_GROUP_SIZE; 3]),
+        pointers: Vec::new(),
+        aliased: fixed.aliased,
+        single_row: fixed.single_row,
+    };
     let mut function = Function::new("entry$", Linkage::Internal, &[], &[]);
     let entry = function.entry;
     let mut builder = Builder::new(&mut function, entry);
@@ -25,9 +30,10 @@ pub fn add(module: &mut Module, kernel: &Kernel, layout: &ArgumentLayout, fixed:
                 args.extend((0..count.into()).map(|part: u32| fetch(&mut builder, offset + part * ty.bytes(), ty)));
             }
             ParamKind::Aggregate { size, align } => args.push(private_copy(&mut builder, param, offset, size, align)),
-            ParamKind::Pointer { .. } => {
+            ParamKind::Pointer { space, .. } => {
                 let value = fetch(&mut builder, offset, Type::Ptr);
-                facts.pointers.push(PointerArgument { value, index, align: fixed.pointer_align });
+                let (align, unwritten) = (fixed.pointer_align, unwritten[index as usize]);
+                facts.pointers.push(PointerArgument { value, index, space, align, unwritten });
                 args.push(value);
             }
             ParamKind::Image(..) => args.extend([fetch(&mut builder, offset, Type::Ptr), mode(&mut builder)]),

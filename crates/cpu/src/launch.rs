@@ -36,6 +36,9 @@ pub struct Buffer {
     /// What its `CL_MEM_*` flags allow a kernel.
     pub readable: bool,
     pub writable: bool,
+    /// If some of its bytes were never written: the address of as many bytes again, whose bits are set for those.
+    /// The launch clears the bits of what it writes.
+    pub shadow: Option<usize>,
 }
 
 /// Kernels read this as it is laid out here.
@@ -57,6 +60,13 @@ pub struct Image {
 }
 
 impl Image {
+    /// The addresses from its first pixel to the end of its last row.
+    pub(crate) fn addresses(&self) -> std::ops::Range<u64> {
+        let slices = u64::from(self.depth.max(self.layers));
+        let size = (slices - 1) * self.slice_pitch + u64::from(self.height) * self.row_pitch;
+        self.address as u64..self.address as u64 + size
+    }
+
     /// The second value that stands for an image in the IR.
     pub fn format(&self) -> u32 {
         self.channel_order << 16 | self.channel_type
@@ -68,6 +78,19 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     /// What the kernel gave to `printf`.
     pub printed: Vec<u8>,
+    /// What could not be checked, and why.
+    pub not_checked: Vec<String>,
+    /// Empty unless it was asked for.
+    pub footprint: Footprint,
+}
+
+/// The addresses that a launch touched in its buffers and images. Each list is sorted, and has gaps between its ranges.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Footprint {
+    pub read: Vec<std::ops::Range<u64>>,
+    pub written: Vec<std::ops::Range<u64>>,
+    /// Written by atomic operations.
+    pub updated: Vec<std::ops::Range<u64>>,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]

@@ -21,6 +21,6 @@ mod run;
 mod settings;
 mod statics;
 
-pub use launch::{Argument, Buffer, Image, LaunchError, Outcome, Range};
+pub use launch::{Argument, Buffer, Footprint, Image, LaunchError, Outcome, Range};
 pub use program::{BuildError, Program};
 pub use settings::{MAX_GROUP_SIZE, Settings, native_width, thread_count};

@@ -23,7 +23,7 @@ pub const OBJECT_ALIGN: u64 = 128;
 /// Left unused after each variable, so that a small overrun is seen even through a pointer of unknown origin.
 pub const GAP: u64 = 16;
 
-/// The start of a launch block. Each has a 64-bit word for each of three dimensions; addresses use the first.
+/// The start of a launch block. Each has a 64-bit word for each of three dimensions; the others begin with the first.
 #[derive(Clone, Copy)]
 pub enum Field {
     GlobalSize,
@@ -34,6 +34,10 @@ pub enum Field {
     Frames,
     /// Rows of [`ROW_BYTES`], through which vectors pass to and from the host.
     Scratch,
+    /// Words that compiled code keeps up to date for the host: see [`COUNTS_OF_BARRIERS`].
+    Counters,
+    /// The start and size of the shadows of all local objects.
+    LocalShadows,
     HostFunction,
     HostState,
 }
@@ -46,6 +50,26 @@ impl Field {
     }
 }
 
+/// The first counter. Its low half counts the barriers that fenced local memory, and its high half those that fenced
+/// global memory. Then come two for each site that notes a footprint: the start and end of the bytes last touched.
+pub const COUNTS_OF_BARRIERS: u64 = 0;
+
+pub fn open_run_offset(site: usize) -> u64 {
+    8 + 16 * site as u64
+}
+
+/// The start of a frame, as offsets.
+#[derive(Clone, Copy)]
+pub enum Header {
+    /// The `u32` index of the region that the gang runs next.
+    Region = 0,
+    /// The `u32` signature of the barrier that it waits at.
+    Signature = 4,
+    /// A `u64` with a bit for each work-item that has not come with it.
+    Absent = 8,
+    End = 16,
+}
+
 /// Holds the widest gang's 64-bit values.
 pub const ROW_BYTES: usize = 512;
 
@@ -56,10 +80,11 @@ pub enum Record {
     ReadableSize,
     WritableSize,
     UpdatableSize,
+    ShadowOffset,
 }
 
 impl Record {
-    pub const BYTES: u32 = 32;
+    pub const BYTES: u32 = 40;
 
     pub fn offset(self) -> u32 {
         self as u32 * 8
@@ -94,11 +119,13 @@ pub struct PrivateLayout {
     addresses: FxHashMap<(FuncRef, Slot), u64>,
     /// For one work-item.
     pub bytes: u64,
+    /// From a slot to its shadow.
+    pub shadow_offset: u64,
 }
 
 impl PrivateLayout {
     pub fn new() -> PrivateLayout {
-        PrivateLayout { addresses: FxHashMap::default(), bytes: SINK_BYTES }
+        PrivateLayout { addresses: FxHashMap::default(), bytes: SINK_BYTES, shadow_offset: 0 }
     }
 
     /// Turns the addresses of these objects' slots into constants, which inlining can no longer change.
@@ -119,6 +146,12 @@ impl PrivateLayout {
         functions.into_iter().for_each(|id| module.functions[id].resolve_aliases());
     }
 
+    /// For the slots that are bound so far.
+    pub fn reserve_shadows(&mut self) {
+        self.shadow_offset = self.bytes - SINK_BYTES;
+        self.bytes = (self.bytes + self.shadow_offset).min(SHARED_END);
+    }
+
     /// `None` for a slot that optimisation removed before it had to be bound.
     pub fn address(&self, function: FuncRef, slot: Slot) -> Option<u64> {
         self.addresses.get(&(function, slot)).copied()
@@ -132,9 +165,8 @@ pub struct FrameLayout {
 }
 
 impl FrameLayout {
-    /// The frame begins with the `u32` index of the region that the gang runs next.
     pub fn new(cells: &[Cell], private: &PrivateLayout, width: u32) -> FrameLayout {
-        let mut end = 4u64;
+        let mut end = Header::End as u64;
         let mut place = |cell: &Cell| {
             let size = u64::from(if cell.shape.is_scalar() { cell.ty.bytes() } else { cell.ty.bytes().max(4) * width });
             end = end.next_multiple_of(size.min(64)) + size;

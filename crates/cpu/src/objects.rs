@@ -1,7 +1,7 @@
 //! What a launch needs to know of each object that a kernel can point into: where it is, and what to call it.
 
 use clarify_guard::Object;
-use clarify_ir::{Loc, Module, Space, source_name};
+use clarify_ir::{Loc, Module, ParamKind, Space, source_name};
 
 use crate::compile::Linked;
 use crate::memory_map::PrivateLayout;
@@ -21,6 +21,8 @@ pub enum Memory {
     /// Any of the other objects.
     Unknown,
     Argument(usize),
+    /// The bits that say which of an argument's are unwritten.
+    ArgumentShadow(usize),
     Static {
         space: Space,
         address: u64,
@@ -60,5 +62,20 @@ impl KnownObject {
             }
         };
         KnownObject { memory, name: name.to_owned(), declared }
+    }
+
+    /// A buffer's shadow comes with the launch, if it has one. Other objects have one if they are followed.
+    pub fn shadow(&self, followed: bool, linked: &Linked, private: &PrivateLayout) -> KnownObject {
+        let is_local =
+            |index: usize| matches!(linked.kernel.params[index].kind, ParamKind::Pointer { space: Space::Local, .. });
+        let memory = match self.memory {
+            Memory::Argument(index) if followed || !is_local(index) => Memory::ArgumentShadow(index),
+            Memory::Local { .. } if followed => self.memory,
+            Memory::Private { address, size } if followed => {
+                Memory::Private { address: address + private.shadow_offset, size }
+            }
+            _ => Memory::None,
+        };
+        KnownObject { memory, name: String::new(), declared: Loc::NONE }
     }
 }

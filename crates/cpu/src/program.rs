@@ -5,15 +5,16 @@ use std::sync::{Arc, OnceLock};
 
 use clarify_ir::analysis::CallGraph;
 use clarify_ir::{Kernel, Linkage, Loc, Module, Space, source_name};
+use clarify_report::Checks;
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::compile::{self, Linked, Specialisation, Variant};
 use crate::memory_map::OBJECT_ALIGN;
 use crate::partition::Partition;
 use crate::run::{DefaultFloatMode, Launch};
 use crate::statics::Statics;
-use crate::{Argument, LaunchError, Outcome, Range, Settings, library, thread_count};
+use crate::{Argument, Buffer, LaunchError, Outcome, Range, Settings, library, thread_count};
 
 /// A kernel is compiled for this many exact local sizes. After that, one more variant serves many.
 const MOST_EXACT_SIZES: usize = 3;
@@ -32,12 +33,15 @@ pub struct Program {
     compiled: Vec<Compiled>,
 }
 
+/// They differ in which buffers they expect to have unwritten bytes. A failure is kept, so as not to be repeated.
+type Variants = Result<Vec<Arc<Variant>>, LaunchError>;
+
 #[derive(Default)]
 struct Compiled {
     local_bytes: u64,
     private_bytes: u64,
     linked: OnceLock<Result<Arc<Linked>, LaunchError>>,
-    variants: Mutex<FxHashMap<Specialisation, Result<Arc<Variant>, LaunchError>>>,
+    variants: Mutex<FxHashMap<Specialisation, Variants>>,
     picoseconds_per_item: AtomicU64,
 }
 
@@ -65,11 +69,18 @@ impl Program {
     }
 
     /// Runs a kernel to its end, on the calling thread and the pool. Any number of threads may do so at once.
+    /// Asking for its `footprint` slows it down.
     ///
     /// # Safety
     /// The arguments suit the kernel's parameters, and the memory that they name stays valid throughout.
     #[allow(unsafe_code)]
-    pub unsafe fn launch(&self, kernel: usize, range: &Range, arguments: &[Argument]) -> Result<Outcome, LaunchError> {
+    pub unsafe fn launch(
+        &self,
+        kernel: usize,
+        range: &Range,
+        arguments: &[Argument],
+        footprint: bool,
+    ) -> Result<Outcome, LaunchError> {
         if range.global.contains(&0) {
             return Ok(Outcome::default());
         }
@@ -77,7 +88,13 @@ impl Program {
         let link = || compile::link(&self.module, &self.module.kernels[kernel], &self.statics).map(Arc::new);
         let linked = compiled.linked.get_or_init(|| on_compiler_thread(link)).as_ref().map_err(Clone::clone)?;
         let mut partition = Partition::new(range, linked.sees_groups, self.settings.width, thread_count());
-        let variant = self.variant(compiled, linked, &mut partition, arguments)?;
+        let mut fixed = specialisation(&partition, arguments, footprint);
+        if self.settings.checks.contains(Checks::RACES) {
+            fixed.aliased = any_overlap(arguments);
+            fixed.single_row = range.global[1..] == [1, 1] && range.offset[0] + range.global[0] <= 1 << 31;
+        }
+        let variant = self.variant(compiled, linked, &mut fixed, arguments)?;
+        partition.arrangement = fixed.arrangement;
         let launch = Launch { variant: &variant, range, partition, arguments };
         // SAFETY: as the caller promises.
         unsafe { launch.run(&compiled.picoseconds_per_item) }
@@ -87,24 +104,46 @@ impl Program {
         &self,
         compiled: &Compiled,
         linked: &Arc<Linked>,
-        partition: &mut Partition,
+        fixed: &mut Specialisation,
         arguments: &[Argument],
     ) -> Result<Arc<Variant>, LaunchError> {
-        let mut fixed = specialisation(partition, arguments);
         let mut variants = compiled.variants.lock();
-        let differs_in_size = |other: &&Specialisation| other.arrangement.size.is_some() && other.modes == fixed.modes;
-        if !variants.contains_key(&fixed) && variants.keys().filter(differs_in_size).count() >= MOST_EXACT_SIZES {
-            partition.arrangement.size = None;
-            fixed.arrangement.size = None;
+        if !variants.contains_key(fixed) {
+            let sizes: FxHashSet<_> = variants.keys().filter_map(|other| other.arrangement.size).collect();
+            fixed.arrangement.size.take_if(|size| sizes.len() >= MOST_EXACT_SIZES && !sizes.contains(size));
         }
-        let make = |fixed: &Specialisation| {
-            on_compiler_thread(|| compile::specialise(linked, fixed, self.settings.checks).map(Arc::new))
+        let entry = variants.entry(fixed.clone()).or_insert(Ok(Vec::new()));
+        let made = entry.as_mut().map_err(|error| error.clone())?;
+        let is_unwritten = |index: usize| matches!(arguments[index], Argument::Buffer(Buffer { shadow: Some(_), .. }));
+        let suits = |variant: &&Arc<Variant>| {
+            variant.expects_unwritten.iter().all(|&(i, expected)| is_unwritten(i) == expected)
         };
-        variants.entry(fixed).or_insert_with_key(make).clone()
+        if let Some(variant) = made.iter().find(suits) {
+            return Ok(variant.clone());
+        }
+        let unwritten: Vec<bool> = (0..arguments.len()).map(is_unwritten).collect();
+        let variant =
+            on_compiler_thread(|| compile::specialise(linked, fixed, &unwritten, self.settings).map(Arc::new));
+        match &variant {
+            Ok(variant) => made.push(variant.clone()),
+            Err(error) => *entry = Err(error.clone()),
+        }
+        variant
     }
 }
 
-fn specialisation(partition: &Partition, arguments: &[Argument]) -> Specialisation {
+fn any_overlap(arguments: &[Argument]) -> bool {
+    let buffers = arguments.iter().filter_map(|argument| match argument {
+        Argument::Buffer(buffer) => Some(buffer.address as u64..buffer.address as u64 + buffer.size),
+        _ => None,
+    });
+    buffers
+        .clone()
+        .enumerate()
+        .any(|(index, a)| buffers.clone().take(index).any(|b| a.start < b.end && b.start < a.end))
+}
+
+fn specialisation(partition: &Partition, arguments: &[Argument], footprint: bool) -> Specialisation {
     let mut modes = smallvec::SmallVec::new();
     let mut address_bits = 0;
     for argument in arguments {
@@ -116,7 +155,8 @@ fn specialisation(partition: &Partition, arguments: &[Argument]) -> Specialisati
         }
     }
     let pointer_align = [OBJECT_ALIGN, 16].into_iter().find(|&align| address_bits.is_multiple_of(align)).unwrap_or(1);
-    Specialisation { arrangement: partition.arrangement, modes, pointer_align: pointer_align as u32 }
+    let (arrangement, pointer_align) = (partition.arrangement, pointer_align as u32);
+    Specialisation { arrangement, modes, pointer_align, aliased: false, single_row: false, footprint }
 }
 
 fn on_compiler_thread<T: Send>(work: impl FnOnce() -> Result<T, LaunchError> + Send) -> Result<T, LaunchError> {

@@ -10,13 +10,17 @@ pub struct Settings {
     pub checks: Checks,
     /// The work-items in a gang: a power of two up to 64. Results do not depend on it.
     pub width: u32,
+    /// Whether checks that cannot fail are left out. Findings do not depend on it.
+    pub proofs: bool,
 }
 
 impl Settings {
-    /// At the machine's full width, unless `CLARIFY_WIDTH` names another.
+    /// At the machine's full width, unless `CLARIFY_WIDTH` names another, and with proofs unless
+    /// `CLARIFY_PROOFS` is `off`.
     pub fn new(checks: Checks) -> Settings {
         let chosen = number_from("CLARIFY_WIDTH").filter(|width| width.is_power_of_two() && *width <= 64);
-        Settings { checks, width: chosen.unwrap_or_else(native_width) }
+        let proofs = std::env::var_os("CLARIFY_PROOFS").is_none_or(|proofs| proofs != "off");
+        Settings { checks, width: chosen.unwrap_or_else(native_width), proofs }
     }
 }
 

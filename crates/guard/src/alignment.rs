@@ -106,6 +106,8 @@ impl Zeros {
                 ALL.min(arg(0) + count as u8)
             }
             Op::Cast(CastOp::Trunc | CastOp::Zext | CastOp::Sext | CastOp::Bitcast) => arg(0),
+            // Only private accesses are judged once there are shadows, and theirs lie a whole number of words away.
+            Op::ShadowOffset => 2,
             Op::Select => arg(1).min(arg(2)),
             _ => 0,
         }

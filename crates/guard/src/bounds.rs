@@ -1,44 +1,38 @@
-//! Gives a guard to each access that cannot be proved to lie, aligned, inside its object.
+//! Takes the guard from each access that is proved to lie, aligned, inside its object.
 
 use clarify_ir::analysis::Cfg;
-use clarify_ir::{FuncRef, Function, Inst, Module, Op, Type, Value, ValueDef};
+use clarify_ir::{FuncRef, Function, Inst, Module, Op, Value, ValueDef};
+use rustc_hash::FxHashMap;
 
-use crate::origin::Origins;
 use crate::ranges::{Interval, Ranges};
-use crate::{Alignments, Facts, Objects};
+use crate::{Alignments, Subject};
+
+/// The guard that each of the program's own accesses had, which still names its object.
+pub type Guards = FxHashMap<(FuncRef, Inst), Value>;
 
 /// An access whose alignment is proved is left demanding none.
-pub fn guard_accesses(module: &mut Module, functions: &[FuncRef], objects: &Objects, facts: &Facts) {
-    let alignments = Alignments::new(module, functions, facts);
-    for &id in functions {
-        let doubtful = doubtful_accesses(module, id, &alignments, facts);
-        let origins = Origins::trace(module, id, objects, (functions.last() == Some(&id)).then_some(facts));
-        let function = &mut module.functions[id];
-        for (inst, aligned) in doubtful {
-            let origin = origins.of(function, function.insts[inst].args[0]);
-            let data = &mut function.insts[inst];
-            data.guard = Some(origin);
-            if let Some(access) = data.op.access_mut().filter(|_| aligned) {
-                access.align = 1;
-            }
+pub fn prove(module: &mut Module, subject: Subject, proofs: bool) -> Guards {
+    let alignments = Alignments::new(module, subject.functions, subject.facts);
+    let mut guards = Guards::default();
+    for &id in subject.functions {
+        let function = &module.functions[id];
+        let cfg = Cfg::new(function);
+        let ranges = Ranges::new(function, &cfg, subject.facts);
+        let judge = |inst: Inst| {
+            let data = &function.insts[inst];
+            let (access, guard, pointer) = (data.op.access()?, data.guard?, data.args[0]);
+            guards.insert((id, inst), guard);
+            let inside = place_in_fixed_object(module, function, &ranges, pointer)
+                .is_some_and(|(offsets, size)| offsets.is_within(Interval::new(0, size - i128::from(access.size))));
+            (proofs && alignments.is_aligned(id, pointer, access.align)).then_some((inst, inside))
+        };
+        for (inst, inside) in cfg.insts(function).filter_map(judge).collect::<Vec<_>>() {
+            let data = &mut module.functions[id].insts[inst];
+            data.op.access_mut().expect("it is an access").align = 1;
+            data.guard = data.guard.filter(|_| !inside);
         }
     }
-}
-
-/// Each comes with whether it is at least known to be aligned.
-fn doubtful_accesses(module: &Module, id: FuncRef, alignments: &Alignments, facts: &Facts) -> Vec<(Inst, bool)> {
-    let function = &module.functions[id];
-    let cfg = Cfg::new(function);
-    let ranges = Ranges::new(function, &cfg, facts);
-    let judge = |inst: Inst| {
-        let access = function.insts[inst].op.access().filter(|access| !access.trusted)?;
-        let pointer = function.insts[inst].args[0];
-        let aligned = alignments.is_aligned(id, pointer, access.align);
-        let inside = place_in_fixed_object(module, function, &ranges, pointer)
-            .is_some_and(|(offsets, size)| offsets.is_within(Interval::new(0, size - i128::from(access.size))));
-        (!(aligned && inside)).then_some((inst, aligned))
-    };
-    cfg.insts(function).filter_map(judge).collect()
+    guards
 }
 
 /// The offsets that a pointer can have within a variable, and that variable's size.
@@ -48,7 +42,6 @@ fn place_in_fixed_object(
     ranges: &Ranges,
     mut pointer: Value,
 ) -> Option<(Interval, i128)> {
-    debug_assert_eq!(function.ty(pointer), Type::Ptr);
     let mut offsets = Interval::exactly(0);
     loop {
         match function.def(pointer) {

@@ -1,25 +1,21 @@
 //! Checks the operands of integer divisions.
 
-use clarify_ir::analysis::Cfg;
 use clarify_ir::{BinaryOp, Builder, CompareOp, Fault, Function, Loc, Op, Value};
 
+use crate::rewrite;
+
 pub fn check_divisions(function: &mut Function) {
-    for block in Cfg::new(function).order {
-        let insts = std::mem::take(&mut function.blocks[block].insts);
-        let mut builder = Builder::new(function, block);
-        for inst in insts {
-            let data = &builder.function.insts[inst];
-            if let Op::Binary(op) = data.op
-                && op.is_division()
-                && data.loc != Loc::NONE
-            {
-                let (dividend, divisor) = (data.args[0], data.args[1]);
-                builder.loc = data.loc;
-                check(&mut builder, op, dividend, divisor);
-            }
-            builder.keep(inst);
+    rewrite::each_inst(function, |builder, inst| {
+        let data = &builder.function.insts[inst];
+        if let Op::Binary(op) = data.op
+            && op.is_division()
+            && data.loc != Loc::NONE
+        {
+            let (dividend, divisor) = (data.args[0], data.args[1]);
+            check(builder, op, dividend, divisor);
         }
-    }
+        builder.keep(inst);
+    });
 }
 
 /// The checks of a constant divisor fold away.

@@ -65,6 +65,11 @@ impl Objects {
         self.numbers[&object]
     }
 
+    /// The object that holds the shadow bits of object `n` has the number `n` plus this.
+    pub fn shadow_base(&self) -> u32 {
+        self.all.len() as u32
+    }
+
     /// In the order of their numbers.
     pub fn all(&self) -> &[Object] {
         &self.all

@@ -9,9 +9,22 @@ use clarify_ir::{
 };
 use cranelift_entity::SecondaryMap;
 
-use crate::{Facts, Object, Objects};
+use crate::{Facts, Object, Objects, Subject};
 
-pub struct Origins<'a> {
+/// Makes the companion the guard of every access that is not trusted.
+pub fn guard_accesses(module: &mut Module, subject: Subject) {
+    for &id in subject.functions {
+        let origins = Origins::trace(module, id, subject.objects, (id == subject.root()).then_some(subject.facts));
+        let function = &mut module.functions[id];
+        for inst in Cfg::new(function).insts(function).collect::<Vec<_>>() {
+            if function.insts[inst].op.access().is_some_and(|access| !access.trusted) {
+                function.insts[inst].guard = Some(origins.of(function, function.insts[inst].args[0]));
+            }
+        }
+    }
+}
+
+struct Origins<'a> {
     function: FuncRef,
     objects: &'a Objects,
     known: SecondaryMap<Value, Option<Value>>,
@@ -19,7 +32,7 @@ pub struct Origins<'a> {
 
 impl<'a> Origins<'a> {
     /// Adds a parameter and a result for each pointer among those of the function, and of the callees with a body.
-    pub fn trace(module: &mut Module, id: FuncRef, objects: &'a Objects, facts: Option<&Facts>) -> Origins<'a> {
+    fn trace(module: &mut Module, id: FuncRef, objects: &'a Objects, facts: Option<&Facts>) -> Origins<'a> {
         let traced: Vec<bool> = module.functions.values().map(Function::has_body).collect();
         let function = &mut module.functions[id];
         let cfg = Cfg::new(function);
@@ -49,7 +62,7 @@ impl<'a> Origins<'a> {
         origins
     }
 
-    pub fn of(&self, function: &mut Function, pointer: Value) -> Value {
+    fn of(&self, function: &mut Function, pointer: Value) -> Value {
         self.find(function, pointer).unwrap_or_else(|| self.constant(function, Object::Unknown))
     }
 

@@ -29,7 +29,7 @@ pub use kernel::{Kernel, Param, ParamKind};
 pub use link::{LinkError, link, source_name};
 pub use lower::{lower, lower_kernels};
 pub use module::{FuncRef, Global, GlobalData, Linkage, Loc, Module, Place, Relocation};
-pub use op::{Access, AtomicOp, BinaryOp, CastOp, CompareOp, Fault, GangOp, Op, Query, UnaryOp};
+pub use op::{Access, AtomicOp, BinaryOp, CastOp, CompareOp, Event, Fault, GangOp, Op, Query, UnaryOp};
 pub use text::ParseError;
 pub use types::{Space, Type};
 pub use verify::{VerifyError, verify, verify_function};

@@ -32,11 +32,19 @@ pub enum Op {
     Atomic(AtomicOp, Access),
     /// `[i32 flags, i32 order, i32 scope]`
     Fence,
-    /// `[i32 flags]`: waits for the work-group.
+    /// `[i32 flags]`: waits for the work-group. Once checked, it also takes an `i32` that all must agree on.
     Barrier,
     Call(FuncRef),
     /// `[bool failed, details...]`: reports the fault if it failed, and goes on.
     Check(Fault),
+    /// Tells the checkers of something that concerns `bytes` bytes. The guard names the object, if there is one.
+    Observe {
+        event: Event,
+        bytes: u32,
+    },
+    /// `[i32 object]`: the `i64` distance from an object to the bits that say which of its own are unwritten, or 0 if
+    /// it has none.
+    ShadowOffset,
     /// These two exist only until [`crate::variables::promote`] runs.
     ReadVar(Var),
     WriteVar(Var),
@@ -49,8 +57,10 @@ impl Op {
     pub fn is_pure(self) -> bool {
         match self {
             Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Cast(_) => true,
-            Op::Select | Op::Fma | Op::MulAdd | Op::Offset { .. } | Op::Query(..) => true,
-            Op::Gang(op) => !matches!(op, GangOp::Save(_) | GangOp::ProbeRead(_) | GangOp::ProbeWrite(_)),
+            Op::Select | Op::Fma | Op::MulAdd | Op::Offset { .. } | Op::Query(..) | Op::ShadowOffset => true,
+            Op::Gang(op) => {
+                !matches!(op, GangOp::Arrive | GangOp::Save(_) | GangOp::ProbeRead(_) | GangOp::ProbeWrite(_))
+            }
             _ => false,
         }
     }
@@ -261,6 +271,36 @@ pub enum Fault {
     ImageLinearInteger,
     /// `[image]`: a repeating sampler without normalized coordinates.
     ImageRepeatUnnormalized,
+    /// `[i32 origin]`: a value that was never written decides a branch.
+    UnwrittenBranch,
+    UnwrittenAddress,
+    UnwrittenStored,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Event {
+    /// `[pointer]`, for the launch's footprint.
+    TouchRead,
+    TouchWrite,
+    TouchAtomic,
+    /// `[pointer]`: an access that might race.
+    Read,
+    /// `[pointer, values...]`
+    Write,
+    /// These four take `[pointer, i32 order, i32 scope]`.
+    AtomicRead,
+    AtomicWrite,
+    /// Comes before an atomic write that might order other accesses.
+    Release,
+    /// Comes after such a read.
+    Acquire,
+    /// `[i32 order, i32 scope]`
+    Fence,
+    /// `[target, i64 its step, source, i64 its step, i64 count, i64 event]`: gives the `i64` event to wait for.
+    Copy,
+    /// `[i64 event]`, once the whole group has come to wait for it.
+    Wait,
 }
 
 /// Operations of code that runs a gang of work-items in step. Only a back end creates them.
@@ -279,6 +319,8 @@ pub enum GangOp {
     /// `[pointer]`: checks a read or a write against its guard without making it, and gives whether it may be made.
     ProbeRead(Access),
     ProbeWrite(Access),
+    /// `[bool absent, i32 signature]`: notes who is missing at the barrier that follows.
+    Arrive,
     /// `[value]`: keeps a value across a barrier, in a numbered cell.
     Save(u32),
     /// What the cell held when the function began.

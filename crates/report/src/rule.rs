@@ -59,6 +59,10 @@ pub enum Rule {
     BufferFlagViolation,
     ImageMisuse,
     DivisionByZero,
+    DataRace,
+    BarrierDivergence,
+    AsyncCopyMisuse,
+    UninitializedRead,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -182,6 +182,7 @@ fn buffer_argument(buffer: &Memory) -> Argument {
         offset: 0,
         readable: buffer.kernels_may_read(),
         writable: buffer.kernels_may_write(),
+        shadow: None,
     })
 }
 

@@ -60,7 +60,7 @@ impl Emitter<'_> {
         self.binary("and", &inside, &aligned)
     }
 
-    fn word_of_object(&mut self, guard: Value, word: Record) -> Operand {
+    pub fn word_of_object(&mut self, guard: Value, word: Record) -> Operand {
         if let Some(number) = self.function.as_const(guard) {
             return match (self.fixed_word(number as usize, word), word) {
                 (Some(known), _) => Operand::number(Type::I64, known),
@@ -73,7 +73,7 @@ impl Emitter<'_> {
         }
         // An idle lane, or a pointer that was never set, may name no object.
         let number = self.narrowest(guard);
-        let last = self.constant(number.ty, self.plan.objects.all().len() as u64 - 1);
+        let last = self.constant(number.ty, self.plan.known.len() as u64 - 1);
         let number = self.intrinsic("umin", &[&number, &last]);
         let launch = Operand::number(Type::Ptr, "%launch");
         let table = self.moved_by(&launch, (self.plan.arguments.end + word.offset()).into());
@@ -84,7 +84,11 @@ impl Emitter<'_> {
     fn fixed_word(&self, number: usize, word: Record) -> Option<u64> {
         match (self.plan.known[number].memory, word) {
             (Memory::Private { address, .. }, Record::Start) => Some(address),
-            (_, Record::Start) => None,
+            (Memory::Private { address, .. }, Record::ShadowOffset) => {
+                let shadow = self.fixed_word(number + self.plan.objects.shadow_base() as usize, Record::Start);
+                Some(shadow.map_or(0, |shadow| shadow - address))
+            }
+            (_, Record::Start | Record::ShadowOffset) => None,
             (Memory::Private { size, .. } | Memory::Local { size, .. } | Memory::Static { size, .. }, _) => Some(size),
             _ => None,
         }

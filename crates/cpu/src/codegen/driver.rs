@@ -1,11 +1,13 @@
 //! The loops around the regions: over a run of work-groups, and in each over its gangs, one region at a time.
 
-use clarify_ir::Type;
+use clarify_guard::shadow::{GLOBAL_FENCE, LOCAL_FENCE};
+use clarify_ir::{Loc, Type};
+use clarify_report::Checks;
 
-use super::emitter::{Emitter, Operand, list};
-use super::{ENTRY_SYMBOL, IN_FRAME, Plan, Shared};
+use super::emitter::{Emitter, Operand, Ty, list};
+use super::{ENTRY_SYMBOL, IN_FRAME, Plan, Shared, Site, SiteKind};
 use crate::gang::FINISHED;
-use crate::memory_map::Field;
+use crate::memory_map::{COUNTS_OF_BARRIERS, Field, Header};
 use crate::partition::Order;
 
 fn long(number: impl std::fmt::Display) -> Operand {
@@ -50,6 +52,7 @@ impl Emitter<'_> {
     /// In a valid kernel all gangs reach the same barrier. In another, each still runs to its own end.
     fn run_group(&mut self, group: &Group) {
         let regions = self.plan.code.regions.len();
+        self.blank_local_shadows();
         let mut sources = vec![format!("[{}, %{}]", self.run_region(group, 0).name, self.label)];
         if regions == 1 {
             return;
@@ -67,6 +70,20 @@ impl Emitter<'_> {
         self.begin("finished".to_owned());
     }
 
+    fn blank_local_shadows(&mut self) {
+        if self.plan.checks.contains(Checks::UNINIT) {
+            let start = self.launch_word(Type::Ptr, Field::LocalShadows.offset(0));
+            let size = self.launch_word(Type::I64, Field::LocalShadows.offset(1));
+            let (ones, volatile) = (Operand::number(Type::I8, -1), Operand::number(Type::Bool, false));
+            let call = self.call_of("memset.p0.i64", "void", &[&start, &ones, &size, &volatile]);
+            self.line(&call);
+        }
+    }
+
+    fn checks_barriers(&self) -> bool {
+        self.plan.checks.contains(Checks::RACES) && self.plan.code.regions.len() > 1
+    }
+
     /// Gives the first region at which a gang is now waiting.
     fn run_region(&mut self, group: &Group, index: usize) -> Operand {
         let [mut x, mut y, mut z] = group.size.clone();
@@ -75,7 +92,10 @@ impl Emitter<'_> {
             [x, y, z] = [self.binary("mul", &plane, &z), long(1), long(1)];
         }
         let frames = self.launch_word(Type::Ptr, Field::Frames.offset(0));
-        let carried = vec![frames, Operand::number(Type::I32, FINISHED as i32)];
+        let mut carried = vec![frames, Operand::number(Type::I32, FINISHED as i32)];
+        if self.checks_barriers() {
+            carried.extend([long(0), long(-1)]);
+        }
         let zero = long(0);
         let mut carried = self.repeat(&zero, &z, 1, carried, |emitter, z, carried| {
             emitter.repeat(&zero, &y, 1, carried, |emitter, y, carried| {
@@ -84,10 +104,51 @@ impl Emitter<'_> {
                 })
             })
         });
+        if let [_, next, in_any, in_all] = &carried[..] {
+            self.meet(group, next, in_any, in_all);
+        }
         carried.remove(1)
     }
 
-    /// `carried` is the gang's frame, and the first region that an earlier gang waits at.
+    /// Where a gang waits, as a word on which all must agree. Its top bit is set if a work-item is absent.
+    fn arrival(&mut self, frame: &Operand, region: &Operand) -> Operand {
+        let [signature, absent] = [(Header::Signature, Type::I32), (Header::Absent, Type::I64)].map(|(field, ty)| {
+            let address = self.moved_by(frame, field as i64);
+            self.load(Ty::scalar(ty), &address, None, IN_FRAME)
+        });
+        let incomplete = self.compare_const("icmp ne", &absent, 0);
+        let [signature, region, incomplete] =
+            [&signature, region, &incomplete].map(|part| self.convert("zext", part, Type::I64));
+        let (region, incomplete) = (self.binary_const("shl", &region, 32), self.binary_const("shl", &incomplete, 63));
+        let place = self.binary("or", &region, &signature);
+        self.binary("or", &place, &incomplete)
+    }
+
+    /// Judges the arrivals, given as the bits that any and that all of them have, and counts the barrier.
+    fn meet(&mut self, group: &Group, next: &Operand, in_any: &Operand, in_all: &Operand) {
+        let complete = self.binary_const("and", in_all, u64::MAX >> 1);
+        let agree = self.compare("icmp eq", in_any, &complete);
+        let finished = self.compare_const("icmp eq", next, FINISHED.into());
+        let fine = self.binary("or", &agree, &finished);
+        let report = |emitter: &mut Self| {
+            let site = emitter.shared.sites.len();
+            emitter.shared.sites.push(Site { kind: SiteKind::Divergence, rows: Vec::new(), loc: Loc::NONE });
+            value!(emitter, "call i64 @host(ptr %launch, i32 {site}, i64 1, {}, i64 0, i64 0, i64 0)", group.id[0]);
+            Vec::new()
+        };
+        self.usually(Some(fine), |_| Vec::new(), report);
+
+        let [local, global] = [LOCAL_FENCE, GLOBAL_FENCE].map(|flag| self.binary_const("and", in_any, flag.into()));
+        let global = self.binary_const("shl", &global, 31);
+        let passed = self.binary("or", &local, &global);
+        let counter = self.counter(COUNTS_OF_BARRIERS);
+        let before = self.load(Ty::scalar(Type::I64), &counter, None, IN_FRAME);
+        let after = self.binary("add", &before, &passed);
+        self.store(&after, &counter, None, IN_FRAME);
+    }
+
+    /// `carried` is the gang's frame, and the first region that an earlier gang waits at. If barriers are checked,
+    /// then come the bits that any and that all of their arrivals have.
     fn run_gang(&mut self, group: &Group, index: usize, first: [&Operand; 3], carried: Vec<Operand>) -> Vec<Operand> {
         let frame = &carried[0];
         let position = list(group.id.iter().chain(&group.size).chain(first));
@@ -107,7 +168,13 @@ impl Emitter<'_> {
             vec![next]
         };
         let next = self.usually(is_here, advance, |_| waits_at.into_iter().collect());
-        vec![self.moved_by(frame, self.plan.frame.bytes as i64), self.intrinsic("umin", &[&carried[1], &next[0]])]
+        let mut onward =
+            vec![self.moved_by(frame, self.plan.frame.bytes as i64), self.intrinsic("umin", &[&carried[1], &next[0]])];
+        if let [in_any, in_all] = &carried[2..] {
+            let arrival = self.arrival(frame, &next[0]);
+            onward.extend([self.binary("or", in_any, &arrival), self.binary("and", in_all, &arrival)]);
+        }
+        onward
     }
 
     /// A loop that runs at least once, and hands values on from round to round.

@@ -260,6 +260,11 @@ impl<'a> Emitter<'a> {
         self.compare_const("icmp ne", &bits, 0)
     }
 
+    pub fn all(&mut self, mask: &Operand) -> Operand {
+        let call = self.call_of(&format!("vector.reduce.and.{}", mask.ty.suffix()), "i1", &[mask]);
+        Operand::number(Type::Bool, self.define(&call))
+    }
+
     pub fn both(&mut self, a: Option<Operand>, b: Option<Operand>) -> Option<Operand> {
         match (a, b) {
             (Some(a), Some(b)) => Some(self.binary("and", &a, &b)),

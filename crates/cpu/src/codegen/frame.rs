@@ -4,6 +4,7 @@ use clarify_ir::{InstData, Op, Type, Value};
 
 use super::IN_FRAME;
 use super::emitter::{Emitter, Operand, Ty};
+use crate::memory_map::Header;
 
 impl Emitter<'_> {
     fn in_frame(&mut self, offset: u64) -> Operand {
@@ -25,6 +26,20 @@ impl Emitter<'_> {
     pub fn restore(&mut self, cell: u32) -> Operand {
         let (address, ty) = self.cell(cell);
         self.load(ty, &address, None, IN_FRAME)
+    }
+
+    /// A work-item whose signature is not the first one's counts as absent.
+    pub fn arrive(&mut self, inst: &InstData) {
+        let (mut absent, signature) = (self.vector(inst.args[0]), self.scalar(inst.args[1]));
+        if !self.shapes.of(inst.args[1]).is_uniform() {
+            let (all, first, present) = (self.vector(inst.args[1]), self.splat(&signature), self.lanes_of(inst));
+            let differ = self.compare("icmp ne", &all, &first);
+            absent = self.select(&present, &differ, &absent);
+        }
+        for (field, value) in [(Header::Absent, self.bits_of(&absent)), (Header::Signature, signature)] {
+            let address = self.in_frame(field as u64);
+            self.store(&value, &address, None, IN_FRAME);
+        }
     }
 
     /// Of one aligned word. The low half of a private address is its offset in the work-item's memory.

@@ -9,6 +9,7 @@ use cranelift_entity::SecondaryMap;
 use super::emitter::{Emitter, Operand, Ty, common_operands, list, position};
 use super::{Plan, Shared};
 use crate::gang::GangFunction;
+use crate::memory_map::Record;
 
 /// For each parameter of each block, the `[value, label]` pairs of its phi.
 type Incoming = SecondaryMap<Block, Vec<Vec<String>>>;
@@ -73,6 +74,8 @@ impl Emitter<'_> {
             Op::Atomic(op, access) => self.atomic(inst, op, access),
             Op::Call(callee) => self.call(inst, callee),
             Op::Check(fault) => return self.check(inst, fault),
+            Op::Observe { event, bytes } => self.observe(inst, event, bytes),
+            Op::ShadowOffset => vec![self.word_of_object(inst.args[0], Record::ShadowOffset)],
             Op::Fence => return self.fence(inst),
             _ => return self.define_pure(inst),
         };
@@ -93,6 +96,10 @@ impl Emitter<'_> {
             GangOp::Argument(offset) => self.launch_word(self.function.ty(inst.results[0]), offset),
             GangOp::ProbeRead(access) | GangOp::ProbeWrite(access) => self.probe(inst, access),
             GangOp::Restore(cell) => self.restore(cell),
+            GangOp::Arrive => {
+                self.arrive(inst);
+                return None;
+            }
             GangOp::Save(cell) => {
                 self.save(cell, inst.args[0]);
                 return None;

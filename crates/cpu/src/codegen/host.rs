@@ -2,7 +2,7 @@
 //!
 //! Operands and results pass through the rows of scratch memory, one vector in each.
 
-use clarify_ir::{Access, Fault, FuncRef, InstData, Loc, Op, Type, Value};
+use clarify_ir::{Access, Event, Fault, FuncRef, InstData, Loc, Op, Type, Value};
 
 use super::IN_FRAME;
 use super::bounds::use_of;
@@ -25,6 +25,10 @@ pub enum SiteKind {
     Access { access: Access, size: Record, guarded: bool },
     /// Rows: the fault's details.
     Check(Fault),
+    /// Rows: the event's operands, then any object. A result comes back in the first.
+    Observe { event: Event, bytes: u32 },
+    /// The gangs of the group have not all come to one barrier. Their frames say where they are.
+    Divergence,
     /// Rows: the arguments. The call gives the lanes for which it failed.
     Print(FuncRef),
 }
@@ -34,7 +38,7 @@ pub fn trampoline() -> String {
     let params = "i32 %site, i64 %lanes, i64 %group, i64 %x, i64 %y, i64 %z";
     let (function, state) = (Field::HostFunction.offset(0), Field::HostState.offset(0));
     format!(
-        "define internal i64 @host(ptr %launch, {params}) cold noinline #0 {{
+        "define internal i64 @host(ptr %launch, {params}) noinline #0 {{
   %function.at = getelementptr i8, ptr %launch, i64 {function}
   %state.at = getelementptr i8, ptr %launch, i64 {state}
   %function = load ptr, ptr %function.at
@@ -66,7 +70,7 @@ impl Emitter<'_> {
     }
 
     /// Gives the host's answer as a mask.
-    fn call_host(&mut self, site: Site, lanes: &Operand) -> Operand {
+    pub fn call_host(&mut self, site: Site, lanes: &Operand) -> Operand {
         let number = self.shared.sites.len();
         self.shared.sites.push(site);
         let lanes = self.bits_of(lanes);

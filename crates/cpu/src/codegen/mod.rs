@@ -29,12 +29,14 @@ mod frame;
 mod function;
 mod host;
 mod memory;
+mod observe;
 mod transfer;
 mod values;
 
 use std::collections::BTreeSet;
 
 use clarify_guard::Objects;
+use clarify_report::Checks;
 
 pub use host::{Site, SiteKind};
 
@@ -52,15 +54,16 @@ pub struct Plan<'a> {
     pub code: &'a GangCode,
     pub objects: &'a Objects,
     pub arguments: &'a ArgumentLayout,
-    /// In the order of `objects`.
+    /// In the order of `objects`, and then any shadows.
     pub known: &'a [KnownObject],
     pub frame: &'a FrameLayout,
     pub arrangement: &'a Arrangement,
+    pub checks: Checks,
 }
 
 impl Plan<'_> {
     pub fn launch_block_bytes(&self) -> u32 {
-        self.arguments.end + self.objects.all().len() as u32 * Record::BYTES
+        self.arguments.end + self.known.len() as u32 * Record::BYTES
     }
 }
 

@@ -31,8 +31,7 @@ impl Emitter<'_> {
                 self.store_directly(&new, address, None, tag);
             }
             Some(mask) if address.ty.lanes.is_none() && !has_mask_registers() => {
-                let call = self.call_of(&format!("vector.reduce.and.{}", mask.ty.suffix()), "i1", &[mask]);
-                let all = Operand::number(Type::Bool, self.define(&call));
+                let all = self.all(mask);
                 let store = |mask| {
                     move |emitter: &mut Self| {
                         emitter.store_directly(value, address, mask, tag);

@@ -14,7 +14,7 @@ mod shape;
 use clarify_guard::{Alignments, Facts};
 use clarify_ir::analysis::Cfg;
 use clarify_ir::opt::{self, Stage};
-use clarify_ir::{Builder, FuncRef, Function, GangOp, Module, Op, Type};
+use clarify_ir::{BinaryOp, Builder, FuncRef, Function, GangOp, Loc, Module, Op, Type};
 use rustc_hash::FxHashMap;
 
 pub use queries::Position;
@@ -37,6 +37,8 @@ pub struct GangCode {
     /// The functions that are still called.
     pub callees: Vec<GangFunction>,
     pub cells: Vec<Cell>,
+    /// The barrier before each region but the first.
+    pub barriers: Vec<Loc>,
 }
 
 /// `functions` lists callees first, and the kernel's entry last.
@@ -45,7 +47,7 @@ pub fn widen(module: &mut Module, functions: &[FuncRef], facts: &Facts, arrangem
         generic::split_accesses(&mut module.functions[id]);
     }
     let alignments = Alignments::new(module, functions, facts);
-    let mut code = GangCode { regions: Vec::new(), callees: Vec::new(), cells: Vec::new() };
+    let mut code = GangCode { regions: Vec::new(), callees: Vec::new(), cells: Vec::new(), barriers: Vec::new() };
     let mut param_shapes = FxHashMap::<FuncRef, Vec<Shape>>::default();
     let entry = *functions.last().expect("there is an entry");
     for &id in functions.iter().rev() {
@@ -64,17 +66,35 @@ pub fn widen(module: &mut Module, functions: &[FuncRef], facts: &Facts, arrangem
                 builder.value(Op::Gang(GangOp::Entered), &[], Type::Bool)
             }
         });
+        note_arrivals(&mut function, arrangement);
         opt::simplify(&mut function, &module.globals, Stage::Checked);
         let shapes = Shapes::new(&function, &inputs);
         note_calls(&function, &shapes, &mut param_shapes);
         let widened = GangFunction { source: id, function, shapes };
         if id == entry {
-            (code.regions, code.cells) = regions::split(widened, &module.globals);
+            regions::split(widened, &module.globals, &mut code);
         } else {
             code.callees.push(widened);
         }
     }
     code
+}
+
+/// Before each barrier that has a signature.
+fn note_arrivals(function: &mut Function, arrangement: &Arrangement) {
+    for block in Cfg::new(function).order {
+        let mut builder = Builder::new(function, block);
+        for inst in std::mem::take(&mut builder.function.blocks[block].insts) {
+            let data = &builder.function.insts[inst];
+            if let (Op::Barrier, &[_, signature], Some(present)) = (data.op, &data.args[..], data.mask) {
+                let (expected, elsewhere) = (queries::lanes_in_use(&mut builder, arrangement), builder.not(present));
+                let absent = builder.binary(BinaryOp::And, expected, elsewhere);
+                let arrive = builder.inst(Op::Gang(GangOp::Arrive), &[absent, signature], &[]);
+                builder.function.insts[arrive].mask = Some(present);
+            }
+            builder.keep(inst);
+        }
+    }
 }
 
 /// A callee is compiled once, for the widest shape that any call gives each parameter.

@@ -6,12 +6,13 @@
 use clarify_ir::analysis::Cfg;
 use clarify_ir::opt::{self, Stage};
 use clarify_ir::{
-    Block, Builder, Function, GangOp, Global, GlobalData, Op, Terminator, Type, Value, ValueDef, Values, Var, variables,
+    Block, Builder, Function, GangOp, Global, GlobalData, Loc, Op, Terminator, Type, Value, ValueDef, Values, Var,
+    variables,
 };
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use super::{GangFunction, Inputs, Shape, Shapes};
+use super::{GangCode, GangFunction, Inputs, Shape, Shapes};
 
 /// What a region returns when the gang has reached the end of the kernel. It is above every region's index.
 pub const FINISHED: u32 = u32::MAX;
@@ -29,6 +30,7 @@ pub struct Cell {
 struct Cut {
     before: Block,
     after: Block,
+    loc: Loc,
     live: Vec<Value>,
 }
 
@@ -39,7 +41,7 @@ struct Carried {
     cell: Option<u32>,
 }
 
-pub fn split(kernel: GangFunction, globals: &PrimaryMap<Global, GlobalData>) -> (Vec<GangFunction>, Vec<Cell>) {
+pub fn split(kernel: GangFunction, globals: &PrimaryMap<Global, GlobalData>, code: &mut GangCode) {
     let GangFunction { source, mut function, shapes } = kernel;
     let finished = function.constant(Type::I32, FINISHED.into());
     function.results = vec![Type::I32];
@@ -50,7 +52,7 @@ pub fn split(kernel: GangFunction, globals: &PrimaryMap<Global, GlobalData>) -> 
     }
     let mut cuts = cut_at_barriers(&mut function);
     if cuts.is_empty() {
-        return (vec![GangFunction { source, function, shapes }], Vec::new());
+        return code.regions.push(GangFunction { source, function, shapes });
     }
     let cfg = Cfg::new(&function);
     let crossing = find_live_values(&function, &cfg, &mut cuts);
@@ -84,7 +86,9 @@ pub fn split(kernel: GangFunction, globals: &PrimaryMap<Global, GlobalData>) -> 
         let shapes = Shapes::new(&function, &Inputs { params: &[], cells: &cells });
         GangFunction { source, function, shapes }
     };
-    (std::iter::once(None).chain(cuts.iter().map(Some)).map(region).collect(), cells)
+    code.regions = std::iter::once(None).chain(cuts.iter().map(Some)).map(region).collect();
+    code.barriers = cuts.iter().map(|cut| cut.loc).collect();
+    code.cells = cells;
 }
 
 fn cut_at_barriers(function: &mut Function) -> Vec<Cut> {
@@ -93,10 +97,10 @@ fn cut_at_barriers(function: &mut Function) -> Vec<Cut> {
         while let Some(at) = function.blocks[before].insts.iter().position(|&i| function.insts[i].op == Op::Barrier) {
             let after = function.add_block();
             function.blocks[after].insts = function.blocks[before].insts.split_off(at + 1);
-            function.blocks[before].insts.pop();
+            let loc = function.blocks[before].insts.pop().map_or(Loc::NONE, |barrier| function.insts[barrier].loc);
             let jump = Terminator::Jump(after.into());
             function.blocks[after].terminator = std::mem::replace(&mut function.blocks[before].terminator, jump);
-            cuts.push(Cut { before, after, live: Vec::new() });
+            cuts.push(Cut { before, after, loc, live: Vec::new() });
             before = after;
         }
     }

@@ -130,7 +130,7 @@ impl Shapes {
             Op::Gang(GangOp::Lane) => Shape::Stride(1),
             Op::Gang(GangOp::Any) => Shape::UNIFORM,
             Op::Gang(GangOp::Restore(cell)) => inputs.cells[cell as usize].shape,
-            Op::Gang(GangOp::Entered) | Op::Atomic(..) | Op::Call(_) => Shape::Varying,
+            Op::Gang(GangOp::Entered) | Op::Atomic(..) | Op::Call(_) | Op::Observe { .. } => Shape::Varying,
             Op::Load(access) if access.space == Space::Private => Shape::Varying,
             _ if uniform_operands => Shape::UNIFORM,
             _ if ty.is_int() || ty == Type::Ptr => self.of_arithmetic(function, inst, ty),

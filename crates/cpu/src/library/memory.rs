@@ -1,6 +1,6 @@
 //! Vector loads and stores, and copies by a work-group.
 
-use clarify_ir::{Access, BinaryOp, CastOp, CompareOp, Edge, Op, Space, Type, Value, Values};
+use clarify_ir::{Access, BinaryOp, CastOp, CompareOp, Edge, Event, Op, Space, Type, Value, Values};
 use smallvec::smallvec;
 
 use super::convert::{Rounding, resize_real};
@@ -16,10 +16,7 @@ pub fn define(b: &mut Body) -> Option<Values> {
             copy(b, stride)
         }
         "async_work_group_strided_copy" => copy(b, b.operand(3)[0]),
-        "wait_group_events" => {
-            let flags = b.constant(Type::I32, ALL_MEMORY);
-            Some(b.values(Op::Barrier, &[flags], &[]))
-        }
+        "wait_group_events" => wait(b),
         "prefetch" => Some(Values::new()),
         name if name.starts_with("vload") => load(b),
         name if name.starts_with("vstore") => store(b),
@@ -58,31 +55,52 @@ fn locate(b: &mut Body, pointer: usize, count: usize) -> Option<(Access, Value)>
 
 /// Each work-item copies its share at once, so that waiting is a barrier. `stride` is that of the global side.
 fn copy(b: &mut Body, stride: Value) -> Option<Values> {
-    let (count, first, step) = (b.operand(2)[0], work_item::local_linear_id(b), work_item::group_size(b));
+    let (count, given) = (b.operand(2)[0], b.operand(b.builtin.params.len() - 1)[0]);
+    let (write, read) = (b.pointee_access(0)?, b.pointee_access(1)?);
+    let [(target, target_step), (source, source_step)] = [(0, write), (1, read)].map(|(pointer, access)| {
+        (b.operand(pointer)[0], if access.space == Space::Local { b.constant(Type::I64, 1) } else { stride })
+    });
+    let started = Op::Observe { event: Event::Copy, bytes: read.size };
+    let event = b.values(started, &[target, target_step, source, source_step, count, given], &[Type::I64]);
+
+    let (ty, first, step) = (b.number(1)?.ty(), work_item::local_linear_id(b), work_item::group_size(b));
+    repeat(b, first, count, step, |b, index| {
+        let [target, source] = [(target, target_step), (source, source_step)].map(|(start, step)| {
+            let index = b.binary(BinaryOp::Mul, index, step);
+            b.offset(start, index, read.size)
+        });
+        let values = b.load(read, source, ty, (read.size / ty.bytes()) as usize);
+        b.store(write, target, &values);
+    });
+    Some(event)
+}
+
+fn wait(b: &mut Body) -> Option<Values> {
+    let flags = b.constant(Type::I32, ALL_MEMORY);
+    b.inst(Op::Barrier, &[flags], &[]);
+    let (count, events, access) = (b.operand(0)[0], b.operand(1)[0], b.access(1, 8, 8)?);
+    let count = b.binary_const(BinaryOp::MaxS, count, 0);
+    let [first, count, step] = [b.constant(Type::I64, 0), b.resize(count, Type::I64, true), b.constant(Type::I64, 1)];
+    repeat(b, first, count, step, |b, index| {
+        let address = b.offset(events, index, access.size);
+        let event = b.load(access, address, Type::I64, 1);
+        b.inst(Op::Observe { event: Event::Wait, bytes: 0 }, &event, &[]);
+    });
+    Some(Values::new())
+}
+
+fn repeat(b: &mut Body, first: Value, end: Value, step: Value, body: impl FnOnce(&mut Body, Value)) {
     let [header, again, done] = [(); 3].map(|()| b.function.add_block());
     let index = b.function.add_param(header, Type::I64);
     b.jump(Edge { target: header, args: smallvec![first] });
 
     b.block = header;
-    let more = b.compare(CompareOp::LtU, index, count);
+    let more = b.compare(CompareOp::LtU, index, end);
     b.branch(more, again, done);
 
     b.block = again;
-    let (write, target) = element(b, 0, index, stride)?;
-    let (read, source) = element(b, 1, index, stride)?;
-    let ty = b.number(1)?.ty();
-    let values = b.load(read, source, ty, (read.size / ty.bytes()) as usize);
-    b.store(write, target, &values);
+    body(b, index);
     let next = b.binary(BinaryOp::Add, index, step);
     b.jump(Edge { target: header, args: smallvec![next] });
-
     b.block = done;
-    let given = b.operand(b.builtin.params.len() - 1)[0];
-    Some(smallvec![b.binary_const(BinaryOp::MaxU, given, 1)])
-}
-
-fn element(b: &mut Body, pointer: usize, index: Value, stride: Value) -> Option<(Access, Value)> {
-    let (access, base) = (b.pointee_access(pointer)?, b.operand(pointer)[0]);
-    let index = if access.space == Space::Local { index } else { b.binary(BinaryOp::Mul, index, stride) };
-    Some((access, b.offset(base, index, access.size)))
 }

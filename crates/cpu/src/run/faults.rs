@@ -2,6 +2,7 @@
 
 use std::mem::{Discriminant, discriminant};
 
+use clarify_guard::shadow::{CopyFault, Witness};
 use rustc_hash::FxHashMap;
 
 use crate::memory_map::Record;
@@ -33,6 +34,29 @@ pub enum Fault {
         fault: clarify_ir::Fault,
         details: [u64; 4],
     },
+    /// The tally is of the access that the report starts from. The offset is within the object.
+    Race {
+        object: usize,
+        offset: u64,
+        own: Witness,
+        other: Witness,
+    },
+    /// The work-item waits at the barrier before this region, and `other` does not do the same.
+    Diverged {
+        region: u32,
+        other: [u64; 3],
+        how: Absence,
+    },
+    Copy(CopyFault),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Absence {
+    /// It has returned, or has gone another way.
+    Elsewhere,
+    AtBarrierBefore(u32),
+    OtherRound,
+    OtherFlags,
 }
 
 #[derive(Clone, Copy, Debug)]

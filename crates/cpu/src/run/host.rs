@@ -1,13 +1,14 @@
 //! Serves the calls that compiled code makes at its [`Site`]s.
 
-use clarify_ir::{Access, FuncRef, Space, Type};
+use clarify_guard::shadow::Detector;
+use clarify_ir::{Access, FuncRef, Type};
 
 use super::faults::{Fault, Touch};
+use super::watch::Watch;
 use super::{Harvest, Launch};
 use crate::codegen::{Site, SiteKind};
 use crate::memory_map::{ROW_BYTES, Record, SHARED_END};
 use crate::objects::Memory;
-use crate::partition::Order;
 use crate::printf;
 
 /// Where an object lies for one worker, and what its flags allow.
@@ -17,6 +18,7 @@ pub struct Extent {
     pub size: u64,
     pub readable: bool,
     pub writable: bool,
+    pub is_local: bool,
 }
 
 impl Extent {
@@ -24,7 +26,7 @@ impl Extent {
         (self.readable || usage == Record::WritableSize) && (self.writable || usage == Record::ReadableSize)
     }
 
-    fn holds(&self, address: u64, bytes: u32) -> bool {
+    pub fn holds(&self, address: u64, bytes: u32) -> bool {
         address.wrapping_sub(self.start) < self.size.saturating_sub(u64::from(bytes) - 1)
     }
 
@@ -36,28 +38,38 @@ impl Extent {
 /// A stray pointer further than this from every object is not blamed on any.
 const NEARBY: u64 = 1 << 16;
 
+/// Addresses in the worker's arena.
+#[derive(Clone, Copy)]
+pub struct Places {
+    pub scratch: u64,
+    pub counters: u64,
+    pub local: u64,
+    pub frames: u64,
+}
+
 pub struct Host<'a> {
-    launch: &'a Launch<'a>,
+    pub launch: &'a Launch<'a>,
     pub extents: Vec<Extent>,
-    scratch: u64,
+    pub places: Places,
     /// The group ids in y and z.
     pub row: [u64; 2],
+    pub watch: Watch<'a>,
     printed: Vec<u8>,
     pub harvest: Harvest,
 }
 
 /// One call from one gang.
 #[derive(Clone, Copy)]
-struct Call<'a> {
-    number: u32,
-    site: &'a Site,
-    lanes: u64,
-    group: u64,
-    first: [u64; 3],
+pub struct Call<'a> {
+    pub number: u32,
+    pub site: &'a Site,
+    pub lanes: u64,
+    pub group: [u64; 3],
+    pub first: [u64; 3],
 }
 
 impl Call<'_> {
-    fn lanes(self) -> impl Iterator<Item = usize> {
+    pub fn lanes(self) -> impl Iterator<Item = usize> {
         let sets = std::iter::successors(Some(self.lanes), |&left| Some(left & left.wrapping_sub(1)));
         sets.take_while(|&left| left != 0).map(|left| left.trailing_zeros() as usize)
     }
@@ -69,10 +81,13 @@ pub unsafe extern "C" fn serve(host: *mut Host, number: u32, lanes: u64, group: 
     // SAFETY: the worker does not touch its host while compiled code runs.
     let host = unsafe { &mut *host };
     let answer = std::panic::AssertUnwindSafe(|| {
+        let group = [group, host.row[0], host.row[1]];
         let call = Call { number, site: &host.launch.variant.sites[number as usize], lanes, group, first: [x, y, z] };
         match call.site.kind {
             SiteKind::Access { access, size, guarded } => host.access(call, access, size, guarded),
             SiteKind::Check(fault) => host.failed_check(call, fault),
+            SiteKind::Observe { event, bytes } => host.observe(call, event, bytes),
+            SiteKind::Divergence => host.diverged(call),
             SiteKind::Print(function) => host.print(call, function),
         }
     });
@@ -80,8 +95,15 @@ pub unsafe extern "C" fn serve(host: *mut Host, number: u32, lanes: u64, group: 
 }
 
 impl<'a> Host<'a> {
-    pub fn new(launch: &'a Launch<'a>, extents: Vec<Extent>, scratch: u64) -> Host<'a> {
-        Host { launch, extents, scratch, row: [0; 2], printed: Vec::new(), harvest: Harvest::default() }
+    pub fn new(launch: &'a Launch<'a>, detector: Option<&'a Detector>, extents: Vec<Extent>, places: Places) -> Self {
+        let (watch, harvest) = (Watch::new(detector), Harvest::default());
+        Host { launch, extents, places, row: [0; 2], watch, printed: Vec::new(), harvest }
+    }
+
+    pub fn finish(mut self) -> Harvest {
+        self.end_group();
+        self.close_open_runs();
+        self.harvest
     }
 
     pub fn end_run(&mut self, first_group: u64) {
@@ -90,29 +112,23 @@ impl<'a> Host<'a> {
         }
     }
 
-    fn place(&self, call: Call, row: usize, lane: usize) -> u64 {
-        self.scratch + (row * ROW_BYTES + lane * call.site.rows[row].bytes() as usize) as u64
+    pub fn place(&self, call: Call, row: usize, lane: usize) -> u64 {
+        self.places.scratch + (row * ROW_BYTES + lane * call.site.rows[row].bytes() as usize) as u64
     }
 
-    fn read(&self, call: Call, row: usize, lane: usize) -> u64 {
+    pub fn read(&self, call: Call, row: usize, lane: usize) -> u64 {
         // SAFETY: scratch memory has the site's rows, each with room for every lane.
         unsafe { read_bits(self.place(call, row, lane), call.site.rows[row]) }
     }
 
-    fn work_item(&self, call: Call, lane: usize) -> [u64; 3] {
-        let Launch { range, partition, .. } = self.launch;
-        let group = [call.group, self.row[0], self.row[1]];
-        let mut local = call.first;
-        local[0] += lane as u64;
-        if partition.arrangement.order == Order::Linear {
-            let [across, down, _] = partition.size_of(group, range);
-            local = [local[0] % across, local[0] / across % down, local[0] / across / down];
-        }
-        std::array::from_fn(|d| range.offset[d] + group[d] * partition.size[d] + local[d])
+    /// The linear local id of the gang's first work-item.
+    pub fn first_item(&self, call: Call) -> u32 {
+        let [across, down, _] = self.launch.partition.size_of(call.group, self.launch.range);
+        (call.first[0] + across * (call.first[1] + down * call.first[2])) as u32
     }
 
-    fn record(&mut self, call: Call, lane: usize, fault: Fault) {
-        let item = self.work_item(call, lane);
+    pub fn record(&mut self, call: Call, lane: usize, fault: Fault) {
+        let item = self.launch.global_id(call.group, self.first_item(call) + lane as u32);
         self.harvest.faults.record(call.number, item, fault);
     }
 
@@ -150,14 +166,14 @@ impl<'a> Host<'a> {
 
     /// Records what is wrong with an access, and says whether to make it.
     fn judge(&mut self, call: Call, lane: usize, address: u64, access: Access, usage: Record) -> bool {
-        let mut object = (self.read(call, 1, lane) as usize).min(self.extents.len() - 1);
-        if self.launch.variant.objects[object].memory == Memory::Unknown {
-            object = self.likeliest_object(address, access, usage).unwrap_or(object);
-        }
+        let object = self.object_of(self.read(call, 1, lane), address, access.size, usage);
         let extent = self.extents[object];
         let offset = address.wrapping_sub(extent.start) as i64;
         let touch = Touch { object, offset, object_size: extent.size, bytes: access.size, usage };
         let inside = extent.holds(address, access.size);
+        if object >= self.object_count() {
+            return inside;
+        }
         if !inside {
             self.record(call, lane, Fault::Outside(touch));
         } else if !extent.allows(usage) {
@@ -168,13 +184,23 @@ impl<'a> Host<'a> {
         inside
     }
 
+    /// The shadows follow that many objects, and are never at fault.
+    fn object_count(&self) -> usize {
+        self.extents.len() - self.launch.variant.tracking.followed.len()
+    }
+
+    pub fn object_of(&self, guard: u64, address: u64, bytes: u32, usage: Record) -> usize {
+        let object = (guard as usize).min(self.extents.len() - 1);
+        let unknown = self.launch.variant.objects[object].memory == Memory::Unknown;
+        unknown.then(|| self.likeliest_object(address, bytes, usage)).flatten().unwrap_or(object)
+    }
+
     /// For a pointer of unknown origin: an object that makes the access right if there is one, else the nearest.
-    fn likeliest_object(&self, address: u64, access: Access, usage: Record) -> Option<usize> {
-        let reachable = |extent: &Extent| (extent.start >= SHARED_END) == (access.space == Space::Private);
-        let candidates = self.extents.iter().enumerate().filter(|(_, extent)| reachable(extent));
+    fn likeliest_object(&self, address: u64, bytes: u32, usage: Record) -> Option<usize> {
+        let candidates = self.extents[..self.object_count()].iter().enumerate();
         let nearby = candidates.filter(|(_, extent)| extent.distance_to(address) < NEARBY);
         let doubt =
-            |extent: &Extent| (!extent.holds(address, access.size), extent.distance_to(address), !extent.allows(usage));
+            |extent: &Extent| (!extent.holds(address, bytes), extent.distance_to(address), !extent.allows(usage));
         nearby.min_by_key(|(_, extent)| doubt(extent)).map(|(object, _)| object)
     }
 
@@ -208,7 +234,7 @@ impl<'a> Host<'a> {
 
 /// # Safety
 /// The bytes of a value of that type can be read at the address.
-unsafe fn read_bits(address: u64, ty: Type) -> u64 {
+pub unsafe fn read_bits(address: u64, ty: Type) -> u64 {
     // SAFETY: as the caller promises.
     unsafe {
         match ty.bytes() {
@@ -222,7 +248,7 @@ unsafe fn read_bits(address: u64, ty: Type) -> u64 {
 
 /// # Safety
 /// The bytes of a value of that type can be written at the address.
-unsafe fn write_bits(address: u64, ty: Type, bits: u64) {
+pub unsafe fn write_bits(address: u64, ty: Type, bits: u64) {
     // SAFETY: as the caller promises.
     unsafe {
         match ty.bytes() {

@@ -3,20 +3,25 @@
 
 mod faults;
 mod float_mode;
+mod footprint;
 mod host;
 mod images;
 mod pool;
 mod report;
+mod watch;
 mod worker;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use clarify_guard::shadow::{Detector, Touched, Witness};
 use parking_lot::Mutex;
 
+use crate::codegen::SiteKind;
 use crate::compile::Variant;
+use crate::objects::Memory;
 use crate::partition::Partition;
-use crate::{Argument, LaunchError, Outcome, Range, thread_count};
+use crate::{Argument, Buffer, Footprint, LaunchError, Outcome, Range, thread_count};
 use faults::Faults;
 pub use float_mode::DefaultFloatMode;
 use worker::Worker;
@@ -37,6 +42,8 @@ struct Harvest {
     faults: Faults,
     /// Each piece with the number of the first group that it might come from.
     printed: Vec<(u64, Vec<u8>)>,
+    /// Read, written, and written atomically.
+    touched: [Touched; 3],
 }
 
 /// Hands out runs of work-groups that shrink as the end nears, so that the threads finish together.
@@ -70,7 +77,11 @@ impl Launch<'_> {
         let last_pace = pace.load(Ordering::Relaxed);
         let looks_short = last_pace != 0 && u128::from(last_pace) * u128::from(items) / 1000 < WORTH_SHARING.as_nanos();
 
-        let mut worker = Worker::new(self)?;
+        let detector = self
+            .is_watched()
+            .then(|| Box::new(Detector::new(self.variant.sites.len(), product(self.partition.size), groups.count)));
+        let detector = detector.as_deref();
+        let mut worker = Worker::new(self, detector)?;
         let mut threads = 1;
         while (looks_short || groups.count == 1) && started.elapsed() < WORTH_SHARING {
             let Some(run) = groups.take() else { break };
@@ -85,7 +96,7 @@ impl Launch<'_> {
                 |worker: &mut Worker| std::iter::from_fn(|| groups.take()).for_each(|run| unsafe { worker.run(run) });
             // A helper that gets no memory leaves the work to the others.
             let help = || {
-                if let Some(Ok(mut helper)) = groups.remain().then(|| Worker::new(self)) {
+                if let Some(Ok(mut helper)) = groups.remain().then(|| Worker::new(self, detector)) {
                     drain(&mut helper);
                     helped.lock().push(helper.finish());
                 }
@@ -94,18 +105,77 @@ impl Launch<'_> {
         }
         let picoseconds = started.elapsed().as_nanos() * 1000 * u128::from(threads) / u128::from(items);
         pace.store((picoseconds as u64).max(1), Ordering::Relaxed);
-        Ok(self.outcome(worker.finish(), helped.into_inner()))
+        let mut outcome = self.outcome(worker.finish(), helped.into_inner());
+        if detector.is_some_and(Detector::gave_up) {
+            let kernel = &self.variant.linked.kernel.name;
+            outcome.not_checked.push(format!("races in kernel `{kernel}`: there was no room to remember its accesses"));
+        }
+        // SAFETY: as the caller promises.
+        outcome.not_checked.extend(unsafe { self.forget_lost_objects() });
+        Ok(outcome)
+    }
+
+    fn is_watched(&self) -> bool {
+        self.variant
+            .sites
+            .iter()
+            .any(|site| matches!(site.kind, SiteKind::Observe { event, .. } if !footprint::is_touch(event)))
+    }
+
+    /// Takes the buffers whose writes could not be followed for wholly written, and says what that leaves unchecked.
+    ///
+    /// # Safety
+    /// The shadows of the arguments are valid.
+    unsafe fn forget_lost_objects(&self) -> Option<String> {
+        let Variant { objects, tracking, linked, .. } = self.variant;
+        let mut unchecked = false;
+        for (number, object) in
+            objects.iter().enumerate().filter(|(number, _)| tracking.lost.get(*number) == Some(&true))
+        {
+            let argument =
+                if let Memory::Argument(index) = object.memory { Some(&self.arguments[index]) } else { None };
+            match argument {
+                Some(&Argument::Buffer(Buffer { shadow: Some(shadow), size, .. })) => {
+                    // SAFETY: as the caller promises.
+                    unsafe { std::ptr::write_bytes(shadow as *mut u8, 0, size as usize) };
+                    unchecked = true;
+                }
+                Some(Argument::Buffer(_) | Argument::Null) => {}
+                _ => unchecked |= tracking.loaded[number] && !matches!(object.memory, Memory::Static { .. }),
+            }
+        }
+        let kernel = &linked.kernel.name;
+        unchecked.then(|| {
+            format!("unwritten memory in kernel `{kernel}`: it writes through pointers that it keeps in memory")
+        })
+    }
+
+    /// From the id of a group, and a linear id within it.
+    fn global_id(&self, group: [u64; 3], item: u32) -> [u64; 3] {
+        let ([across, down, _], item) = (self.partition.size_of(group, self.range), u64::from(item));
+        let local = [item % across, item / across % down, item / across / down];
+        std::array::from_fn(|d| self.range.offset[d] + group[d] * self.partition.size[d] + local[d])
+    }
+
+    fn id_of(&self, witness: Witness) -> [u64; 3] {
+        let [across, down, _] = self.partition.groups;
+        self.global_id(
+            [witness.group % across, witness.group / across % down, witness.group / across / down],
+            witness.item,
+        )
     }
 
     fn outcome(&self, mut all: Harvest, others: Vec<Harvest>) -> Outcome {
         for other in others {
             all.faults.merge(other.faults);
             all.printed.extend(other.printed);
+            all.touched.iter_mut().zip(other.touched).for_each(|(all, other)| all.merge(other));
         }
         all.printed.sort_by_key(|&(group, _)| group);
         let printed = all.printed.into_iter().flat_map(|(_, text)| text).collect();
         let mut findings = report::findings(self, all.faults);
         findings.extend(images::read_and_written(self));
-        Outcome { findings, printed }
+        let [read, written, updated] = all.touched.map(|touched| touched.ranges());
+        Outcome { findings, printed, not_checked: Vec::new(), footprint: Footprint { read, written, updated } }
     }
 }

@@ -3,14 +3,15 @@
 use std::cell::Cell;
 use std::ops::Range;
 
+use clarify_guard::shadow::Detector;
 use memmap2::{MmapMut, MmapOptions};
 
 use super::float_mode::DefaultFloatMode;
-use super::host::{Extent, Host};
+use super::host::{Extent, Host, Places};
 use super::{Harvest, Launch};
-use crate::memory_map::{Field, GAP, OBJECT_ALIGN, ROW_BYTES, Record};
+use crate::memory_map::{Field, GAP, OBJECT_ALIGN, ROW_BYTES, Record, open_run_offset};
 use crate::objects::Memory;
-use crate::{Argument, LaunchError};
+use crate::{Argument, Buffer, LaunchError};
 
 /// A thread keeps its memory for the next launch, unless it is larger than this.
 const LARGEST_KEPT: usize = 64 << 20;
@@ -43,21 +44,37 @@ impl Cursor {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(launch: &'a Launch<'a>) -> Result<Worker<'a>, LaunchError> {
+    pub fn new(launch: &'a Launch<'a>, detector: Option<&'a Detector>) -> Result<Worker<'a>, LaunchError> {
         let variant = launch.variant;
         let mut cursor = Cursor(variant.launch_block_bytes + MARGIN);
         let scratch = cursor.take(variant.scratch_rows * ROW_BYTES as u64, 1);
-        let mut extents: Vec<_> = variant.objects.iter().map(|o| extent(launch, o.memory, &mut cursor)).collect();
-        let gangs = if variant.has_barriers { launch.partition.arrangement.gangs_in(launch.partition.size) } else { 1 };
+        let counters = cursor.take(open_run_offset(variant.sites.len()), 1);
+        let (objects, shadows) = variant.objects.split_at(variant.objects.len() - variant.tracking.followed.len());
+        let local = cursor.0;
+        let mut extents: Vec<_> = objects.iter().map(|o| extent(launch, o.memory, &mut cursor)).collect();
+        let local_shadows = cursor.0;
+        extents.extend(shadows.iter().map(|o| extent(launch, o.memory, &mut cursor)));
+        let shadow_bytes = cursor.0 - local_shadows;
+        let gangs =
+            if variant.barriers.is_empty() { 1 } else { launch.partition.arrangement.gangs_in(launch.partition.size) };
         let frames = cursor.take(variant.frame_bytes.saturating_mul(gangs), 1);
 
-        let arena = arena((cursor.0 + MARGIN) as usize)?;
+        let mut arena = arena((cursor.0 + MARGIN) as usize)?;
+        arena[counters as usize..local as usize].fill(0);
         let start = arena.as_ptr() as u64;
-        extents.iter_mut().filter(|(_, in_arena)| *in_arena).for_each(|(extent, _)| extent.start += start);
-        let host = Host::new(launch, extents.into_iter().map(|(extent, _)| extent).collect(), start + scratch);
-        let mut worker = Worker { launch, arena, host };
-        worker.put(Field::Scratch.offset(0), start + scratch);
-        worker.put(Field::Frames.offset(0), start + frames);
+        extents.iter_mut().filter(|extent| extent.is_local).for_each(|extent| extent.start += start);
+        let places = Places {
+            scratch: start + scratch,
+            counters: start + counters,
+            local: (start + local) & !3,
+            frames: start + frames,
+        };
+        let mut worker = Worker { launch, arena, host: Host::new(launch, detector, extents, places) };
+        worker.put(Field::Scratch.offset(0), places.scratch);
+        worker.put(Field::Counters.offset(0), places.counters);
+        worker.put(Field::Frames.offset(0), places.frames);
+        worker.put(Field::LocalShadows.offset(0), start + local_shadows);
+        worker.put(Field::LocalShadows.offset(1), shadow_bytes);
         worker.put(Field::HostFunction.offset(0), super::host::serve as *const () as u64);
         worker.describe_range();
         worker.describe_arguments();
@@ -105,6 +122,9 @@ impl<'a> Worker<'a> {
             for size in [Record::ReadableSize, Record::WritableSize, Record::UpdatableSize] {
                 self.put(record + size.offset(), if extent.allows(size) { extent.size } else { 0 });
             }
+            let shadow =
+                self.host.extents.get(number + variant.tracking.followed.len()).filter(|shadow| shadow.start != 0);
+            self.put(record + Record::ShadowOffset.offset(), shadow.map_or(0, |s| s.start.wrapping_sub(extent.start)));
             if let Memory::Argument(index) = object.memory {
                 let into = if let Argument::Buffer(buffer) = &arguments[index] { buffer.offset } else { 0 };
                 self.put(layout.offsets[index], extent.start + into);
@@ -138,27 +158,29 @@ impl<'a> Worker<'a> {
     }
 
     pub fn finish(self) -> Harvest {
+        let harvest = self.host.finish();
         if self.arena.len() <= LARGEST_KEPT {
             _ = ARENA.try_with(|kept| kept.set(Some(self.arena)));
         }
-        self.host.harvest
+        harvest
     }
 }
 
-/// Also says whether the start is relative to the arena.
-fn extent(launch: &Launch, memory: Memory, cursor: &mut Cursor) -> (Extent, bool) {
-    let whole = |start, size| Extent { start, size, readable: true, writable: true };
+/// The start of local memory is relative to the arena.
+fn extent(launch: &Launch, memory: Memory, cursor: &mut Cursor) -> Extent {
+    let whole = |start, size| Extent { start, size, readable: true, writable: true, is_local: false };
+    let mut local = |size, align| Extent { is_local: true, ..whole(cursor.take(size, align), size) };
     match memory {
-        Memory::None | Memory::Unknown => (whole(0, 0), false),
-        Memory::Static { address, size, .. } | Memory::Private { address, size } => (whole(address, size), false),
-        Memory::Local { align, size } => (whole(cursor.take(size, align.into()), size), true),
-        Memory::Argument(index) => match launch.arguments[index] {
-            Argument::Buffer(buffer) => {
-                let (readable, writable) = (buffer.readable, buffer.writable);
-                (Extent { start: buffer.address as u64, size: buffer.size, readable, writable }, false)
+        Memory::None | Memory::Unknown => whole(0, 0),
+        Memory::Static { address, size, .. } | Memory::Private { address, size } => whole(address, size),
+        Memory::Local { align, size } => local(size, align.into()),
+        Memory::Argument(index) | Memory::ArgumentShadow(index) => match (&launch.arguments[index], memory) {
+            (&Argument::Local(size), _) => local(size, 1),
+            (&Argument::Buffer(Buffer { address, size, readable, writable, .. }), Memory::Argument(_)) => {
+                Extent { readable, writable, ..whole(address as u64, size) }
             }
-            Argument::Local(size) => (whole(cursor.take(size, 1), size), true),
-            _ => (whole(0, 0), false),
+            (&Argument::Buffer(Buffer { shadow: Some(shadow), size, .. }), _) => whole(shadow as u64, size),
+            _ => whole(0, 0),
         },
     }
 }

@@ -1,10 +1,11 @@
-//! Runs the kernel `run` one work-item at a time and at full width, with checks and without, and demands one answer.
+//! Runs the kernel `run` three ways, and demands one answer: one work-item at a time with every check and no proofs, at
+//! full width with every check, and at full width with none.
 #![allow(unsafe_code)]
 
 use bytemuck::Pod;
-use clarify_cpu::{Argument, Buffer, Image, Program, Range, Settings, native_width};
+use clarify_cpu::{Argument, Buffer, Footprint, Image, Program, Range, Settings, native_width};
 use clarify_front::{NoIncludes, Options, Profile};
-use clarify_report::{Checks, Finding};
+use clarify_report::{Checks, Finding, Rule};
 
 #[derive(Clone)]
 pub enum Arg {
@@ -21,8 +22,16 @@ pub fn zeros<T: Pod>(count: usize) -> Arg {
     buffer(&vec![T::zeroed(); count])
 }
 
+/// A buffer of which only the first values have been written.
+pub fn partly_written<T: Pod>(written: &[T], count: usize) -> Arg {
+    let Arg::Memory(mut bytes, Argument::Buffer(buffer)) = zeros::<T>(count) else { unreachable!() };
+    bytes[..size_of_val(written)].copy_from_slice(bytemuck::cast_slice(written));
+    // Until the launch, the shadow's address stands for the length of the written part.
+    Arg::Memory(bytes, Argument::Buffer(Buffer { shadow: Some(size_of_val(written)), ..buffer }))
+}
+
 pub fn restricted<T: Pod>(values: &[T], readable: bool, writable: bool) -> Arg {
-    let buffer = Buffer { address: 0, size: size_of_val(values) as u64, offset: 0, readable, writable };
+    let buffer = Buffer { address: 0, size: size_of_val(values) as u64, offset: 0, readable, writable, shadow: None };
     Arg::Memory(bytemuck::cast_slice(values).to_vec(), Argument::Buffer(buffer))
 }
 
@@ -38,6 +47,10 @@ pub struct Run {
 }
 
 impl Run {
+    pub fn rules(&self) -> std::collections::BTreeSet<Rule> {
+        self.findings.iter().map(|finding| finding.rule).collect()
+    }
+
     /// What the memory of an argument holds now.
     pub fn get<T: Pod>(&self, argument: usize) -> Vec<T> {
         self.memories[argument].chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect()
@@ -64,9 +77,9 @@ impl Kernel {
         assert!(!unit.has_errors(), "{:#?}", unit.diagnostics);
         let module = clarify_ir::lower(&unit);
         clarify_ir::verify(&module).unwrap();
-        let program = |checks, width| Program::new(module.clone(), Settings { checks, width }).unwrap();
-        let checked = [1, native_width()].map(|width| program(Checks::BOUNDS, width));
-        Kernel { checked, unchecked: program(Checks::empty(), native_width()) }
+        let program = |checks, width, proofs| Program::new(module.clone(), Settings { checks, width, proofs }).unwrap();
+        let checked = [program(Checks::all(), 1, false), program(Checks::all(), native_width(), true)];
+        Kernel { checked, unchecked: program(Checks::empty(), native_width(), true) }
     }
 
     /// For a right kernel. An empty `local` leaves the choice to the device.
@@ -77,10 +90,24 @@ impl Kernel {
         run
     }
 
+    /// For the memory of the first argument, as offsets.
+    pub fn footprint(&self, global: u64, args: &[Arg]) -> Footprint {
+        launch_noting(&self.unchecked, &[global], &[], args, true).1
+    }
+
     /// Only with checks, which make a faulty kernel safe to run.
     pub fn run_faulty(&self, global: &[u64], local: &[u64], args: &[Arg]) -> Run {
         let [narrow, wide] = self.checked.each_ref().map(|program| launch(program, global, local, args));
-        assert_eq!(narrow.findings, wide.findings, "the findings depend on the width");
+        assert_eq!(narrow.rules(), wide.rules(), "the findings depend on the width or the proofs");
+        // Which work-items are caught in these depends on the order in which they run, and so does what they compute.
+        let in_any_order = [Rule::DataRace, Rule::BarrierDivergence, Rule::AsyncCopyMisuse];
+        if wide.rules().iter().any(|rule| in_any_order.contains(rule)) {
+            return wide;
+        }
+        assert_eq!(narrow.findings, wide.findings, "the findings depend on the width or the proofs");
+        if wide.rules().contains(&Rule::UninitializedRead) {
+            return wide;
+        }
         assert_eq!(narrow.printed, wide.printed, "the output depends on the width");
         for (index, (narrow, wide)) in narrow.memories.iter().zip(&wide.memories).enumerate() {
             let differs = narrow.iter().zip(wide).position(|(a, b)| a != b);
@@ -91,10 +118,14 @@ impl Kernel {
 }
 
 fn launch(program: &Program, global: &[u64], local: &[u64], args: &[Arg]) -> Run {
+    launch_noting(program, global, local, args, false).0
+}
+
+fn launch_noting(program: &Program, global: &[u64], local: &[u64], args: &[Arg], footprint: bool) -> (Run, Footprint) {
     let padded = |sizes: &[u64]| std::array::from_fn(|d| sizes.get(d).copied().unwrap_or(1));
     let local = (!local.is_empty()).then(|| padded(local));
     let range = Range { dimensions: global.len() as u32, offset: [0; 3], global: padded(global), local };
-    let mut memories = Vec::new();
+    let (mut memories, mut shadows) = (Vec::new(), Vec::new());
     let mut place = |arg: &Arg| {
         let (bytes, mut argument) = match arg {
             Arg::Memory(bytes, argument) => (&bytes[..], argument.clone()),
@@ -105,13 +136,25 @@ fn launch(program: &Program, global: &[u64], local: &[u64], args: &[Arg]) -> Run
         if let Argument::Buffer(Buffer { address, .. }) | Argument::Image(Image { address, .. }) = &mut argument {
             *address = memory.as_mut_ptr() as usize;
         }
+        if let Argument::Buffer(Buffer { shadow: Some(shadow), .. }) = &mut argument {
+            let mut bits = vec![0xffu8; bytes.len()];
+            bits[..*shadow].fill(0);
+            *shadow = bits.as_mut_ptr() as usize;
+            shadows.push(bits);
+        }
         memories.push(memory);
         argument
     };
     let arguments: Vec<_> = args.iter().map(&mut place).collect();
     let kernel = program.kernels().iter().position(|kernel| kernel.name == "run").expect("a kernel named `run`");
     // SAFETY: each test passes what its kernel takes, and `memories` outlives the launch.
-    let outcome = unsafe { program.launch(kernel, &range, &arguments) }.unwrap();
+    let outcome = unsafe { program.launch(kernel, &range, &arguments, footprint) }.unwrap();
     let printed = String::from_utf8_lossy(&outcome.printed).into_owned();
-    Run { memories: memories.iter().map(|memory| memory.to_vec()).collect(), findings: outcome.findings, printed }
+    let Footprint { read, written, updated } = outcome.footprint;
+    let [read, written, updated] = [read, written, updated].map(|ranges| {
+        let start = || memories[0].as_ptr() as u64;
+        ranges.into_iter().map(|range| range.start - start()..range.end - start()).collect()
+    });
+    let memories = memories.iter().map(|memory| memory.to_vec()).collect();
+    (Run { memories, findings: outcome.findings, printed }, Footprint { read, written, updated })
 }

@@ -3,9 +3,12 @@
 mod barriers;
 mod bounds;
 mod divergence;
+mod footprint;
 mod harness;
 mod language;
 mod library;
 mod maths;
 mod memory;
+mod races;
 mod random;
+mod uninit;

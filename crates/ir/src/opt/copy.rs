@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Block, Function, Loc, Terminator, Value};
+use crate::{Block, Function, Loc, Value};
 
 /// Copies `blocks`, given in reverse postorder, and says where each went. Edges to other blocks keep their targets.
 ///
-/// `import` translates the values that they use but do not define, and code with no place takes `place`.
+/// `import` translates the values that they use but do not define, and an instruction with no place takes `place`.
+/// A branch does not: what the built-in library branches on is no decision of the program's.
 pub fn copy_blocks(
     source: &Function,
     blocks: &[Block],
@@ -35,9 +36,6 @@ pub fn copy_blocks(
         terminator.operands_mut().for_each(|operand| translate(&mut values, target, operand));
         for edge in terminator.edges_mut() {
             edge.target = *copies.get(&edge.target).unwrap_or(&edge.target);
-        }
-        if let Terminator::Branch { loc, .. } = &mut terminator {
-            *loc = placed(*loc);
         }
         (target.blocks[copy].terminator, target.blocks[copy].unroll) = (terminator, original.unroll);
     }

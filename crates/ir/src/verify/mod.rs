@@ -20,8 +20,8 @@ use cranelift_entity::SecondaryMap;
 use crate::analysis::{Cfg, Dominators};
 use crate::text::Printer;
 use crate::{
-    Block, Function, GlobalData, Inst, Kernel, Module, Op, ParamKind, SourceType, Space, Terminator, Type, Value,
-    ValueDef,
+    Block, Function, GangOp, GlobalData, Inst, Kernel, Module, Op, ParamKind, SourceType, Space, Terminator, Type,
+    Value, ValueDef,
 };
 
 /// A fault of the compiler, never of the program.
@@ -147,7 +147,7 @@ impl Verifier<'_> {
     fn inst(&mut self, inst: Inst, block: Block) -> Verdict {
         let (function, data) = (self.function, &self.function.insts[inst]);
         data.operands().try_for_each(|value| self.operand(value, block))?;
-        let probes = matches!(data.op, Op::Gang(crate::GangOp::ProbeRead(_) | crate::GangOp::ProbeWrite(_)));
+        let probes = matches!(data.op, Op::Observe { .. } | Op::Gang(GangOp::ProbeRead(_) | GangOp::ProbeWrite(_)));
         let is_guard = |guard| function.ty(guard) == Type::I32 && (probes || data.op.access().is_some());
         require(data.guard.is_none_or(is_guard), "a guard must be an i32 on an access")?;
         require(data.mask.is_none_or(|mask| function.ty(mask) == Type::Bool), "a mask must be a bool")?;

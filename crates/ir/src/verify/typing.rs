@@ -1,7 +1,7 @@
 //! The types that each operation takes and gives.
 
 use crate::Type::{Bool, I32, I64, Ptr};
-use crate::{Access, AtomicOp, BinaryOp, CastOp, CompareOp, Fault, Function, GangOp, Op, Type, UnaryOp};
+use crate::{Access, AtomicOp, BinaryOp, CastOp, CompareOp, Event, Fault, Function, GangOp, Op, Type, UnaryOp};
 
 pub(super) fn fits(function: &Function, op: Op, args: &[Type], results: &[Type]) -> bool {
     match (op, args, results) {
@@ -15,20 +15,36 @@ pub(super) fn fits(function: &Function, op: Op, args: &[Type], results: &[Type])
         (Op::Query(_, dimension), [], [I64]) => dimension < 3,
         (Op::Load(access), [Ptr], values) | (Op::Store(access), [Ptr, values @ ..], []) => holds(access, values),
         (Op::Atomic(op, access), [Ptr, I32, I32, operands @ ..], _) => atomic_fits(op, access, operands, results),
-        (Op::Fence, [I32, I32, I32], []) | (Op::Barrier, [I32], []) | (Op::Call(_), ..) => true,
+        (Op::Fence, [I32, I32, I32], []) | (Op::Barrier, [I32] | [I32, I32], []) | (Op::Call(_), ..) => true,
         (Op::Check(fault), [Bool, details @ ..], []) => details == details_of(fault),
+        (Op::Observe { event, .. }, ..) => event_fits(event, args, results),
+        (Op::ShadowOffset, [I32], [I64]) => true,
         (Op::ReadVar(var), [], [ty]) | (Op::WriteVar(var), [ty], []) => function.vars.get(var) == Some(ty),
         (Op::Gang(op), ..) => matches!(
             (op, args, results),
             (GangOp::Entered, [], [Bool])
                 | (GangOp::Lane | GangOp::Position(_), [], [Type::I64])
                 | (GangOp::ProbeRead(_) | GangOp::ProbeWrite(_), [Ptr], [Bool])
+                | (GangOp::Arrive, [Bool, I32], [])
                 | (GangOp::Any, [Bool], [Bool])
                 | (GangOp::Argument(_) | GangOp::Restore(_), [], [_])
                 | (GangOp::Save(_), [_], [])
         ),
         _ => false,
     }
+}
+
+fn event_fits(event: Event, args: &[Type], results: &[Type]) -> bool {
+    use Event::*;
+    matches!(
+        (event, args, results),
+        (TouchRead | TouchWrite | TouchAtomic | Read, [Ptr], [])
+            | (Write, [Ptr, _, ..], [])
+            | (AtomicRead | AtomicWrite | Release | Acquire, [Ptr, I32, I32], [])
+            | (Fence, [I32, I32], [])
+            | (Copy, [Ptr, I64, Ptr, I64, I64, I64], [I64])
+            | (Wait, [I64], [])
+    )
 }
 
 fn unary_takes(op: UnaryOp, ty: Type) -> bool {
@@ -84,6 +100,7 @@ fn atomic_fits(op: AtomicOp, access: Access, operands: &[Type], results: &[Type]
 fn details_of(fault: Fault) -> &'static [Type] {
     match fault {
         Fault::DivisionByZero | Fault::DivisionOverflow => &[],
+        Fault::UnwrittenBranch | Fault::UnwrittenAddress | Fault::UnwrittenStored => &[I32],
         Fault::ImageReadOutside | Fault::ImageWriteOutside => &[Ptr, I32, I32, I32],
         Fault::ImageChannelType | Fault::ImageLinearInteger | Fault::ImageRepeatUnnormalized => &[Ptr],
     }

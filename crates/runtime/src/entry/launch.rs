@@ -53,7 +53,7 @@ fn work(kernel: &Kernel, range: NdRange, arguments: Arguments) -> Work {
     Box::new(move || {
         let _pending = pending;
         // SAFETY: each argument was checked against its parameter, and `arguments` keeps their memory alive.
-        let outcome = unsafe { code.launch(index, &range, arguments.values()) };
+        let outcome = unsafe { code.launch(index, &range, arguments.values(), false) };
         outcome.map(publish).map_err(|error| format!("cannot run `{}`: {error}", code.kernels()[index].name))
     })
 }

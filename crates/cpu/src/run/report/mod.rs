@@ -1,0 +1,192 @@
+//! Turns the faults of a launch into findings: one for each fault, and none for its consequences.
+
+mod bounds;
+mod groups;
+mod races;
+mod uninit;
+
+use clarify_guard::Origin;
+use clarify_ir::{Fault as Check, Loc};
+use clarify_report::{Checks, Finding, Location, Rule, Severity};
+
+use super::Launch;
+use super::faults::{Fault, Faults, Tally};
+use crate::Argument;
+use crate::memory_map::Record;
+use crate::objects::{KnownObject, Memory};
+
+struct Wording {
+    rule: Rule,
+    /// What the work-item does.
+    deed: String,
+    label: String,
+    help: String,
+    /// Further places, with their labels.
+    others: Vec<(Loc, String)>,
+}
+
+/// What makes two tallies one fault.
+#[derive(PartialEq)]
+enum Identity {
+    Place(Rule, String, u32, u32),
+    Lines([u32; 2]),
+    Unwritten(Origin),
+    Divergence,
+}
+
+pub fn findings(launch: &Launch, faults: Faults) -> Vec<Finding> {
+    let tallies: Vec<_> =
+        faults.into_sorted().into_iter().map(|(site, tally)| (place_of(launch, site, &tally), tally)).collect();
+    // `a[i] += 1` is a read and a write, but one fault: they are counted apart, and the larger count is given.
+    let mut merged: Vec<(Identity, Finding, [u64; 2])> = Vec::new();
+    for &(loc, tally) in tallies.iter().filter(|(loc, tally)| !is_consequence(launch, *loc, tally.fault, &tallies)) {
+        let finding = finding(launch, loc, &tally);
+        let identity = identity(&finding, tally.fault);
+        let index = merged.iter().position(|(known, ..)| *known == identity).unwrap_or_else(|| {
+            merged.push((identity, finding, [0; 2]));
+            merged.len() - 1
+        });
+        let counts = &mut merged[index].2;
+        match tally.fault {
+            Fault::Outside(touch) | Fault::Misaligned { touch, .. } if touch.usage == Record::WritableSize => {
+                counts[1] += tally.count
+            }
+            // Later uses of the same unwritten value add nothing.
+            fault if origin_of(fault).is_some() => counts[0] = counts[0].max(tally.count),
+            _ => counts[0] += tally.count,
+        }
+    }
+    let wanted = merged.into_iter().filter(|(_, finding, _)| launch.variant.checks.contains(group_of(finding.rule)));
+    wanted.map(|(_, finding, [reads, writes])| Finding { count: reads.max(writes), ..finding }).collect()
+}
+
+fn group_of(rule: Rule) -> Checks {
+    match rule {
+        Rule::DataRace | Rule::BarrierDivergence | Rule::AsyncCopyMisuse => Checks::RACES,
+        Rule::UninitializedRead => Checks::UNINIT,
+        _ => Checks::BOUNDS,
+    }
+}
+
+fn place_of(launch: &Launch, site: u32, tally: &Tally) -> Loc {
+    match tally.fault {
+        Fault::Diverged { region, .. } => launch.variant.barriers[region as usize - 1],
+        _ => launch.variant.sites[site as usize].loc,
+    }
+}
+
+fn origin_of(fault: Fault) -> Option<Origin> {
+    match fault {
+        Fault::Failed { fault: Check::UnwrittenBranch | Check::UnwrittenAddress | Check::UnwrittenStored, details } => {
+            Some(Origin::from_number(details[0] as u32))
+        }
+        _ => None,
+    }
+}
+
+fn identity(finding: &Finding, fault: Fault) -> Identity {
+    let line = |index: usize| finding.locations.get(index).map_or(0, |at| at.line);
+    match (fault, origin_of(fault)) {
+        (_, Some(origin)) => Identity::Unwritten(origin),
+        (Fault::Race { .. }, _) => Identity::Lines([line(0).min(line(1)), line(0).max(line(1))]),
+        (Fault::Diverged { .. }, _) => Identity::Divergence,
+        _ => {
+            let main = finding.locations.first().cloned().unwrap_or_default();
+            Identity::Place(finding.rule, main.file, main.line, main.column)
+        }
+    }
+}
+
+fn is_consequence(launch: &Launch, loc: Loc, fault: Fault, all: &[(Loc, Tally)]) -> bool {
+    let loc_of = |site: u32| launch.variant.sites[site as usize].loc;
+    let origin = origin_of(fault);
+    all.iter().any(|&(cause_at, Tally { fault: cause, .. })| match (cause, fault) {
+        (Fault::Diverged { .. }, Fault::Race { .. } | Fault::Copy(_)) => true,
+        (Fault::Diverged { .. } | Fault::Copy(_), _) if origin.is_some() => true,
+        (Fault::Copy(copy), Fault::Race { other, .. }) => [loc, loc_of(other.site)].contains(&loc_of(copy.site())),
+        (Fault::Race { object, .. }, _) => origin == Some(Origin::Object(object as u32)),
+        // An unwritten index or divisor is the fault, and not the value that it happens to have.
+        _ => origin_of(cause).is_some() && origin.is_none() && cause_at == loc && !matches!(fault, Fault::Race { .. }),
+    })
+}
+
+fn finding(launch: &Launch, loc: Loc, tally: &Tally) -> Finding {
+    let linked = &launch.variant.linked;
+    let wording = match tally.fault {
+        Fault::Outside(touch) => bounds::outside(launch, touch),
+        Fault::Forbidden { touch, reads } => bounds::forbidden(launch, touch, reads),
+        Fault::Misaligned { touch, align, address } => bounds::misaligned(launch, touch, align, address),
+        Fault::Failed { fault, details } => bounds::failed(launch, fault, details),
+        Fault::Race { object, offset, own, other } => races::wording(launch, object, offset, own, other),
+        Fault::Diverged { other, how, .. } => groups::divergence(launch, other, how),
+        Fault::Copy(fault) => groups::copy(launch, fault),
+    };
+    let at = |(loc, label): (Loc, String)| linked.module.locate(loc).map(|place| Location { label, ..place });
+    let main = at((loc, wording.label.clone())).or_else(|| at((linked.kernel.loc, wording.label)));
+    let dimensions = launch.range.dimensions as usize;
+    let local = launch.range.local.map(|local| format!(", in work-groups of {}", joined(&local[..dimensions], " x ")));
+    let global = joined(&launch.range.global[..dimensions], " x ");
+    Finding {
+        rule: wording.rule,
+        severity: if wording.rule == Rule::DivisionByZero { Severity::Warning } else { Severity::Error },
+        message: format!("in kernel `{}`, {} {}", linked.kernel.name, work_item(launch, tally.item), wording.deed),
+        count: tally.count,
+        profiles: Vec::new(),
+        locations: main.into_iter().chain(wording.others.into_iter().filter_map(at)).collect(),
+        notes: vec![format!("the launch has {global} work-items{}", local.unwrap_or_default())],
+        help: Some(wording.help),
+    }
+}
+
+fn work_item(launch: &Launch, id: [u64; 3]) -> String {
+    format!("work-item {}", tuple(&id[..launch.range.dimensions as usize]))
+}
+
+fn declared(loc: Loc) -> Vec<(Loc, String)> {
+    vec![(loc, "declared here".to_owned())]
+}
+
+fn joined(numbers: &[impl ToString], separator: &str) -> String {
+    numbers.iter().map(ToString::to_string).collect::<Vec<_>>().join(separator)
+}
+
+fn tuple(numbers: &[impl ToString]) -> String {
+    if let [only] = numbers { only.to_string() } else { format!("({})", joined(numbers, ", ")) }
+}
+
+fn bytes(count: impl Into<u64>) -> String {
+    match count.into() {
+        1 => "1 byte".to_owned(),
+        count => format!("{count} bytes"),
+    }
+}
+
+fn object_name(launch: &Launch, object: &KnownObject, size: u64) -> String {
+    let (name, size) = (&object.name, bytes(size));
+    let variable = |space: &dyn std::fmt::Display| match name.as_str() {
+        "" => format!("an unnamed {space} object of {size}"),
+        _ => format!("the {space} variable `{name}`, which has {size}"),
+    };
+    match object.memory {
+        Memory::None | Memory::Unknown | Memory::ArgumentShadow(_) => "a null pointer".to_owned(),
+        Memory::Argument(index) => match launch.arguments[index] {
+            Argument::Buffer(_) => format!("argument {index} (`{name}`), a buffer of {size}"),
+            Argument::Local(_) => format!("argument {index} (`{name}`), which has {size} of local memory"),
+            _ => format!("argument {index} (`{name}`), which is null"),
+        },
+        Memory::Static { space, .. } => variable(&space),
+        Memory::Local { .. } => variable(&"local"),
+        Memory::Private { .. } => variable(&"private"),
+    }
+}
+
+fn size_of(launch: &Launch, object: &KnownObject) -> u64 {
+    match object.memory {
+        Memory::Static { size, .. } | Memory::Local { size, .. } | Memory::Private { size, .. } => size,
+        Memory::Argument(index) => match launch.arguments[index] {
+            Argument::Buffer(crate::Buffer { size, .. }) | Argument::Local(size) => size,
+            _ => 0,
+        },
+        Memory::None | Memory::Unknown | Memory::ArgumentShadow(_) => 0,
+    }
+}

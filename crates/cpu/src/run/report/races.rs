@@ -1,0 +1,54 @@
+//! The words for a data race.
+
+use clarify_guard::shadow::{Kind, Witness};
+use clarify_report::Rule;
+
+use super::{Wording, declared, object_name, size_of, work_item};
+use crate::Argument;
+use crate::objects::Memory;
+use crate::run::Launch;
+
+fn verb(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Write => "writes",
+        Kind::Read => "reads",
+        Kind::AtomicWrite => "atomically updates",
+        Kind::AtomicRead => "atomically reads",
+    }
+}
+
+pub fn wording(launch: &Launch, object: usize, offset: u64, own: Witness, other: Witness) -> Wording {
+    let object = &launch.variant.objects[object];
+    let [own_item, other_item] = [own, other].map(|witness| work_item(launch, launch.id_of(witness)));
+    let is_local = match object.memory {
+        Memory::Argument(index) => matches!(launch.arguments[index], Argument::Local(_)),
+        memory => matches!(memory, Memory::Local { .. }),
+    };
+    // A kernel that does not see its groups is run in groups of our own choosing.
+    let same_group = own.group == other.group && launch.variant.linked.sees_groups;
+    let flag = if is_local { "CLK_LOCAL_MEM_FENCE" } else { "CLK_GLOBAL_MEM_FENCE" };
+    let help = if own.kind.is_atomic() && other.kind.is_atomic() {
+        "give both atomics `memory_scope_device`".to_owned()
+    } else if other.kind.is_atomic() && !same_group {
+        "make this access atomic too, or move it to a launch of its own".to_owned()
+    } else if own.site == other.site {
+        "give each work-item an element of its own, let only one of them write, or use an atomic such as `atomic_add`"
+            .to_owned()
+    } else if same_group && !is_local && !launch.variant.barriers.is_empty() {
+        format!("put `barrier({flag})` between the two accesses, or add that flag to the barrier that is there")
+    } else if same_group {
+        format!("put `barrier({flag})` between the two accesses")
+    } else {
+        "no barrier orders work-groups: write to a second buffer, use an atomic such as `atomic_add`, or make two launches".to_owned()
+    };
+    let place = object_name(launch, object, size_of(launch, object));
+    let deed = format!(
+        "{} offset {offset} of {place}, and {other_item} {} it, with nothing to order them",
+        verb(own.kind),
+        if other.kind == Kind::Write { "writes another value to" } else { verb(other.kind) }
+    );
+    let other_access =
+        (launch.variant.sites[other.site as usize].loc, format!("{other_item} {} here", verb(other.kind)));
+    let others = [other_access].into_iter().chain(declared(object.declared)).collect();
+    Wording { rule: Rule::DataRace, deed, label: format!("{own_item} {} here", verb(own.kind)), help, others }
+}

@@ -1,0 +1,130 @@
+//! The `races` checks: data races, divergent barriers and asynchronous copies.
+
+use clarify_report::{Finding, Rule};
+
+use crate::harness::{Kernel, zeros};
+
+/// Runs a body in 4 groups of 24, which has `g`, `l`, `group`, two buffers and a local array.
+fn findings(body: &str) -> Vec<Finding> {
+    let source = format!(
+        "kernel void run(global int *a, global int *b) {{
+            local int tile[32];
+            int g = get_global_id(0), l = get_local_id(0), group = get_group_id(0);
+            {body}
+        }}"
+    );
+    let kernel = Kernel::with_options(&source, "-cl-std=CL3.0");
+    kernel.run_faulty(&[96], &[24], &[zeros::<i32>(400), zeros::<i32>(400)]).findings
+}
+
+#[track_caller]
+fn clean(body: &str) {
+    assert_eq!(findings(body), []);
+}
+
+#[track_caller]
+fn faulty(rule: Rule, body: &str) -> Finding {
+    let found = findings(body);
+    assert_eq!(found.iter().map(|finding| finding.rule).collect::<Vec<_>>(), [rule], "{found:#?}");
+    found[0].clone()
+}
+
+#[test]
+fn lanes_of_one_gang_race() {
+    let race = faulty(Rule::DataRace, "tile[l] = g;\n if (l == 1) b[g] = tile[0];");
+    let message = "in kernel `run`, work-item 0 writes offset 0 of the local variable `tile`, which has 128 bytes, \
+                   and work-item 1 reads it, with nothing to order them";
+    assert_eq!((&*race.message, race.locations[0].line, race.locations[1].line), (message, 4, 5));
+    assert_eq!(race.help.unwrap(), "put `barrier(CLK_LOCAL_MEM_FENCE)` between the two accesses");
+}
+
+#[test]
+fn a_barrier_orders_its_own_group_and_its_own_memory() {
+    clean("tile[l] = g; barrier(CLK_LOCAL_MEM_FENCE); b[g] = tile[23 - l];");
+    faulty(Rule::DataRace, "tile[l] = g; barrier(CLK_GLOBAL_MEM_FENCE); b[g] = tile[23 - l];");
+    clean("a[g] = g; barrier(CLK_GLOBAL_MEM_FENCE); b[g] = a[g ^ 1];");
+    faulty(Rule::DataRace, "a[g] = g; barrier(CLK_LOCAL_MEM_FENCE); b[g] = a[g ^ 1];");
+    faulty(Rule::DataRace, "a[g] = g; barrier(CLK_GLOBAL_MEM_FENCE); b[g] = a[g + 1];");
+}
+
+#[test]
+fn a_read_by_one_group_is_remembered_through_those_of_another() {
+    faulty(Rule::DataRace, "b[g] = a[0]; barrier(CLK_GLOBAL_MEM_FENCE); if (g == 95) a[0] = 1;");
+    clean("b[g] = a[group]; barrier(CLK_GLOBAL_MEM_FENCE); if (l == 23) a[group] = 1;");
+}
+
+#[test]
+fn neighbouring_bytes_and_equal_values_do_not_race() {
+    clean("((global char *)a)[g] = g; ((global short4 *)b)[g / 4][g % 4] = g;");
+    faulty(Rule::DataRace, "((global char *)a)[g] = 1; if (g == 50) b[0] = ((global short *)a)[25];");
+    clean("a[0] = 7; vstore3((int3)(g), g, b);");
+    faulty(Rule::DataRace, "a[0] = g == 95;");
+}
+
+#[test]
+fn atomics_race_only_with_plain_accesses_or_beyond_their_scope() {
+    clean("atomic_add(a, g);");
+    faulty(Rule::DataRace, "atomic_add(a, g); if (g == 3) b[0] = a[0];");
+    let add = |at| {
+        format!(
+            "atomic_fetch_add_explicit((global atomic_int *)a + {at}, 1, memory_order_relaxed, memory_scope_work_group);"
+        )
+    };
+    clean(&add("group"));
+    faulty(Rule::DataRace, &add("0"));
+}
+
+#[test]
+fn fences_around_atomics_order_work_groups() {
+    let last_group_sums = |fence: &str| {
+        format!(
+            "a[g] = g; {fence}; barrier(CLK_GLOBAL_MEM_FENCE);
+            if (l == 0) {{ tile[0] = atomic_inc(b); {fence}; }}
+            barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+            if (tile[0] == 3) b[1 + l] = a[l] + a[24 + l] + a[48 + l] + a[72 + l];"
+        )
+    };
+    clean(&last_group_sums("mem_fence(CLK_GLOBAL_MEM_FENCE)"));
+    faulty(Rule::DataRace, &last_group_sums(""));
+}
+
+#[test]
+fn a_lock_protects_only_from_those_who_take_the_same_one() {
+    let locked = |lock: &str| {
+        format!(
+            "for (bool done = false; !done;) if (atomic_cmpxchg({lock}, 0, 1) == 0) {{
+                mem_fence(CLK_GLOBAL_MEM_FENCE); a[0] += 1; mem_fence(CLK_GLOBAL_MEM_FENCE);
+                atomic_xchg({lock}, 0); done = true;
+            }}"
+        )
+    };
+    clean(&locked("b"));
+    faulty(Rule::DataRace, &locked("b + group"));
+}
+
+#[test]
+fn all_of_a_group_reach_the_same_barrier_in_the_same_round() {
+    let diverges = |body: &str, how: &str| {
+        let message = faulty(Rule::BarrierDivergence, body).message;
+        assert!(message.ends_with(how), "{message}");
+    };
+    clean("if (group == 1) return; for (int k = 0; k < group; k++) barrier(CLK_LOCAL_MEM_FENCE);");
+    diverges(
+        "if (g == 95) return; barrier(CLK_LOCAL_MEM_FENCE);",
+        "work-item 95 of the same work-group does not reach it",
+    );
+    diverges("if (l < 16) barrier(CLK_LOCAL_MEM_FENCE); else { a[g] = 1; barrier(CLK_LOCAL_MEM_FENCE); }", "another");
+    diverges("for (int k = 0; k < a[0] + 2; k++) if (k == l / 16) barrier(CLK_LOCAL_MEM_FENCE);", "round of a loop");
+    diverges("barrier(l < 16 ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE);", "other flags");
+}
+
+#[test]
+fn an_asynchronous_copy_is_made_by_all_and_waited_for() {
+    let start = "event_t e = async_work_group_copy(tile, a + 24 * group, 24, 0);";
+    let wait = "wait_group_events(1, &e);";
+    clean(&format!("{start} async_work_group_copy(tile + 24, a, 8, e); b[g] = a[g]; {wait} b[g] = tile[l + 8];"));
+    faulty(Rule::AsyncCopyMisuse, start);
+    faulty(Rule::AsyncCopyMisuse, &format!("{start} barrier(CLK_LOCAL_MEM_FENCE); b[g] = tile[l]; {wait}"));
+    faulty(Rule::AsyncCopyMisuse, &format!("{start} a[g] = 1; {wait}"));
+    faulty(Rule::AsyncCopyMisuse, &format!("event_t e = async_work_group_copy(tile, a + l, 24, 0); {wait}"));
+}

@@ -1,0 +1,40 @@
+//! What one thread knows of the work-group that it is running.
+
+use super::copies::Copies;
+use super::page::Page;
+use super::sync::GroupSync;
+
+#[derive(Default)]
+pub struct Group {
+    /// Its linear number.
+    pub number: u64,
+    /// Rises at each barrier and each release.
+    pub(super) time: u64,
+    /// The time of the last barrier that fenced global memory.
+    pub(super) global_since: u64,
+    /// The accesses since the last barrier that fenced local memory, by page from its start.
+    pub(super) local: Vec<Page>,
+    pub(super) sync: GroupSync,
+    pub copies: Copies,
+}
+
+impl Group {
+    pub fn begin(&mut self, number: u64) {
+        (self.number, self.time, self.global_since) = (number, 1, 0);
+        self.local.iter_mut().for_each(Page::clear);
+        self.sync = GroupSync::default();
+        self.copies = Copies::default();
+    }
+
+    /// The whole group has passed one or more barriers, which fenced this memory.
+    pub fn pass_barrier(&mut self, local: bool, global: bool) {
+        self.time += 1;
+        if global {
+            self.global_since = self.time;
+        }
+        if local {
+            self.local.iter_mut().for_each(Page::clear);
+        }
+        self.sync.pass_barrier(self.time, self.global_since);
+    }
+}
