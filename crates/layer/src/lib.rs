@@ -5,6 +5,7 @@
 //! driver it asks in OpenCL, through [`Beneath`].
 
 mod beneath;
+pub mod callback;
 pub mod calls;
 mod chain;
 mod device;
