@@ -8,6 +8,7 @@ mod arguments;
 pub mod conditions;
 mod entry_points;
 mod error;
+pub mod footprint;
 mod handle;
 pub mod programs;
 mod query;

@@ -35,12 +35,16 @@ struct Setting {
 /// The arguments of one launch, with the memory objects that they point into.
 pub struct Arguments {
     values: Vec<Argument>,
-    _held: Vec<Arc<Memory>>,
+    held: Vec<Arc<Memory>>,
 }
 
 impl Arguments {
     pub fn values(&self) -> &[Argument] {
         &self.values
+    }
+
+    pub fn objects(&self) -> &[Arc<Memory>] {
+        &self.held
     }
 }
 
@@ -122,7 +126,7 @@ impl Kernel {
             }
             values.push(setting.argument.clone());
         }
-        Ok(Arguments { values, _held: held })
+        Ok(Arguments { values, held })
     }
 
     fn name_argument(&self, index: usize) -> String {

@@ -31,6 +31,7 @@ mod command;
 mod context;
 mod device;
 mod entry;
+mod footprint;
 mod impersonation;
 mod kernel;
 mod memory;

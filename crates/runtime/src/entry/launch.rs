@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use clarify_api::conditions::{NdRange, WorkSizes};
+use clarify_api::footprint::Observer;
 use clarify_api::sys::*;
 use clarify_api::{Events, List, Object, Result, ensure};
 use clarify_cpu::{Outcome, Range};
@@ -12,6 +13,7 @@ use super::buffer::buffer_for;
 use super::callback;
 use crate::command::{Enqueue, PendingLaunch, Work};
 use crate::device::{Device, V2_1};
+use crate::footprint;
 use crate::kernel::{Arguments, Kernel};
 
 pub fn clEnqueueNDRangeKernel(
@@ -39,7 +41,8 @@ fn launch(enqueue: Enqueue, kind: cl_command_type, kernel: cl_kernel, sizes: Wor
     }
     if range.global.contains(&0) {
         Device::get().require_version(V2_1, CL_INVALID_GLOBAL_WORK_SIZE, "a global size of 0")?;
-        return enqueue.mark(kind);
+        let observer = Observer::take();
+        return enqueue.run(kind, || observer.into_iter().for_each(|observer| observer.tell(&[])));
     }
     enqueue.try_run(kind, work(&kernel, range, arguments))
 }
@@ -49,12 +52,17 @@ fn work(kernel: &Kernel, range: NdRange, arguments: Arguments) -> Work {
     let widen = |sizes: [usize; 3]| sizes.map(|size| size as u64);
     let NdRange { dimensions, offset, global, local } = range;
     let range = Range { dimensions, offset: widen(offset), global: widen(global), local: local.map(widen) };
-    let pending = PendingLaunch::begin();
+    let (pending, observer) = (PendingLaunch::begin(), Observer::take());
     Box::new(move || {
         let _pending = pending;
         // SAFETY: each argument was checked against its parameter, and `arguments` keeps their memory alive.
-        let outcome = unsafe { code.launch(index, &range, arguments.values(), false) };
-        outcome.map(publish).map_err(|error| format!("cannot run `{}`: {error}", code.kernels()[index].name))
+        let outcome = unsafe { code.launch(index, &range, arguments.values(), observer.is_some()) };
+        let outcome = outcome.map_err(|error| format!("cannot run `{}`: {error}", code.kernels()[index].name))?;
+        if let Some(observer) = observer {
+            observer.tell(&footprint::touches(&outcome.footprint, arguments.objects()));
+        }
+        publish(outcome);
+        Ok(())
     })
 }
 
@@ -64,6 +72,7 @@ fn publish(outcome: Outcome) {
     }
     journal::count_launch();
     outcome.findings.into_iter().for_each(journal::finding);
+    outcome.not_checked.into_iter().for_each(journal::not_checked);
     if !outcome.printed.is_empty() {
         // SAFETY: the bytes are valid. C's own stream keeps them in order with what the program prints.
         unsafe {

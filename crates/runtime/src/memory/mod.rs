@@ -99,7 +99,7 @@ impl Memory {
         }
     }
 
-    fn root(&self) -> &Self {
+    pub fn root(&self) -> &Self {
         self.parent().map_or(self, |parent| parent.root())
     }
 

@@ -5,6 +5,7 @@
 mod support;
 
 mod buffers;
+mod footprints;
 mod images;
 mod kernels;
 mod objects;
