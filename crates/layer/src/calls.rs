@@ -6,6 +6,7 @@ use clarify_api::sys::*;
 use clarify_api::{Dispatch, EMPTY_TABLE, Error, Returned, entry_points, fail};
 
 use crate::chain::{self, Answer, Arguments, Call, Reply};
+use crate::command::{Command, Enqueued, Onward};
 
 macro_rules! write_calls {
     (() $($mark:tt $version:literal $name:ident($(($($argument:ident: $type:ty),+))*) [$($status:ident)?]
@@ -15,6 +16,11 @@ macro_rules! write_calls {
             $(fn $name(&self, call: Call<'_, $name>) -> Reply<$name> {
                 call.forward()
             })*
+
+            /// Shown each command, if a [`Decoder`](crate::command::Decoder) comes earlier in the chain.
+            fn enqueue(&self, command: &Command<'_>, onward: Onward<'_>) -> clarify_api::Result<Enqueued> {
+                onward.forward(command)
+            }
 
             /// Told of every call that is about to return an error to the program.
             fn failed(&self, _call: &'static str, _error: &Error) {}

@@ -46,7 +46,7 @@ pub type Reply<A> = Result<<A as Arguments>::Value>;
 #[derive(Clone, Copy)]
 pub struct Call<'a, A> {
     arguments: A,
-    later_checks: &'a [Box<dyn Check>],
+    pub(crate) later_checks: &'a [Box<dyn Check>],
     pub beneath: &'a Beneath,
 }
 

@@ -8,6 +8,7 @@ mod beneath;
 pub mod callback;
 pub mod calls;
 mod chain;
+pub mod command;
 mod device;
 mod source;
 

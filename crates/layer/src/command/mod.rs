@@ -1,0 +1,125 @@
+//! One description for every call that enqueues a command.
+//!
+//! The [`Decoder`] is a link of the chain. It shows each command to [`Check::enqueue`] of the checks after it, so that
+//! none of them needs a method for each of some thirty calls. A description holds the call's own values: arguments
+//! that make no sense are the driver's to refuse, and a call whose region cannot be read is [`Work::Other`].
+
+mod decode;
+
+use clarify_api::Result;
+use clarify_api::conditions::{ImageRegion, Rect};
+use clarify_api::sys::*;
+pub use decode::Decoder;
+
+use crate::{Beneath, Check};
+
+pub struct Command<'a> {
+    /// Counts the process's commands from 1.
+    pub id: u64,
+    pub call: &'static str,
+    pub queue: cl_command_queue,
+    pub waits: &'a [cl_event],
+    pub blocking: bool,
+    pub work: Work<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Work<'a> {
+    Marker,
+    Barrier,
+    /// A read, write or copy.
+    Transfer {
+        from: Place,
+        to: Place,
+    },
+    Fill(Place),
+    Launch(cl_kernel),
+    Native(&'a [cl_mem]),
+    Map(Place, cl_map_flags),
+    /// The object is null for SVM.
+    Unmap {
+        memory: cl_mem,
+        pointer: usize,
+    },
+    Migrate {
+        objects: &'a [cl_mem],
+        discards: bool,
+    },
+    /// The sizes may be left out, and 0 stands for the whole allocation.
+    MigrateSvm {
+        pointers: &'a [usize],
+        sizes: &'a [usize],
+        discards: bool,
+    },
+    /// Takes objects from OpenGL or EGL.
+    Acquire(&'a [cl_mem]),
+    Release(&'a [cl_mem]),
+    Other,
+}
+
+/// Some bytes, as a call names them.
+#[derive(Clone, Copy)]
+pub enum Place {
+    Buffer(cl_mem, Rect),
+    Image(cl_mem, ImageRegion),
+    /// By address: the host's memory, or SVM.
+    Pointer(Rect),
+    /// The other side of an image's transfer, whose extent follows from the image's. Without a buffer, `start` is an
+    /// address.
+    Pixels {
+        buffer: Option<cl_mem>,
+        start: usize,
+        pitches: (usize, usize),
+    },
+}
+
+impl Place {
+    pub fn object(self) -> Option<cl_mem> {
+        match self {
+            Self::Buffer(object, _) | Self::Image(object, _) => Some(object),
+            Self::Pixels { buffer, .. } => buffer,
+            Self::Pointer(_) => None,
+        }
+    }
+}
+
+impl<'a> Work<'a> {
+    /// The memory objects that the call names, so not a kernel's arguments.
+    pub fn objects(self) -> impl Iterator<Item = cl_mem> + use<'a> {
+        let (single, listed): (_, &[cl_mem]) = match self {
+            Self::Transfer { from, to } => ([from.object(), to.object()], &[]),
+            Self::Fill(place) | Self::Map(place, _) => ([place.object(), None], &[]),
+            Self::Unmap { memory, .. } => ([(!memory.is_null()).then_some(memory), None], &[]),
+            Self::Native(objects) | Self::Migrate { objects, .. } | Self::Acquire(objects) | Self::Release(objects) => {
+                ([None; 2], objects)
+            }
+            _ => ([None; 2], &[]),
+        };
+        single.into_iter().flatten().chain(listed.iter().copied())
+    }
+}
+
+/// What the driver gave for a command that it took.
+#[derive(Clone, Copy)]
+pub struct Enqueued {
+    /// Null if the program asked for none.
+    pub event: cl_event,
+    /// The address that the map of a memory object returned, and otherwise 0.
+    pub mapped: usize,
+}
+
+/// The rest of a command's way down.
+pub struct Onward<'a> {
+    later_checks: &'a [Box<dyn Check>],
+    call: &'a mut dyn FnMut() -> Result<Enqueued>,
+    pub beneath: &'a Beneath,
+}
+
+impl Onward<'_> {
+    pub fn forward(self, command: &Command<'_>) -> Result<Enqueued> {
+        match self.later_checks.split_first() {
+            Some((check, later_checks)) => check.enqueue(command, Onward { later_checks, ..self }),
+            None => (self.call)(),
+        }
+    }
+}
