@@ -2,6 +2,7 @@
 
 mod driver;
 mod explain;
+mod lsp;
 mod output;
 mod run;
 
@@ -18,6 +19,7 @@ use clarify_report::text::printable_lines;
 enum Command {
     Run(run::Run),
     Explain(explain::Explain),
+    Lsp(lsp::Lsp),
 }
 
 fn main() -> ExitCode {
@@ -26,6 +28,7 @@ fn main() -> ExitCode {
     let status = match Command::try_parse() {
         Ok(Command::Run(run)) => run.execute(),
         Ok(Command::Explain(explain)) => explain.execute(),
+        Ok(Command::Lsp(lsp)) => lsp.execute(),
         Err(usage) => usage.print().map(|()| if usage.use_stderr() { failed } else { 0 }).map_err(Into::into),
     };
     ExitCode::from(status.unwrap_or_else(|error| {

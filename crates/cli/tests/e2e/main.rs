@@ -10,6 +10,7 @@ mod faults;
 mod impersonation;
 mod kernels;
 mod loaders;
+mod lsp;
 mod reports;
 mod signals;
 mod support;
