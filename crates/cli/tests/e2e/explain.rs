@@ -2,19 +2,27 @@
 
 use std::fs;
 
+use clarify_front::{NoIncludes, Options, Profile};
+use clarify_lint::{Request, judge};
+use clarify_report::{Rule, Severity};
 use expect_test::expect_file;
+use strum::IntoEnumIterator;
 
 use crate::support::{Checked, Finish, Program, clarify, files, in_package, stem};
+
+const JUDGED_BY: &str = "are judged by `clarify check --profile ";
 
 const INTRODUCTION: &str = "\
 <!-- Made from crates/cli/rules by `UPDATE_EXPECT=1 cargo test -p clarify-cl explain`. Edit those files. -->
 
 # Rules
 
-`clarify explain RULE` prints each section of this page. An error means that the program did something undefined; a
-warning, that a fault is likely but may be harmless.
+`clarify explain RULE` prints each section of this page. For a `source` rule, an error means that a conforming compiler
+must refuse the program on that profile; a warning, that some compilers do, or that the code is useless or behaves
+differently elsewhere. For the other rules, an error means that the program did something undefined; a warning, that a
+fault is likely but may be harmless.
 
-The example kernels are tested. Each runs as 64 work-items in groups of 16, with buffers that hold the integers 0 to 63.
+The examples are tested. Those that run do so as 64 work-items in groups of 16, with buffers that hold the integers 0 to 63.
 
 | Rule | Meaning |
 |---|---|
@@ -42,6 +50,13 @@ fn each_file_is_the_page_of_a_rule() {
 }
 
 #[test]
+fn each_source_rule_has_a_page() {
+    let source_rules = Rule::iter().filter(|&rule| rule <= Rule::InvalidSource);
+    let lacking: Vec<_> = source_rules.filter(|rule| !in_package(&format!("rules/{rule}.md")).exists()).collect();
+    assert_eq!(lacking, []);
+}
+
+#[test]
 fn a_misspelt_rule_gets_a_suggestion() {
     let done = clarify(&["explain", "out-of-bound"]).finish();
     assert_eq!(done.status, 2);
@@ -53,11 +68,31 @@ fn bad_examples_break_their_rule_and_good_ones_none() {
     let host = Program::build("programs/example.c");
     for file in files("rules", "md") {
         let page = fs::read_to_string(&file).unwrap();
+        if page.contains(JUDGED_BY) {
+            let severity = if page.contains("Severity: error") { Severity::Error } else { Severity::Warning };
+            assert_eq!(judged(&page, "Bad"), [(stem(&file).parse().unwrap(), severity)], "{file:?}");
+            assert_eq!(judged(&page, "Good"), [], "{file:?}");
+            continue;
+        }
         let run = |heading| Checked::run(|run| run.env("KERNEL", example(&page, heading)).arg(&host).arg("good"));
         let (bad, good) = (run("Bad"), run("Good"));
         assert_eq!(bad.verdict(), (i32::from(page.contains("Severity: error")), vec![stem(&file)]), "{bad:#?}");
         assert_eq!(good.verdict(), (0, vec![]), "{file:?}: {good:#?}");
     }
+}
+
+/// The findings in a source rule's example, for the profile and options that its page names.
+fn judged(page: &str, heading: &str) -> Vec<(Rule, Severity)> {
+    let (arguments, _) = page.split_once(JUDGED_BY).unwrap().1.split_once('`').unwrap();
+    let (profile, options) = arguments.split_once(' ').unwrap_or((arguments, ""));
+    let request = Request {
+        name: "example.cl",
+        source: example(page, heading).as_bytes(),
+        options: &Options::parse(options).unwrap(),
+        profiles: &[Profile::named(profile).unwrap()],
+        allowed: &[],
+    };
+    judge(&request, &mut NoIncludes).findings.iter().map(|it| (it.finding.rule, it.finding.severity)).collect()
 }
 
 fn example<'a>(page: &'a str, heading: &str) -> &'a str {
