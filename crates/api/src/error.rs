@@ -37,6 +37,11 @@ impl Error {
         Self { object: object.expose_provenance(), ..self }
     }
 
+    /// What the call returns in spite of failing, which is mostly null.
+    pub fn object(&self) -> RawHandle {
+        std::ptr::with_exposed_provenance_mut(self.object)
+    }
+
     pub(crate) fn into_last_failure(self) -> cl_int {
         let code = self.code;
         // Exit handlers make calls after the thread's storage is gone.

@@ -36,7 +36,7 @@ impl Beneath {
     }
 
     /// Asks for the size of an answer, and then for the answer.
-    fn query<A: Arguments>(&self, question: impl Fn(usize, *mut c_void, *mut usize) -> A) -> Result<Info> {
+    pub(crate) fn query<A: Arguments>(&self, question: impl Fn(usize, *mut c_void, *mut usize) -> A) -> Result<Info> {
         let mut size = 0;
         // SAFETY: there is a place for the size, and none for the answer.
         unsafe { self.call(question(0, ptr::null_mut(), &raw mut size)) }?;

@@ -5,7 +5,7 @@
 use clarify_api::sys::*;
 use clarify_api::{Dispatch, EMPTY_TABLE, Error, Returned, entry_points, fail};
 
-use crate::chain::{self, Answer, Arguments, Call, Reply};
+use crate::chain::{self, Answer, Arguments, Call, Parameter, Reply};
 use crate::command::{Command, Enqueued, Onward};
 
 macro_rules! write_calls {
@@ -24,6 +24,15 @@ macro_rules! write_calls {
 
             /// Told of every call that is about to return an error to the program.
             fn failed(&self, _call: &'static str, _error: &Error) {}
+
+            /// Told when the process ends normally, after every exit handler. The driver's have run too, so it must
+            /// not be called.
+            fn exiting(&self) {}
+
+            /// Whether this check keeps the table of objects. Without one that does, calls have no site.
+            fn follows_objects(&self) -> bool {
+                false
+            }
         }
 
         $(
@@ -44,6 +53,15 @@ macro_rules! write_calls {
                     // SAFETY: as the caller promises.
                     let answer = unsafe { entry($($(self.$argument,)+)* $(&raw mut $status)?) };
                     answer.into_reply(&[$($status)?])
+                }
+
+                #[inline(always)]
+                fn parameters(&self, mut _visit: impl FnMut(&[Parameter<'_>])) {
+                    $(_visit(&[$(Parameter {
+                        name: stringify!($argument),
+                        c_type: stringify!($type),
+                        value: &self.$argument,
+                    }),+]);)*
                 }
 
                 fn offer(call: Call<'_, Self>, check: &dyn Check) -> Reply<Self> {

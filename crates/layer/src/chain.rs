@@ -1,6 +1,7 @@
 //! How a call travels from the program through the checks to the driver.
 #![allow(unsafe_code)]
 
+use std::any::Any;
 use std::ops::Deref;
 use std::sync::OnceLock;
 
@@ -9,11 +10,13 @@ use clarify_api::{Dispatch, Error, RawHandle, Result, guarded, take_last_failure
 use clarify_report::journal;
 
 use crate::calls::SHELLS;
-use crate::{Beneath, Check};
+use crate::{Beneath, CallSite, Check, exit, objects};
 
 struct Layer {
     checks: Vec<Box<dyn Check>>,
     beneath: Beneath,
+    /// Whether a check keeps the table of objects, and so wants to know where calls come from.
+    follows_objects: bool,
 }
 
 /// A C entry point has no state of its own, so a library holds one layer.
@@ -21,8 +24,40 @@ static LAYER: OnceLock<Layer> = OnceLock::new();
 
 /// Puts `checks` on top of `beneath`, and gives the table that leads into them. Only the first stacking counts.
 pub fn stack(checks: Vec<Box<dyn Check>>, beneath: Beneath) -> &'static Dispatch {
-    LAYER.get_or_init(|| Layer { checks, beneath });
+    LAYER.get_or_init(|| {
+        exit::watch();
+        Layer { follows_objects: checks.iter().any(|check| check.follows_objects()), checks, beneath }
+    });
     &SHELLS
+}
+
+pub(crate) fn tell_of_exit() {
+    LAYER.get().into_iter().flat_map(|layer| &layer.checks).for_each(|check| check.exiting());
+}
+
+/// One argument of any call.
+pub struct Parameter<'a> {
+    pub name: &'static str,
+    /// As the list of entry points spells it. To Rust all handles have one type.
+    pub c_type: &'static str,
+    pub value: &'a dyn Any,
+}
+
+impl Parameter<'_> {
+    pub fn get<T: Copy + 'static>(&self) -> Option<T> {
+        self.value.downcast_ref().copied()
+    }
+}
+
+/// Where a command's event goes, if the caller wants it.
+pub fn event_place(arguments: &impl Arguments) -> Option<*mut cl_event> {
+    let mut place = None;
+    arguments.parameters(|group| {
+        if let Some(last @ Parameter { c_type: "*mut cl_event", .. }) = group.last() {
+            place = last.get::<*mut cl_event>();
+        }
+    });
+    place.filter(|place| !place.is_null())
 }
 
 /// The arguments of one entry point, less the place for its status.
@@ -34,6 +69,9 @@ pub trait Arguments: Copy {
     /// # Safety
     /// The arguments keep the specification's promises about pointers.
     unsafe fn call_through(self, table: &Dispatch) -> Reply<Self>;
+
+    /// Visits the arguments in order. Those that belong together, such as a count and its list, come as one group.
+    fn parameters(&self, visit: impl FnMut(&[Parameter<'_>]));
 
     /// Calls the method that `check` has for this entry point.
     fn offer(call: Call<'_, Self>, check: &dyn Check) -> Reply<Self>;
@@ -48,6 +86,9 @@ pub struct Call<'a, A> {
     arguments: A,
     pub(crate) later_checks: &'a [Box<dyn Check>],
     pub beneath: &'a Beneath,
+    pub site: CallSite,
+    /// Whether the command's event belongs in the table. One that only a check asks for does not.
+    gives_event: bool,
 }
 
 impl<A> Deref for Call<'_, A> {
@@ -72,8 +113,15 @@ impl<A: Arguments> Call<'_, A> {
     pub unsafe fn forward_with(self, arguments: A) -> Reply<A> {
         match self.later_checks.split_first() {
             Some((check, later_checks)) => A::offer(Call { arguments, later_checks, ..self }, &**check),
-            // SAFETY: as the caller promises.
-            None => unsafe { self.beneath.call(arguments) },
+            None => {
+                // SAFETY: as the caller promises.
+                let value = unsafe { self.beneath.call(arguments) }?;
+                if let Some(place) = event_place(&arguments).filter(|_| self.gives_event) {
+                    // SAFETY: the call succeeded, so the driver has put an event there.
+                    objects::add_command_event(unsafe { place.read_unaligned() }, &arguments, self.site);
+                }
+                Ok(value)
+            }
         }
     }
 }
@@ -85,8 +133,11 @@ pub(crate) unsafe fn enter<A: Arguments>(arguments: A) -> Reply<A> {
         A::NAME,
         |message| journal::failure(message),
         || {
-            let Layer { checks, beneath } = LAYER.get().expect("the shells are given out only after stacking");
-            let reply = Call { arguments, later_checks: checks, beneath }.forward();
+            let layer = LAYER.get().expect("the shells are given out only after stacking");
+            let Layer { checks, beneath, follows_objects } = layer;
+            let site = if *follows_objects { CallSite::capture() } else { CallSite::UNKNOWN };
+            let gives_event = *follows_objects && event_place(&arguments).is_some();
+            let reply = Call { arguments, later_checks: checks, beneath, site, gives_event }.forward();
             reply.inspect_err(|error| checks.iter().for_each(|check| check.failed(A::NAME, error)))
         },
     )

@@ -10,19 +10,29 @@ pub mod calls;
 mod chain;
 pub mod command;
 mod device;
+mod exit;
+pub mod objects;
+mod report;
+pub mod site;
 mod source;
 
 pub use beneath::{Beneath, Info};
 pub use calls::Check;
-pub use chain::{Arguments, Call, Reply, stack};
+pub use chain::{Arguments, Call, Parameter, Reply, event_place, stack};
 use clarify_report::Checks;
 use clarify_report::journal::Settings;
+pub use report::Report;
+pub use site::CallSite;
 
 /// The checks that a run asks for, from the program's side down.
 pub fn chain_for(settings: &Settings) -> Vec<Box<dyn Check>> {
     let mut chain: Vec<Box<dyn Check>> = Vec::new();
     if settings.checks.contains(Checks::SOURCE) {
         chain.push(Box::new(source::SourceRules::new(settings)));
+    }
+    if settings.checks.contains(Checks::HOST) {
+        // Last, so that the other checks find a new object in the table when their call returns.
+        chain.push(Box::new(objects::Tracker));
     }
     chain
 }

@@ -1,0 +1,43 @@
+//! Tells the checks of a normal exit, once the program has released all that it will.
+//!
+//! Exit handlers run in reverse order of registration, and the libraries' destructors after those, in an order that we
+//! cannot choose. But a handler that is registered by a destructor runs after all of them.
+#![allow(unsafe_code)]
+
+use std::ffi::{c_int, c_void};
+use std::sync::OnceLock;
+use std::{process, ptr};
+
+use clarify_api::catch_panic;
+use clarify_report::journal;
+
+/// The process that the checks' state describes. A forked child has a copy of that state, but not its duties.
+static WATCHED: OnceLock<u32> = OnceLock::new();
+
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static DESTRUCTOR: extern "C" fn() = queue_last_handler;
+
+unsafe extern "C" {
+    fn on_exit(handler: extern "C" fn(c_int, *mut c_void), data: *mut c_void) -> c_int;
+}
+
+pub(crate) fn watch() {
+    WATCHED.get_or_init(process::id);
+}
+
+extern "C" fn queue_last_handler() {
+    if WATCHED.get() == Some(&process::id()) {
+        // SAFETY: the library is never unloaded, so the handler stays callable.
+        unsafe { on_exit(last_handler, ptr::null_mut()) };
+    }
+}
+
+extern "C" fn last_handler(status: c_int, _: *mut c_void) {
+    // A program that gives up need not tidy up.
+    if status == 0
+        && let Err(panic) = catch_panic(crate::chain::tell_of_exit)
+    {
+        journal::failure(format!("the checks at exit failed inside Clarify: {panic}"));
+    }
+}

@@ -1,0 +1,91 @@
+//! A kernel and its current arguments.
+
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
+use smallvec::SmallVec;
+
+use super::{Kind, Object, find};
+use crate::CallSite;
+
+pub struct Kernel {
+    pub name: String,
+    pub program: Arc<Object>,
+    pub(super) arguments: Mutex<Vec<Option<Argument>>>,
+    pub(super) indirect: Mutex<Vec<Arc<Object>>>,
+}
+
+impl Kernel {
+    /// A copy, with a gap for each that has not been set.
+    pub fn arguments(&self) -> Vec<Option<Argument>> {
+        self.arguments.lock().clone()
+    }
+
+    /// As [`Kernel::arguments`], without the copy. No call may be forwarded while this is held.
+    pub fn lock_arguments(&self) -> MutexGuard<'_, Vec<Option<Argument>>> {
+        self.arguments.lock()
+    }
+
+    /// The SVM allocations that `clSetKernelExecInfo` says it reaches through pointers in memory.
+    pub fn indirect(&self) -> Vec<Arc<Object>> {
+        self.indirect.lock().clone()
+    }
+}
+
+#[derive(Clone)]
+pub struct Argument {
+    pub value: Value,
+    pub site: CallSite,
+    pub thread: u32,
+}
+
+#[derive(Clone)]
+pub enum Value {
+    /// A memory object, a sampler or a queue.
+    Object(Arc<Object>),
+    Svm {
+        address: usize,
+        allocation: Option<Arc<Object>>,
+    },
+    /// The size of local memory, or of a null buffer.
+    Local(usize),
+    Bytes(SmallVec<[u8; 16]>),
+}
+
+impl Value {
+    /// What `clSetKernelArg` was given. Drivers need not tell a parameter's type, so a handle is known by its value.
+    pub(crate) fn new(size: usize, bytes: Option<&[u8]>) -> Self {
+        let Some(bytes) = bytes else { return Self::Local(size) };
+        let can_be_passed = |object: &Arc<Object>| matches!(object.kind(), Kind::Memory | Kind::Sampler | Kind::Queue);
+        let object = Self::handle_in(bytes).and_then(find).filter(can_be_passed);
+        object.map_or_else(|| Self::Bytes(bytes.into()), Self::Object)
+    }
+
+    pub(crate) fn handle_in(bytes: &[u8]) -> Option<clarify_api::RawHandle> {
+        Some(std::ptr::with_exposed_provenance_mut(usize::from_ne_bytes(bytes.try_into().ok()?)))
+    }
+
+    pub(crate) fn svm(address: usize) -> Self {
+        Self::Svm { address, allocation: super::svm_at(address) }
+    }
+
+    /// The object or SVM allocation that it names.
+    pub fn object(&self) -> Option<&Arc<Object>> {
+        match self {
+            Self::Object(object) => Some(object),
+            Self::Svm { allocation, .. } => allocation.as_ref(),
+            Self::Local(_) | Self::Bytes(_) => None,
+        }
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Object(a), Self::Object(b)) => a.id == b.id,
+            (Self::Svm { address: a, .. }, Self::Svm { address: b, .. }) | (Self::Local(a), Self::Local(b)) => a == b,
+            (Self::Bytes(a), Self::Bytes(b)) => a == b,
+            _ => false,
+        }
+    }
+}

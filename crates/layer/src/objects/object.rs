@@ -1,0 +1,229 @@
+//! One object of the program.
+
+use std::any::Any;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::{fmt, ptr};
+
+use clarify_api::RawHandle;
+use clarify_api::conditions::ImageShape;
+use clarify_api::sys::*;
+
+use super::Kernel;
+use crate::CallSite;
+
+/// How many types of state the checks can keep with one object.
+const STATES: usize = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    Context,
+    Queue,
+    Memory,
+    Svm,
+    Sampler,
+    Program,
+    Kernel,
+    Event,
+    SubDevice,
+}
+
+impl Kind {
+    pub(super) const COUNT: usize = Self::SubDevice as usize + 1;
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Context => "context",
+            Self::Queue => "queue",
+            Self::Memory => "memory object",
+            Self::Svm => "SVM allocation",
+            Self::Sampler => "sampler",
+            Self::Program => "program",
+            Self::Kernel => "kernel",
+            Self::Event => "event",
+            Self::SubDevice => "sub-device",
+        }
+    }
+}
+
+/// Unlike a handle, it is never used again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId {
+    pub kind: Kind,
+    /// Counts from 1 within the kind.
+    pub number: u64,
+}
+
+pub struct Object {
+    pub id: ObjectId,
+    pub created: CallSite,
+    /// Absent for contexts and devices.
+    pub context: Option<Arc<Object>>,
+    pub details: Details,
+    handle: usize,
+    pub(super) references: AtomicU32,
+    pub(super) adopted: bool,
+    /// The driver has handed the handle back, by a query or to a callback, so it may be used without a reference.
+    pub(super) lent: AtomicBool,
+    pub(super) released: OnceLock<CallSite>,
+    states: [OnceLock<Box<dyn Any + Send + Sync>>; STATES],
+}
+
+pub enum Details {
+    Context,
+    Queue(Queue),
+    Memory(Box<Memory>),
+    Svm(Svm),
+    Sampler,
+    Program,
+    Kernel(Box<Kernel>),
+    Event(Event),
+    SubDevice,
+}
+
+pub struct Queue {
+    pub(super) device: usize,
+    pub(super) properties: AtomicU64,
+}
+
+impl Queue {
+    pub fn device(&self) -> cl_device_id {
+        ptr::with_exposed_provenance_mut(self.device)
+    }
+
+    pub fn properties(&self) -> cl_command_queue_properties {
+        self.properties.load(Ordering::Relaxed)
+    }
+
+    pub fn is_out_of_order(&self) -> bool {
+        self.properties() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0
+    }
+}
+
+pub struct Memory {
+    pub kind: cl_mem_object_type,
+    /// With those that it inherits.
+    pub flags: cl_mem_flags,
+    pub size: usize,
+    /// The address of its first byte if it has `CL_MEM_USE_HOST_PTR`, or else 0.
+    pub host: usize,
+    /// What a sub-buffer or an image was made over.
+    pub parent: Option<Arc<Object>>,
+    /// In the parent.
+    pub offset: usize,
+    pub image: Option<ImageShape>,
+    /// Made from an object of OpenGL or EGL.
+    pub shared_with_gl: bool,
+}
+
+pub struct Svm {
+    pub size: usize,
+    pub flags: cl_svm_mem_flags,
+}
+
+#[derive(Default)]
+pub struct Event {
+    /// Present if we saw its command.
+    pub queue: Option<Arc<Object>>,
+    pub is_user: bool,
+}
+
+macro_rules! views {
+    ($($name:ident: $variant:ident),*) => {$(
+        pub fn $name(&self) -> Option<&$variant> {
+            if let Details::$variant(details) = &self.details { Some(details) } else { None }
+        }
+    )*};
+}
+
+impl Object {
+    /// An object to which the program has one reference.
+    pub(super) fn new(handle: RawHandle, created: CallSite, context: Option<Arc<Self>>, details: Details) -> Self {
+        static MADE: [AtomicU64; Kind::COUNT] = [const { AtomicU64::new(0) }; Kind::COUNT];
+        let kind = details.kind();
+        let id = ObjectId { kind, number: MADE[kind as usize].fetch_add(1, Ordering::Relaxed) + 1 };
+        let (adopted, lent, released, states) = Default::default();
+        let (handle, references) = (handle.expose_provenance(), AtomicU32::new(1));
+        Self { id, created, context, details, handle, references, adopted, lent, released, states }
+    }
+
+    views!(queue: Queue, memory: Memory, svm: Svm, kernel: Kernel, event: Event);
+
+    pub fn kind(&self) -> Kind {
+        self.id.kind
+    }
+
+    /// For an SVM allocation, its address.
+    pub fn handle(&self) -> RawHandle {
+        ptr::with_exposed_provenance_mut(self.handle)
+    }
+
+    /// The program's own.
+    pub fn references(&self) -> u32 {
+        self.references.load(Ordering::Relaxed)
+    }
+
+    /// Whether it was made by a call that we did not see. Its references are then a guess.
+    pub fn is_adopted(&self) -> bool {
+        self.adopted
+    }
+
+    /// Where the program gave up its right to use the object, if it has.
+    pub fn released(&self) -> Option<CallSite> {
+        let usable = self.references() > 0 || self.adopted || self.lent.load(Ordering::Relaxed);
+        self.released.get().copied().filter(|_| !usable)
+    }
+
+    /// The memory object that owns this one's bytes, and where they start in it.
+    pub fn root(self: &Arc<Self>) -> (&Arc<Self>, usize) {
+        match self.memory() {
+            Some(Memory { parent: Some(parent), offset, .. }) => {
+                let (root, start) = parent.root();
+                (root, start + offset)
+            }
+            _ => (self, 0),
+        }
+    }
+
+    /// What a check keeps with this object. It is made at its first use.
+    pub fn state<T: Any + Default + Send + Sync>(&self) -> &T {
+        let mut states = self.states.iter().map(|slot| slot.get_or_init(|| Box::new(T::default())));
+        states.find_map(|state| state.downcast_ref()).expect("an object has room for every check's state")
+    }
+
+    pub fn noun(&self) -> &'static str {
+        match &self.details {
+            Details::Memory(memory) if memory.image.is_some() => "image",
+            Details::Memory(memory) if memory.kind == CL_MEM_OBJECT_PIPE => "pipe",
+            Details::Memory(memory) if memory.parent.is_some() => "sub-buffer",
+            Details::Memory(_) => "buffer",
+            Details::Event(event) if event.is_user => "user event",
+            _ => self.kind().noun(),
+        }
+    }
+}
+
+impl Details {
+    fn kind(&self) -> Kind {
+        match self {
+            Self::Context => Kind::Context,
+            Self::Queue(_) => Kind::Queue,
+            Self::Memory(_) => Kind::Memory,
+            Self::Svm(_) => Kind::Svm,
+            Self::Sampler => Kind::Sampler,
+            Self::Program => Kind::Program,
+            Self::Kernel(_) => Kind::Kernel,
+            Self::Event(_) => Kind::Event,
+            Self::SubDevice => Kind::SubDevice,
+        }
+    }
+}
+
+impl fmt::Display for Object {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.kernel() {
+            Some(kernel) => write!(f, "kernel `{}`", kernel.name),
+            None => write!(f, "{} {}", self.noun(), self.id.number),
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Puts a finding about the host's calls together.
+
+use clarify_report::{Finding, Rule, Severity, journal};
+
+use crate::CallSite;
+use crate::objects::Object;
+
+#[must_use = "a report does nothing until it is sent"]
+pub struct Report {
+    finding: Finding,
+    kernels: Vec<String>,
+}
+
+impl Report {
+    pub fn new(rule: Rule, severity: Severity, message: impl Into<String>) -> Self {
+        let (profiles, locations, notes) = Default::default();
+        let finding =
+            Finding { rule, severity, message: message.into(), count: 1, profiles, locations, notes, help: None };
+        Self { finding, kernels: Vec::new() }
+    }
+
+    pub fn error(rule: Rule, message: impl Into<String>) -> Self {
+        Self::new(rule, Severity::Error, message)
+    }
+
+    pub fn warning(rule: Rule, message: impl Into<String>) -> Self {
+        Self::new(rule, Severity::Warning, message)
+    }
+
+    /// Points at a call. The first is the main one, by which repeats are counted.
+    pub fn at(mut self, site: CallSite, label: impl Into<String>) -> Self {
+        self.finding.locations.push(site.location(label));
+        self
+    }
+
+    /// Points at the call that made `object`.
+    pub fn created(self, object: &Object) -> Self {
+        let how = if object.is_adopted() { "first seen" } else { "created" };
+        self.at(object.created, format!("{object} was {how} here"))
+    }
+
+    /// Names a kernel that takes part, so that the rule can be allowed for it.
+    pub fn kernel(mut self, name: impl Into<String>) -> Self {
+        self.kernels.push(name.into());
+        self
+    }
+
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.finding.notes.push(note.into());
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.finding.help = Some(help.into());
+        self
+    }
+
+    pub fn times(mut self, count: u64) -> Self {
+        self.finding.count = count;
+        self
+    }
+
+    pub fn send(self) {
+        journal::finding(self.finding);
+    }
+}
