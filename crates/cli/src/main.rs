@@ -1,9 +1,12 @@
 //! The `clarify` command. Each subcommand has a module, which owns its arguments and its exit statuses.
 
+mod check;
 mod driver;
 mod explain;
 mod lsp;
 mod output;
+mod profile;
+mod project;
 mod run;
 
 use std::env;
@@ -18,17 +21,21 @@ use clarify_report::text::printable_lines;
 #[command(name = "clarify", version)]
 enum Command {
     Run(run::Run),
+    Check(check::Check),
     Explain(explain::Explain),
     Lsp(lsp::Lsp),
+    Profile(profile::Profiles),
 }
 
 fn main() -> ExitCode {
     // Under `run` the small statuses belong to the program.
-    let failed = if env::args_os().nth(1).is_some_and(|verb| verb == "run") { run::FAILED } else { 2 };
+    let failed = if env::args_os().nth(1).is_some_and(|verb| verb == "run") { run::FAILED } else { check::FAILED };
     let status = match Command::try_parse() {
         Ok(Command::Run(run)) => run.execute(),
+        Ok(Command::Check(check)) => check.execute(),
         Ok(Command::Explain(explain)) => explain.execute(),
         Ok(Command::Lsp(lsp)) => lsp.execute(),
+        Ok(Command::Profile(profiles)) => profiles.execute(),
         Err(usage) => usage.print().map(|()| if usage.use_stderr() { failed } else { 0 }).map_err(Into::into),
     };
     ExitCode::from(status.unwrap_or_else(|error| {

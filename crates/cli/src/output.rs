@@ -1,7 +1,7 @@
 //! Where a report goes, and in which form.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anstream::stream::{AsLockedWrite, RawStream};
@@ -33,4 +33,15 @@ impl Output {
         let file = File::create(path).with_context(|| format!("cannot write the report to {}", path.display()))?;
         Ok(Box::new(AutoStream::new(file, colours)))
     }
+}
+
+/// Writes rows of one length, with their columns aligned.
+pub fn write_table(rows: impl Iterator<Item = Vec<String>>, out: &mut dyn Write) -> io::Result<()> {
+    let rows: Vec<_> = rows.collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or_default();
+    let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
+    rows.iter().try_for_each(|row| {
+        let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}")).collect();
+        writeln!(out, "{}", cells.join("  ").trim_end())
+    })
 }

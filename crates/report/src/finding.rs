@@ -52,6 +52,13 @@ pub(crate) struct Fault {
 }
 
 impl Finding {
+    /// The notes, with one for the profiles and one for the count.
+    pub(crate) fn all_notes(&self) -> impl Iterator<Item = String> {
+        let profiles = (!self.profiles.is_empty()).then(|| format!("on {}", self.profiles.join(", ")));
+        let repeats = (self.count > 1).then(|| format!("happened {} times; this is one of them", self.count));
+        profiles.into_iter().chain(self.notes.iter().cloned()).chain(repeats)
+    }
+
     pub(crate) fn fault(&self) -> Fault {
         let place = match self.locations.first() {
             Some(main) => Location { label: String::new(), ..main.clone() },

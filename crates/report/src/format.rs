@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use strum::{EnumString, VariantNames};
 
-use crate::{Finding, human};
+use crate::{Finding, Rule, human, sarif};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase")]
@@ -13,15 +13,31 @@ pub enum Format {
     Human,
     /// One finding a line.
     Json,
+    /// SARIF 2.1.0.
+    Sarif,
+}
+
+/// What a command has to say. Only SARIF has a place for more than the findings.
+pub struct Report<'a> {
+    pub findings: Vec<&'a Finding>,
+    /// What Clarify cannot check.
+    pub not_checked: Vec<&'a String>,
+    /// What kept the command from doing its job.
+    pub failures: Vec<&'a String>,
+    /// A rule's page, in Markdown: a heading, a summary and the rest.
+    pub page: fn(Rule) -> Option<&'static str>,
 }
 
 impl Format {
-    pub fn write<'a>(self, findings: impl IntoIterator<Item = &'a Finding>, out: &mut dyn Write) -> io::Result<()> {
-        for finding in findings {
-            match self {
-                Self::Human => writeln!(out, "{}\n", human::coloured(finding))?,
-                Self::Json => writeln!(out, "{}", serde_json::to_string(finding)?)?,
+    pub fn write(self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Human => human::write(&report.findings, out)?,
+            Self::Json => {
+                for finding in &report.findings {
+                    writeln!(out, "{}", serde_json::to_string(finding)?)?;
+                }
             }
+            Self::Sarif => sarif::write(report, out)?,
         }
         out.flush()
     }

@@ -1,12 +1,18 @@
 //! Findings as a person reads them: the message, each source line with its carets, the notes and the mend.
 
+use std::collections::HashSet;
 use std::fmt;
+use std::io::{self, Write};
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet, Title};
+use indexmap::IndexMap;
 
-use crate::text::{printable, printable_lines};
+use crate::text::{counted, printable, printable_lines};
 use crate::{Finding, Location, Severity};
+
+/// How many findings of a source rule are shown in full.
+const SHOWN: usize = 5;
 
 /// Plain text, as in a build log, with no line break at the end.
 impl fmt::Display for Finding {
@@ -15,24 +21,43 @@ impl fmt::Display for Finding {
     }
 }
 
-/// The same text with ANSI colours.
-pub fn coloured(finding: &Finding) -> String {
-    Renderer::styled().render(&[group(finding)])
+/// The same text with ANSI colours. One habit can break a source rule on every line, so only the first few findings of
+/// such a rule are shown.
+pub fn write(findings: &[&Finding], out: &mut dyn Write) -> io::Result<()> {
+    let mut show = |group| writeln!(out, "{}\n", Renderer::styled().render(&[group]));
+    let mut by_rule: IndexMap<_, Vec<_>> = IndexMap::new();
+    for &finding in findings {
+        if !finding.profiles.is_empty() {
+            let alike = by_rule.entry((finding.rule, finding.severity)).or_default();
+            alike.push(finding);
+            if alike.len() > SHOWN {
+                continue;
+            }
+        }
+        show(group(finding))?;
+    }
+    by_rule.values().filter(|alike| alike.len() > SHOWN).try_for_each(|alike| show(tally(&alike[SHOWN..])))
 }
 
-fn group(finding: &Finding) -> Group<'static> {
+fn tally(rest: &[&Finding]) -> Group<'static> {
+    let files: HashSet<_> = rest.iter().map(|finding| finding.locations.first().map(|main| &main.file)).collect();
+    let files = counted(files.len() as u64, "file", "files");
+    Group::with_title(title(rest[0], &format!("{} more in {files}; `--format json` lists them all", rest.len())))
+}
+
+fn title(finding: &Finding, text: &str) -> Title<'static> {
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
     };
-    let title = level.primary_title(printable(&finding.message)).id(<&str>::from(finding.rule));
+    level.primary_title(printable(text)).id(<&str>::from(finding.rule))
+}
+
+fn group(finding: &Finding) -> Group<'static> {
     let lines = finding.locations.chunk_by(|a, b| (&a.file, a.line, &a.text) == (&b.file, b.line, &b.text));
-    let profiles = (!finding.profiles.is_empty()).then(|| format!("on {}", finding.profiles.join(", ")));
-    let repeats = (finding.count > 1).then(|| format!("happened {} times; this is one of them", finding.count));
-    let notes = profiles.iter().chain(&finding.notes).chain(&repeats);
-    Group::with_title(title)
+    Group::with_title(title(finding, &finding.message))
         .elements(lines.enumerate().flat_map(|(index, places)| line(places, index == 0)))
-        .elements(notes.map(|note| Level::NOTE.message(printable_lines(note))))
+        .elements(finding.all_notes().map(|note| Level::NOTE.message(printable_lines(&note))))
         .elements(finding.help.iter().map(|help| Level::HELP.message(printable_lines(help))))
 }
 

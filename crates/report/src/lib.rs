@@ -8,11 +8,12 @@ mod format;
 mod human;
 pub mod journal;
 mod rule;
+mod sarif;
 pub mod suggest;
 pub mod text;
 
 pub use checks::{Checks, UnknownCheck};
 pub use config::{Choices, Config, ConfigError};
 pub use finding::{Finding, Location, Severity};
-pub use format::Format;
+pub use format::{Format, Report};
 pub use rule::{Rule, UnknownRule};

@@ -20,3 +20,8 @@ fn visible(character: char) -> char {
         _ => character,
     }
 }
+
+/// Such as "1 launch" or "2 launches".
+pub fn counted(count: u64, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}

@@ -86,7 +86,7 @@ impl Run {
             writeln!(std::io::stderr(), "clarify: {}", printable(&format!("{error:#}")))?;
         }
         let summary = Summary { outcome: &outcome, checks: self.checks, ending };
-        let written = self.output.format.write(outcome.findings(), &mut report);
+        let written = self.output.format.write(&outcome.report(crate::explain::page), &mut report);
         write!(std::io::stderr(), "{summary}")?;
         written.context("cannot write the report")?;
         Ok(summary.status())

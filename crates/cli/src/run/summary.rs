@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use clarify_report::journal::Outcome;
-use clarify_report::text::printable_lines;
+use clarify_report::text::{counted, printable_lines};
 use clarify_report::{Checks, Severity};
 use signal_hook::low_level::signal_name;
 
@@ -97,10 +97,6 @@ fn reasons<'a>(kind: &str, reasons: impl ExactSizeIterator<Item = (&'a String, &
         format!("{kind}: {}{repeats}", printable_lines(reason).replace('\n', "\n    "))
     });
     shown.chain(rest).collect()
-}
-
-fn counted(count: u64, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 
 use super::format::{Counter, EXTENSION, Entry, Line, TABLE_BYTES};
 use crate::finding::{Fault, Finding};
+use crate::{Report, Rule};
 
 /// All that the processes of a run recorded, in the order of first occurrence.
 #[derive(Debug, Default)]
@@ -45,6 +46,11 @@ impl Outcome {
     pub fn save_sources(&mut self, run: &Path, lasting: &Path) -> io::Result<()> {
         let mut locations = self.findings.values_mut().flat_map(|finding| &mut finding.locations);
         locations.try_for_each(|location| super::sources::save(location, run, lasting))
+    }
+
+    pub fn report(&self, page: fn(Rule) -> Option<&'static str>) -> Report<'_> {
+        let (not_checked, failures) = (self.not_checked.keys().collect(), self.failures.keys().collect());
+        Report { findings: self.findings().collect(), not_checked, failures, page }
     }
 
     fn add_process(&mut self, file: &[u8]) {
