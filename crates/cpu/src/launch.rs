@@ -76,6 +76,8 @@ impl Image {
 #[derive(Debug, Default)]
 pub struct Outcome {
     pub findings: Vec<Finding>,
+    /// Each finding about the unwritten bytes of an argument, with that argument, both by index.
+    pub unwritten_sources: Vec<(usize, usize)>,
     /// What the kernel gave to `printf`.
     pub printed: Vec<u8>,
     /// What could not be checked, and why.

@@ -71,6 +71,9 @@ impl Program {
     /// Runs a kernel to its end, on the calling thread and the pool. Any number of threads may do so at once.
     /// Asking for its `footprint` slows it down.
     ///
+    /// After the arguments for the parameters may come buffers that the kernel reaches only through pointers in
+    /// memory. These are in the order of their addresses, do not overlap one another, and have no shadow.
+    ///
     /// # Safety
     /// The arguments suit the kernel's parameters, and the memory that they name stays valid throughout.
     #[allow(unsafe_code)]
@@ -88,12 +91,13 @@ impl Program {
         let link = || compile::link(&self.module, &self.module.kernels[kernel], &self.statics).map(Arc::new);
         let linked = compiled.linked.get_or_init(|| on_compiler_thread(link)).as_ref().map_err(Clone::clone)?;
         let mut partition = Partition::new(range, linked.sees_groups, self.settings.width, thread_count());
-        let mut fixed = specialisation(&partition, arguments, footprint);
+        let direct = &arguments[..linked.kernel.params.len()];
+        let mut fixed = specialisation(&partition, direct, footprint);
         if self.settings.checks.contains(Checks::RACES) {
-            fixed.aliased = any_overlap(arguments);
+            fixed.aliased = any_overlap(direct);
             fixed.single_row = range.global[1..] == [1, 1] && range.offset[0] + range.global[0] <= 1 << 31;
         }
-        let variant = self.variant(compiled, linked, &mut fixed, arguments)?;
+        let variant = self.variant(compiled, linked, &mut fixed, direct)?;
         partition.arrangement = fixed.arrangement;
         let launch = Launch { variant: &variant, range, partition, arguments };
         // SAFETY: as the caller promises.

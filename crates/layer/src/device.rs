@@ -2,7 +2,7 @@
 
 use clarify_api::sys::*;
 use clarify_api::{Result, error};
-use clarify_front::{DeviceInfo, DeviceType, Limits, Profile};
+use clarify_front::{DeviceInfo, DeviceType, Limits, Profile, Svm};
 
 use crate::{Beneath, Info};
 
@@ -45,6 +45,7 @@ impl Beneath {
                 constant_buffer: ask(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)?.value()?,
                 work_group_size: ask(CL_DEVICE_MAX_WORK_GROUP_SIZE)?.value::<usize>()? as u64,
                 sub_group_size: sub_group_size.into_iter().flatten().next().unwrap_or(Limits::DEFAULT_SUB_GROUP_SIZE),
+                svm: Svm::from_capabilities(ask(CL_DEVICE_SVM_CAPABILITIES).and_then(|bits| bits.value()).unwrap_or(0)),
             },
         })
     }

@@ -7,7 +7,7 @@ use std::time::Instant;
 use clarify_api::conditions::ImageLimits;
 use clarify_api::sys::*;
 use clarify_api::{Handle, Object, Result, ensure};
-use clarify_front::{DeviceType, Feature, Profile, Version};
+use clarify_front::{DeviceType, Feature, Profile, Svm, Version};
 use clarify_report::journal;
 
 use crate::impersonation;
@@ -106,6 +106,17 @@ impl Device {
 
     pub fn require_images(&self) -> Result<()> {
         ensure!(self.has(Feature::Images), CL_INVALID_OPERATION, "the device has no images");
+        Ok(())
+    }
+
+    pub fn require_svm(&self, kind: Svm) -> Result<()> {
+        ensure!(self.profile.limits.svm >= kind, CL_INVALID_OPERATION, "the device has no {kind}");
+        Ok(())
+    }
+
+    pub fn check_buffer_size(&self, size: usize) -> Result<()> {
+        let most = self.largest_allocation();
+        ensure!((1..=most).contains(&(size as u64)), CL_INVALID_BUFFER_SIZE, "the size {size} is not from 1 to {most}");
         Ok(())
     }
 

@@ -1,15 +1,14 @@
 //! Turns the addresses that a launch touched into bytes of the objects that own them.
 
-use std::sync::Arc;
-
 use clarify_api::Object;
 use clarify_api::footprint::{Touch, Usage};
 use clarify_cpu::Footprint;
 
+use crate::arguments::Arguments;
 use crate::memory::Memory;
 
-pub fn touches(footprint: &Footprint, arguments: &[Arc<Memory>]) -> Vec<Touch> {
-    let mut roots: Vec<&Memory> = arguments.iter().map(|memory| memory.root()).collect();
+pub fn touches(footprint: &Footprint, arguments: &Arguments) -> Vec<Touch> {
+    let mut roots: Vec<&Memory> = arguments.objects().map(Memory::root).collect();
     roots.sort_by_key(|root| (root.address(), root.raw()));
     roots.dedup_by(|a, b| std::ptr::eq(*a, *b));
     let lists =

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use clarify_front::{Limits, Profile, Version};
+use clarify_front::{Limits, Profile};
 use clarify_report::journal::{self, Settings};
 
 /// The profile that `clarify run --as` names, or else the device's own.
@@ -21,7 +21,7 @@ pub fn runnable_part(wanted: &Profile) -> Profile {
         languages: &wanted.languages & &own.languages,
         features: &wanted.features & &own.features,
         extensions: &wanted.extensions & &own.extensions,
-        limits: Limits { work_group_size, ..wanted.limits },
+        limits: Limits { work_group_size, svm: wanted.limits.svm.min(own.limits.svm), ..wanted.limits },
         // A vendor's macros would lead a kernel to that vendor's assembly and built-ins.
         macros: own.macros,
         ..wanted.clone()
@@ -36,10 +36,9 @@ pub fn runnable_part(wanted: &Profile) -> Profile {
 
 fn lacking(wanted: &Profile, part: &Profile) -> Vec<String> {
     let group = wanted.limits.work_group_size;
-    let requires_svm = (Version::V2_0..Version::V3_0).contains(&wanted.version);
     let general = [
         (wanted.version > part.version).then(|| format!("OpenCL {}", wanted.version)),
-        requires_svm.then(|| "shared virtual memory".to_owned()),
+        (wanted.limits.svm > part.limits.svm).then(|| wanted.limits.svm.to_string()),
         (group > part.limits.work_group_size).then(|| format!("work-groups of {group}")),
     ];
     let languages = wanted.languages.difference(&part.languages).map(|version| format!("OpenCL C {version}"));

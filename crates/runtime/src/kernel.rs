@@ -1,5 +1,6 @@
 //! Kernel objects: a kernel of a built program, and the arguments set so far.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use clarify_api::conditions::{GroupLimits, ImageShape};
@@ -9,9 +10,10 @@ use clarify_cpu::Argument;
 use clarify_ir::{ImageAccess, ImageKind, Param, ParamKind, Space};
 use parking_lot::Mutex;
 
+use crate::arguments::Arguments;
 use crate::context::Context;
 use crate::device::Device;
-use crate::memory::Memory;
+use crate::memory::{Memory, svm};
 use crate::program::Attachment;
 use crate::sampler::Sampler;
 
@@ -21,6 +23,8 @@ pub struct Kernel {
     /// Its place among the program's kernels.
     pub index: usize,
     settings: Mutex<Vec<Option<Setting>>>,
+    /// The SVM allocations that it may reach through pointers in memory, by address.
+    indirect: Mutex<BTreeMap<usize, Weak<Memory>>>,
 }
 
 object!(Kernel, "kernel", CL_INVALID_KERNEL);
@@ -32,31 +36,16 @@ struct Setting {
     memory: Option<Weak<Memory>>,
 }
 
-/// The arguments of one launch, with the memory objects that they point into.
-pub struct Arguments {
-    values: Vec<Argument>,
-    held: Vec<Arc<Memory>>,
-}
-
-impl Arguments {
-    pub fn values(&self) -> &[Argument] {
-        &self.values
-    }
-
-    pub fn objects(&self) -> &[Arc<Memory>] {
-        &self.held
-    }
-}
-
 impl Kernel {
     pub fn new(attachment: Attachment, index: usize) -> Arc<Self> {
         let settings = Mutex::new(vec![None; attachment.code.kernels()[index].params.len()]);
-        Arc::new(Self { handle: Handle::default(), attachment, index, settings })
+        Arc::new(Self { handle: Handle::default(), attachment, index, settings, indirect: Mutex::default() })
     }
 
     pub fn duplicate(&self) -> Arc<Self> {
         let copy = Self::new(self.attachment.clone(), self.index);
         copy.settings.lock().clone_from(&self.settings.lock());
+        copy.indirect.lock().clone_from(&self.indirect.lock());
         copy
     }
 
@@ -99,8 +88,8 @@ impl Kernel {
         let (count, most) = (constants.clone().count(), limits.constant_arguments);
         ensure!(count <= most as usize, SHORT, "the kernel has {count} `constant` arguments, more than {most}");
         for (index, _) in constants {
-            if let Argument::Buffer(clarify_cpu::Buffer { size, .. }) = arguments.values[index] {
-                let most = limits.constant_buffer;
+            if let Argument::Buffer(clarify_cpu::Buffer { size, offset, .. }) = arguments.values()[index] {
+                let (size, most) = (size - offset, limits.constant_buffer);
                 ensure!(size <= most, SHORT, "{} has {size} bytes, more than {most}", self.name_argument(index));
             }
         }
@@ -108,30 +97,52 @@ impl Kernel {
     }
 
     pub fn set(&self, index: cl_uint, value: List<'_, u8>) -> Result<()> {
-        let setting = self
-            .interpret(self.param(index)?.kind, value)
-            .map_err(|error| error!(error.code, "{}: {}", self.name_argument(index as usize), error.reason))?;
-        self.settings.lock()[index as usize] = Some(setting);
+        self.keep(index as usize, self.interpret(self.param(index)?.kind, value))
+    }
+
+    pub fn set_svm(&self, index: cl_uint, address: usize) -> Result<()> {
+        let setting = self.interpret_svm(self.param(index)?.kind, address);
+        self.keep(index as usize, setting.map_err(|error| error.with_code(CL_INVALID_ARG_VALUE)))
+    }
+
+    fn keep(&self, index: usize, setting: Result<Setting>) -> Result<()> {
+        let setting = setting.map_err(|error| error!(error.code, "{}: {}", self.name_argument(index), error.reason))?;
+        self.settings.lock()[index] = Some(setting);
         Ok(())
     }
 
+    /// An address outside the context's allocations is no fault until the kernel uses it.
+    pub fn set_indirect(&self, addresses: impl Iterator<Item = usize>) {
+        let allocations = addresses.filter_map(|address| svm::require(self.context(), address).ok());
+        *self.indirect.lock() = allocations.map(|found| (found.address(), Arc::downgrade(&found))).collect();
+    }
+
     pub fn arguments(&self) -> Result<Arguments> {
-        let settings = self.settings.lock();
-        let (mut values, mut held) = (Vec::with_capacity(settings.len()), Vec::new());
-        for (index, setting) in settings.iter().enumerate() {
+        let mut arguments = Arguments::default();
+        for (index, setting) in self.settings.lock().iter().enumerate() {
             let fault = |what| error!(CL_INVALID_KERNEL_ARGS, "{} {what}", self.name_argument(index));
             let setting = setting.as_ref().ok_or_else(|| fault("is not set"))?;
-            if let Some(memory) = &setting.memory {
-                held.push(memory.upgrade().ok_or_else(|| fault("has been released"))?);
-            }
-            values.push(setting.argument.clone());
+            let hold = |memory: &Weak<Memory>| memory.upgrade().ok_or_else(|| fault("has been released"));
+            arguments.push(setting.argument.clone(), setting.memory.as_ref().map(hold).transpose()?);
         }
-        Ok(Arguments { values, held })
+        self.indirect.lock().values().filter_map(Weak::upgrade).for_each(|found| arguments.push_indirect(found));
+        Ok(arguments)
     }
 
     fn name_argument(&self, index: usize) -> String {
         let kernel = self.description();
         format!("argument {index} (`{}`) of `{}`", kernel.params[index].name, kernel.name)
+    }
+
+    fn interpret_svm(&self, kind: ParamKind, address: usize) -> Result<Setting> {
+        let shared = matches!(kind, ParamKind::Pointer { space: Space::Global | Space::Constant, .. });
+        ensure!(shared, CL_INVALID_ARG_VALUE, "it is no `global` or `constant` pointer");
+        if address == 0 {
+            return Ok(Setting { argument: Argument::Null, memory: None });
+        }
+        let allocation = svm::require(self.context(), address)?;
+        let argument = allocation.argument(address - allocation.address());
+        Ok(Setting { argument, memory: Some(Arc::downgrade(&allocation)) })
     }
 
     fn interpret(&self, kind: ParamKind, value: List<'_, u8>) -> Result<Setting> {
@@ -153,7 +164,7 @@ impl Kernel {
                 handle if handle.is_null() => plain(Argument::Null),
                 handle => {
                     let buffer = Memory::within(self.context(), handle)?.buffer()?;
-                    over(&buffer, buffer_argument(&buffer))
+                    over(&buffer, buffer.argument(0))
                 }
             },
             ParamKind::Image(kind, access) => {
@@ -177,17 +188,6 @@ fn sized(value: List<'_, u8>, size: usize) -> Result<Option<&[u8]>> {
 fn handle_in(value: List<'_, u8>) -> Result<cl_mem> {
     let bytes = sized(value, size_of::<cl_mem>())?.and_then(<[u8]>::first_chunk);
     Ok(std::ptr::without_provenance_mut(bytes.copied().map_or(0, usize::from_ne_bytes)))
-}
-
-fn buffer_argument(buffer: &Memory) -> Argument {
-    Argument::Buffer(clarify_cpu::Buffer {
-        address: buffer.address(),
-        size: buffer.size as u64,
-        offset: 0,
-        readable: buffer.kernels_may_read(),
-        writable: buffer.kernels_may_write(),
-        shadow: None,
-    })
 }
 
 fn image_argument(image: &Memory, kind: ImageKind, access: ImageAccess) -> Result<Argument> {

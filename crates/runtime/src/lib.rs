@@ -27,6 +27,7 @@ macro_rules! object {
     };
 }
 
+mod arguments;
 mod command;
 mod context;
 mod device;

@@ -1,11 +1,12 @@
-//! Memory and map flags.
+//! Memory, map and migration flags, and fill patterns.
 
 use crate::sys::*;
-use crate::{Result, ensure, fail};
+use crate::{List, Result, ensure, fail};
 
 const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
 const HOST_ACCESS: cl_mem_flags = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 const PLACEMENT: cl_mem_flags = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+const LARGEST_PATTERN: usize = 128;
 
 pub fn check_memory_flags(flags: cl_mem_flags) -> Result<()> {
     let unknown = flags & !(KERNEL_ACCESS | HOST_ACCESS | PLACEMENT);
@@ -18,6 +19,17 @@ pub fn check_memory_flags(flags: cl_mem_flags) -> Result<()> {
     ] {
         ensure!((flags & exclusive).count_ones() <= 1, CL_INVALID_VALUE, "{names} exclude one another");
     }
+    Ok(())
+}
+
+pub fn check_svm_allocation(flags: cl_svm_mem_flags, alignment: cl_uint, largest_type: usize) -> Result<()> {
+    let sharing = flags & (CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
+    let unknown = flags & !(KERNEL_ACCESS | sharing);
+    ensure!(unknown == 0, CL_INVALID_VALUE, "{unknown:#x} is not an SVM flag");
+    check_memory_flags(flags & KERNEL_ACCESS)?;
+    ensure!(sharing != CL_MEM_SVM_ATOMICS, CL_INVALID_VALUE, "CL_MEM_SVM_ATOMICS needs CL_MEM_SVM_FINE_GRAIN_BUFFER");
+    let possible = alignment.count_ones() <= 1 && alignment as usize <= largest_type;
+    ensure!(possible, CL_INVALID_VALUE, "the alignment {alignment} is not a power of two up to {largest_type}");
     Ok(())
 }
 
@@ -70,4 +82,21 @@ pub fn map_access(flags: cl_map_flags) -> Result<HostAccess> {
     let valid = flags == CL_MAP_WRITE_INVALIDATE_REGION || flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0;
     ensure!(valid, CL_INVALID_VALUE, "{flags:#x} is not a valid set of map flags");
     Ok(HostAccess { reads: flags & CL_MAP_READ != 0, writes: flags & !CL_MAP_READ != 0 })
+}
+
+/// Whether a migration with these flags leaves the contents undefined.
+pub fn discards_contents(flags: cl_mem_migration_flags) -> Result<bool> {
+    let unknown = flags & !(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
+    ensure!(unknown == 0, CL_INVALID_VALUE, "{unknown:#x} is not a migration flag");
+    Ok(flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED != 0)
+}
+
+/// The pattern of a fill of `size` bytes from `start`, which messages call `what`.
+pub fn check_pattern<'a>(pattern: List<'a, u8>, (what, start): (&str, usize), size: usize) -> Result<&'a [u8]> {
+    let length = pattern.count;
+    let valid = length.is_power_of_two() && length <= LARGEST_PATTERN;
+    ensure!(valid, CL_INVALID_VALUE, "the pattern's size {length} is not a power of two up to {LARGEST_PATTERN}");
+    let whole = start.is_multiple_of(length) && size.is_multiple_of(length);
+    ensure!(whole, CL_INVALID_VALUE, "the {what} {start} or the size {size} is no multiple of the pattern's {length}");
+    pattern.required("pattern")
 }

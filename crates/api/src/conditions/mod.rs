@@ -6,7 +6,10 @@ mod image;
 mod range;
 mod rect;
 
-pub use flags::{HostAccess, check_host_pointer, check_memory_flags, inherit_memory_flags, map_access};
+pub use flags::{
+    HostAccess, check_host_pointer, check_memory_flags, check_pattern, check_svm_allocation, discards_contents,
+    inherit_memory_flags, map_access,
+};
 pub use format::element_size;
 pub use image::{ImageLimits, ImageRegion, ImageShape, axes_of};
 pub use range::{GroupLimits, NdRange, WorkSizes};

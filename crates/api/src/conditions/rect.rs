@@ -61,6 +61,16 @@ impl Rect {
         Ok(Self { start: self.start + offset, end, ..self })
     }
 
+    /// The same bytes, counted from `origin`, which is not after their start.
+    pub fn counted_from(self, origin: usize) -> Self {
+        Self { start: self.start - origin, end: self.end - origin, ..self }
+    }
+
+    /// The span, if it has no gaps.
+    pub fn unbroken(&self) -> Option<Range<usize>> {
+        Some(self.span()).filter(|span| span.len() == self.extent.iter().product::<usize>())
+    }
+
     pub fn within(self, size: usize) -> Result<Self> {
         ensure!(self.end <= size, CL_INVALID_VALUE, "the bytes {:?} lie outside an object of {size}", self.span());
         Ok(self)

@@ -171,7 +171,7 @@ impl<'a> Host<'a> {
         let offset = address.wrapping_sub(extent.start) as i64;
         let touch = Touch { object, offset, object_size: extent.size, bytes: access.size, usage };
         let inside = extent.holds(address, access.size);
-        if object >= self.object_count() {
+        if self.shadows().contains(&object) {
             return inside;
         }
         if !inside {
@@ -184,20 +184,24 @@ impl<'a> Host<'a> {
         inside
     }
 
-    /// The shadows follow that many objects, and are never at fault.
-    fn object_count(&self) -> usize {
-        self.extents.len() - self.launch.variant.tracking.followed.len()
+    /// The objects that are shadows, and so never at fault. The indirect buffers follow them.
+    fn shadows(&self) -> std::ops::Range<usize> {
+        let variant = self.launch.variant;
+        variant.objects.len() - variant.tracking.followed.len()..variant.objects.len()
     }
 
     pub fn object_of(&self, guard: u64, address: u64, bytes: u32, usage: Record) -> usize {
-        let object = (guard as usize).min(self.extents.len() - 1);
+        let object = (guard as usize).min(self.shadows().end - 1);
         let unknown = self.launch.variant.objects[object].memory == Memory::Unknown;
         unknown.then(|| self.likeliest_object(address, bytes, usage)).flatten().unwrap_or(object)
     }
 
     /// For a pointer of unknown origin: an object that makes the access right if there is one, else the nearest.
     fn likeliest_object(&self, address: u64, bytes: u32, usage: Record) -> Option<usize> {
-        let candidates = self.extents[..self.object_count()].iter().enumerate();
+        let shadows = self.shadows();
+        let next = shadows.end + self.extents[shadows.end..].partition_point(|extent| extent.start <= address);
+        let neighbours = shadows.end.max(next - 1)..self.extents.len().min(next + 1);
+        let candidates = (0..shadows.start).chain(neighbours).map(|object| (object, &self.extents[object]));
         let nearby = candidates.filter(|(_, extent)| extent.distance_to(address) < NEARBY);
         let doubt =
             |extent: &Extent| (!extent.holds(address, bytes), extent.distance_to(address), !extent.allows(usage));

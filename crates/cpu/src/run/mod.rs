@@ -19,7 +19,7 @@ use parking_lot::Mutex;
 
 use crate::codegen::SiteKind;
 use crate::compile::Variant;
-use crate::objects::Memory;
+use crate::objects::{KnownObject, Memory};
 use crate::partition::Partition;
 use crate::{Argument, Buffer, Footprint, LaunchError, Outcome, Range, thread_count};
 use faults::Faults;
@@ -115,6 +115,18 @@ impl Launch<'_> {
         Ok(outcome)
     }
 
+    /// The buffers that are for no parameter. As objects, they are numbered after those of the variant.
+    fn indirect(&self) -> &[Argument] {
+        &self.arguments[self.variant.linked.kernel.params.len()..]
+    }
+
+    fn object(&self, number: usize) -> KnownObject {
+        self.variant.objects.get(number).cloned().unwrap_or_else(|| {
+            let index = self.variant.linked.kernel.params.len() + number - self.variant.objects.len();
+            KnownObject { memory: Memory::Argument(index), name: String::new(), declared: clarify_ir::Loc::NONE }
+        })
+    }
+
     fn is_watched(&self) -> bool {
         self.variant
             .sites
@@ -173,9 +185,15 @@ impl Launch<'_> {
         }
         all.printed.sort_by_key(|&(group, _)| group);
         let printed = all.printed.into_iter().flat_map(|(_, text)| text).collect();
-        let mut findings = report::findings(self, all.faults);
+        let (mut findings, unwritten_sources) = report::findings(self, all.faults);
         findings.extend(images::read_and_written(self));
         let [read, written, updated] = all.touched.map(|touched| touched.ranges());
-        Outcome { findings, printed, not_checked: Vec::new(), footprint: Footprint { read, written, updated } }
+        Outcome {
+            findings,
+            unwritten_sources,
+            printed,
+            not_checked: Vec::new(),
+            footprint: Footprint { read, written, updated },
+        }
     }
 }

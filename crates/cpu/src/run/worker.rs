@@ -55,6 +55,8 @@ impl<'a> Worker<'a> {
         let local_shadows = cursor.0;
         extents.extend(shadows.iter().map(|o| extent(launch, o.memory, &mut cursor)));
         let shadow_bytes = cursor.0 - local_shadows;
+        let indirect = launch.arguments.len() - launch.indirect().len()..launch.arguments.len();
+        extents.extend(indirect.map(|index| extent(launch, Memory::Argument(index), &mut cursor)));
         let gangs =
             if variant.barriers.is_empty() { 1 } else { launch.partition.arrangement.gangs_in(launch.partition.size) };
         let frames = cursor.take(variant.frame_bytes.saturating_mul(gangs), 1);
@@ -122,8 +124,9 @@ impl<'a> Worker<'a> {
             for size in [Record::ReadableSize, Record::WritableSize, Record::UpdatableSize] {
                 self.put(record + size.offset(), if extent.allows(size) { extent.size } else { 0 });
             }
-            let shadow =
-                self.host.extents.get(number + variant.tracking.followed.len()).filter(|shadow| shadow.start != 0);
+            let shadow = self.host.extents[..variant.objects.len()]
+                .get(number + variant.tracking.followed.len())
+                .filter(|shadow| shadow.start != 0);
             self.put(record + Record::ShadowOffset.offset(), shadow.map_or(0, |s| s.start.wrapping_sub(extent.start)));
             if let Memory::Argument(index) = object.memory {
                 let into = if let Argument::Buffer(buffer) = &arguments[index] { buffer.offset } else { 0 };

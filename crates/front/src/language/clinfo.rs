@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::str::FromStr;
 
-use super::{DeviceInfo, DeviceType, Limits};
+use super::{DeviceInfo, DeviceType, Limits, Svm};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ClinfoError {
@@ -72,8 +72,14 @@ impl Answers<'_> {
                     .into_iter()
                     .find_map(|query| self.number(query).ok())
                     .unwrap_or(Limits::DEFAULT_SUB_GROUP_SIZE),
+                svm: self.svm(),
             },
         })
+    }
+
+    fn svm(&self) -> Svm {
+        let names = self.0.get("CL_DEVICE_SVM_CAPABILITIES").copied().unwrap_or_default();
+        Svm::KINDS.into_iter().take_while(|(_, name)| names.contains(name)).last().map_or(Svm::None, |(kind, _)| kind)
     }
 
     fn text(&self, query: &'static str) -> Result<String, ClinfoError> {

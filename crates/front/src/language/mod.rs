@@ -16,7 +16,7 @@ use clarify_report::Rule;
 pub use catalogue::LoadError;
 pub use clinfo::{ClinfoError, read_clinfo};
 pub use device::DeviceInfo;
-pub use profile::{DeviceType, Limits, Profile, ProfileError};
+pub use profile::{DeviceType, Limits, Profile, ProfileError, Svm};
 pub use registry::{is_registered_extension, nearest_extension};
 pub use table::{Extension, Feature, History, PROMOTED_API_EXTENSIONS, State};
 pub use version::{Version, VersionError};

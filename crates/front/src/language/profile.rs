@@ -1,6 +1,7 @@
 //! A device, as far as a kernel's source can tell. Stored as TOML.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +50,47 @@ pub struct Limits {
     pub constant_buffer: u64,
     pub work_group_size: u64,
     pub sub_group_size: u32,
+    #[serde(default)]
+    pub svm: Svm,
+}
+
+/// The most shared virtual memory that a device offers. Each kind includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Svm {
+    #[default]
+    None,
+    CoarseGrainBuffer,
+    FineGrainBuffer,
+    FineGrainSystem,
+}
+
+impl Svm {
+    /// In the order of their bits in `CL_DEVICE_SVM_CAPABILITIES`, with the names of those.
+    pub(super) const KINDS: [(Self, &str); 3] = [
+        (Self::CoarseGrainBuffer, "CL_DEVICE_SVM_COARSE_GRAIN_BUFFER"),
+        (Self::FineGrainBuffer, "CL_DEVICE_SVM_FINE_GRAIN_BUFFER"),
+        (Self::FineGrainSystem, "CL_DEVICE_SVM_FINE_GRAIN_SYSTEM"),
+    ];
+
+    pub fn from_capabilities(bits: u64) -> Self {
+        Self::KINDS.iter().take(bits.trailing_ones() as usize).next_back().map_or(Self::None, |&(kind, _)| kind)
+    }
+
+    pub fn capabilities(self) -> u64 {
+        (1 << self as u64) - 1
+    }
+}
+
+impl fmt::Display for Svm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::None => "no SVM",
+            Self::CoarseGrainBuffer => "shared virtual memory",
+            Self::FineGrainBuffer => "fine-grained buffer SVM",
+            Self::FineGrainSystem => "fine-grained system SVM",
+        })
+    }
 }
 
 impl Limits {
@@ -78,6 +120,7 @@ impl Profile {
             constant_arguments: 64,
             constant_buffer: 16 << 20,
             work_group_size: 4096,
+            svm: Svm::FineGrainBuffer,
             ..profile.limits
         };
         profile.features.insert(Feature::Images);
@@ -109,6 +152,7 @@ impl Profile {
                 // The specification allows 1, which no program could be held to.
                 work_group_size: 256,
                 sub_group_size: Limits::DEFAULT_SUB_GROUP_SIZE,
+                svm: if version.major == 2 { Svm::CoarseGrainBuffer } else { Svm::None },
             },
             macros: BTreeMap::new(),
         };
@@ -124,6 +168,7 @@ impl Profile {
         let mut profile = Self::least(name, version);
         profile.languages.extend(Version::LANGUAGES.into_iter().filter(|&language| language <= version));
         profile.limits.work_group_size = 1024;
+        profile.limits.svm = if version >= Version::V2_0 { Svm::FineGrainSystem } else { Svm::None };
         profile.features.insert(Feature::Images);
         for &extension in Extension::ALL.iter().filter(|it| it.is_khronos() && it.state(version) != State::Unavailable)
         {

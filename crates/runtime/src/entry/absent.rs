@@ -1,7 +1,7 @@
 //! Optional features that the device lacks, refused as the specification's appendix on OpenCL 3.0 lays down.
 
 use clarify_api::sys::*;
-use clarify_api::{Events, List, Object, Query, Result, fail};
+use clarify_api::{List, Object, Query, Result, fail};
 
 use crate::command::Queue;
 use crate::context::Context;
@@ -23,18 +23,6 @@ type Bytes<'a> = List<'a, u8>;
 type Pointer = *mut c_void;
 
 refuse! {
-    "shared virtual memory" CL_INVALID_OPERATION {
-        clSVMAlloc(Context, cl_svm_mem_flags, usize, cl_uint) -> Pointer;
-        clSVMFree(Context, Pointer) -> ();
-        clEnqueueSVMFree(Queue, List<'_, Pointer>, SvmFreeCallback, Pointer, Events<'_>) -> ();
-        clEnqueueSVMMemcpy(Queue, bool, Pointer, *const c_void, usize, Events<'_>) -> ();
-        clEnqueueSVMMemFill(Queue, Pointer, Bytes<'_>, usize, Events<'_>) -> ();
-        clEnqueueSVMMap(Queue, bool, cl_map_flags, Pointer, usize, Events<'_>) -> ();
-        clEnqueueSVMUnmap(Queue, Pointer, Events<'_>) -> ();
-        clEnqueueSVMMigrateMem(Queue, List<'_, *const c_void>, *const usize, cl_mem_migration_flags, Events<'_>) -> ();
-        clSetKernelArgSVMPointer(Kernel, cl_uint, *const c_void) -> ();
-        clSetKernelExecInfo(Kernel, cl_kernel_exec_info, Bytes<'_>) -> ();
-    }
     "sub-groups" CL_INVALID_OPERATION {
         clGetKernelSubGroupInfo(Kernel, cl_device_id, cl_kernel_sub_group_info, Bytes<'_>, Query) -> ();
     }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use clarify_api::conditions::{Rect, RectPair, check_host_pointer, check_memory_flags, inherit_memory_flags};
+use clarify_api::conditions::{
+    Rect, RectPair, check_host_pointer, check_memory_flags, check_pattern, inherit_memory_flags,
+};
 use clarify_api::sys::*;
 use clarify_api::{Events, List, Object, Properties, Result, ensure, fail};
 
@@ -11,8 +13,6 @@ use crate::command::Enqueue;
 use crate::context::Context;
 use crate::device::{BASE_ALIGNMENT, Device};
 use crate::memory::{Backing, Memory, Place};
-
-const LARGEST_PATTERN: usize = 128;
 
 pub fn clCreateBuffer(context: cl_context, flags: cl_mem_flags, size: usize, host: *mut c_void) -> Result<cl_mem> {
     clCreateBufferWithProperties(context, Properties::default(), flags, size, host)
@@ -28,8 +28,7 @@ pub fn clCreateBufferWithProperties(
     let context = Context::lookup(context)?;
     check_properties(&properties)?;
     check_memory_flags(flags)?;
-    let most = Device::get().largest_allocation();
-    ensure!((1..=most).contains(&(size as u64)), CL_INVALID_BUFFER_SIZE, "the size {size} is not from 1 to {most}");
+    Device::get().check_buffer_size(size)?;
     check_host_pointer(flags, host)?;
     let mut buffer = Memory::new(context, flags, size, Backing::new(flags, size, host)?);
     buffer.properties = properties;
@@ -164,12 +163,7 @@ pub fn clEnqueueFillBuffer(
     events: Events<'_>,
 ) -> Result<()> {
     let (enqueue, buffer) = begin(queue, buffer, false, events)?;
-    let length = pattern.count;
-    let valid = length.is_power_of_two() && length <= LARGEST_PATTERN;
-    ensure!(valid, CL_INVALID_VALUE, "the pattern's size {length} is not a power of two up to {LARGEST_PATTERN}");
-    let whole = offset.is_multiple_of(length) && size.is_multiple_of(length);
-    ensure!(whole, CL_INVALID_VALUE, "the offset {offset} or the size {size} is no multiple of the pattern's {length}");
-    let pattern = pattern.required("pattern")?.to_vec();
+    let pattern = check_pattern(pattern, ("offset", offset), size)?.to_vec();
     let place = Place::of(&buffer, Rect::linear(offset, size)?)?;
     enqueue.run(CL_COMMAND_FILL_BUFFER, move || place.fill(&pattern))
 }

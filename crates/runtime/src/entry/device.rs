@@ -158,6 +158,7 @@ fn memory(device: &Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_MAX_CONSTANT_ARGS => Uint(limits.constant_arguments),
         CL_DEVICE_LOCAL_MEM_TYPE => Uint(CL_GLOBAL),
         CL_DEVICE_LOCAL_MEM_SIZE => Ulong(limits.local_memory),
+        CL_DEVICE_SVM_CAPABILITIES => Ulong(limits.svm.capabilities()),
         CL_DEVICE_HOST_UNIFIED_MEMORY => Flag(true),
         CL_DEVICE_ERROR_CORRECTION_SUPPORT => Flag(false),
         // 0 means the type's own alignment.
@@ -201,8 +202,7 @@ fn absent_features(_: &Device, name: cl_device_info) -> Option<Answer> {
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS => Uint(0),
-        CL_DEVICE_SVM_CAPABILITIES
-        | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Ulong(0),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE

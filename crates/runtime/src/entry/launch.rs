@@ -11,10 +11,12 @@ use clarify_report::journal;
 
 use super::buffer::buffer_for;
 use super::callback;
+use crate::arguments::Arguments;
 use crate::command::{Enqueue, PendingLaunch, Work};
 use crate::device::{Device, V2_1};
 use crate::footprint;
-use crate::kernel::{Arguments, Kernel};
+use crate::kernel::Kernel;
+use crate::memory::Place;
 
 pub fn clEnqueueNDRangeKernel(
     queue: cl_command_queue,
@@ -47,7 +49,7 @@ fn launch(enqueue: Enqueue, kind: cl_command_type, kernel: cl_kernel, sizes: Wor
     enqueue.try_run(kind, work(&kernel, range, arguments))
 }
 
-fn work(kernel: &Kernel, range: NdRange, arguments: Arguments) -> Work {
+fn work(kernel: &Kernel, range: NdRange, mut arguments: Arguments) -> Work {
     let (code, index) = (kernel.attachment.code.clone(), kernel.index);
     let widen = |sizes: [usize; 3]| sizes.map(|size| size as u64);
     let NdRange { dimensions, offset, global, local } = range;
@@ -55,11 +57,12 @@ fn work(kernel: &Kernel, range: NdRange, arguments: Arguments) -> Work {
     let (pending, observer) = (PendingLaunch::begin(), Observer::take());
     Box::new(move || {
         let _pending = pending;
+        let name = &code.kernels()[index].name;
         // SAFETY: each argument was checked against its parameter, and `arguments` keeps their memory alive.
-        let outcome = unsafe { code.launch(index, &range, arguments.values(), observer.is_some()) };
-        let outcome = outcome.map_err(|error| format!("cannot run `{}`: {error}", code.kernels()[index].name))?;
+        let launch = |values: &[_]| unsafe { code.launch(index, &range, values, observer.is_some()) };
+        let outcome = arguments.with_shadows(name, launch).map_err(|error| format!("cannot run `{name}`: {error}"))?;
         if let Some(observer) = observer {
-            observer.tell(&footprint::touches(&outcome.footprint, arguments.objects()));
+            observer.tell(&footprint::touches(&outcome.footprint, &arguments));
         }
         publish(outcome);
         Ok(())
@@ -105,12 +108,12 @@ pub fn clEnqueueNativeKernel(
         let buffer = if object.is_null() { None } else { Some(buffer_for(&enqueue, object)?) };
         let address = buffer.as_ref().map_or(0, |buffer| buffer.address());
         bytes[offset..][..size_of::<usize>()].copy_from_slice(&address.to_ne_bytes());
-        buffers.extend(buffer);
+        buffers.extend(buffer.as_ref().map(Place::all_of).transpose()?);
     }
     enqueue.run(CL_COMMAND_NATIVE_KERNEL, move || {
         let block = if bytes.is_empty() { std::ptr::null_mut() } else { bytes.as_mut_ptr().cast() };
         // SAFETY: the program gave the function to be called with a copy of its block, which `malloc` has aligned.
         unsafe { function(block) };
-        drop(buffers);
+        buffers.iter().for_each(|buffer| buffer.mark(true));
     })
 }

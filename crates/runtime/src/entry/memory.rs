@@ -3,7 +3,7 @@
 use std::ptr;
 use std::sync::Arc;
 
-use clarify_api::conditions::{HostAccess, Rect, map_access};
+use clarify_api::conditions::{HostAccess, Rect, discards_contents, map_access};
 use clarify_api::sys::*;
 use clarify_api::{Events, List, Object, Properties, Query, Result, UserData, ensure};
 
@@ -36,7 +36,7 @@ pub fn clGetMemObjectInfo(memory: cl_mem, name: cl_mem_info, query: Query) -> Re
         CL_MEM_CONTEXT => query.value(memory.context.raw()),
         CL_MEM_ASSOCIATED_MEMOBJECT => query.value(memory.parent().map(|parent| parent.raw()).unwrap_or_default()),
         CL_MEM_OFFSET => query.value(if let Backing::Part { offset, .. } = memory.backing { offset } else { 0 }),
-        CL_MEM_USES_SVM_POINTER => query.flag(false),
+        CL_MEM_USES_SVM_POINTER => query.flag(memory.uses_svm()),
         CL_MEM_PROPERTIES => query.slice(memory.properties.as_given()),
         _ => query.unknown(name),
     }
@@ -61,12 +61,25 @@ pub fn clEnqueueMigrateMemObjects(
     events: Events<'_>,
 ) -> Result<()> {
     let enqueue = Enqueue::new(queue, events)?;
-    for &memory in objects.required("list of memory objects")? {
-        Memory::within(&enqueue.queue.context, memory)?;
+    let place = |&memory| Place::all_of(&Memory::within(&enqueue.queue.context, memory)?);
+    let places = objects.required("list of memory objects")?.iter().map(place).collect::<Result<_>>()?;
+    enqueue_migration(enqueue, CL_COMMAND_MIGRATE_MEM_OBJECTS, places, discards_contents(flags)?)
+}
+
+pub(super) fn enqueue_migration(
+    enqueue: Enqueue,
+    kind: cl_command_type,
+    places: Vec<Place>,
+    discard: bool,
+) -> Result<()> {
+    enqueue.run(kind, move || places.iter().filter(|_| discard).for_each(|place| place.mark(false)))
+}
+
+/// We do not see what the host does with a map, so all of it counts as written unless it is only for reading.
+pub(super) fn host_may_write(mapped: &Place, access: HostAccess) {
+    if access != HostAccess::READ {
+        mapped.mark(true);
     }
-    let unknown = flags & !(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
-    ensure!(unknown == 0, CL_INVALID_VALUE, "{unknown:#x} is not a migration flag");
-    enqueue.mark(CL_COMMAND_MIGRATE_MEM_OBJECTS)
 }
 
 pub(super) fn check_properties(properties: &Properties<cl_mem_properties>) -> Result<()> {
@@ -80,9 +93,10 @@ pub(super) fn enqueue_map(
     rect: Rect,
     flags: cl_map_flags,
 ) -> Result<*mut c_void> {
-    let address = memory.map(rect, map_access(flags)?)?;
-    let held = memory.clone();
-    if let Err(error) = enqueue.run(kind, || drop(held)) {
+    let access = map_access(flags)?;
+    let place = Place::of(&memory, rect)?;
+    let address = memory.map(rect, access)?;
+    if let Err(error) = enqueue.run(kind, move || host_may_write(&place, access)) {
         return memory.unmap(address).and(Err(error));
     }
     Ok(ptr::with_exposed_provenance_mut(address))

@@ -18,6 +18,7 @@ mod platform;
 mod program;
 mod queue;
 mod sampler;
+mod svm;
 
 pub use absent::*;
 pub use buffer::*;
@@ -35,3 +36,4 @@ pub use platform::*;
 pub use program::*;
 pub use queue::*;
 pub use sampler::*;
+pub use svm::*;

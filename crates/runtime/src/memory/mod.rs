@@ -1,21 +1,29 @@
-//! Memory objects: buffers, sub-buffers and images. Each is a range of host addresses.
+//! Memory objects: buffers, sub-buffers, images and SVM allocations. Each is a range of host addresses.
 
+mod bytes;
 mod format;
 mod storage;
+pub mod svm;
 mod transfer;
+mod unwritten;
 
 use std::sync::Arc;
 
 use clarify_api::conditions::{HostAccess, ImageShape, Rect};
 use clarify_api::sys::*;
 use clarify_api::{Handle, Object, Properties, Result, ensure, error};
+use clarify_cpu::{Argument, Buffer};
+use clarify_report::Checks;
 pub use format::{pack_color, supported_formats};
 use parking_lot::Mutex;
 use storage::Storage;
 pub use storage::physical_size;
 pub use transfer::Place;
+pub use unwritten::Shadow;
+use unwritten::Unwritten;
 
 use crate::context::{Context, Destructors};
+use crate::device::Device;
 
 pub struct Memory {
     handle: Handle<Self>,
@@ -28,6 +36,8 @@ pub struct Memory {
     pub destructors: Destructors,
     /// The maps that have been enqueued and not yet unmapped, by address.
     maps: Mutex<Vec<(Rect, HostAccess)>>,
+    /// Only that of the [`Memory::store`] counts.
+    unwritten: Unwritten,
 }
 
 object!(Memory, "memory object", CL_INVALID_MEM_OBJECT);
@@ -36,6 +46,11 @@ pub enum Backing {
     Own(Storage),
     /// The address given with `CL_MEM_USE_HOST_PTR`.
     Host(usize),
+    /// Likewise, where that is in SVM.
+    Shared {
+        allocation: Arc<Memory>,
+        address: usize,
+    },
     Part {
         parent: Arc<Memory>,
         offset: usize,
@@ -45,9 +60,17 @@ pub enum Backing {
 impl Backing {
     /// The program's memory if the flags ask for that, else new memory.
     pub fn new(flags: cl_mem_flags, size: usize, host: *mut c_void) -> Result<Self> {
-        if flags & CL_MEM_USE_HOST_PTR != 0 {
-            return Ok(Self::Host(host.expose_provenance()));
+        if flags & CL_MEM_USE_HOST_PTR == 0 {
+            return Self::zeroed(size);
         }
+        let address = host.expose_provenance();
+        let Some(allocation) = svm::around(address) else { return Ok(Self::Host(address)) };
+        let left = allocation.address() + allocation.size - address;
+        ensure!(size <= left, CL_INVALID_BUFFER_SIZE, "the size is {size}, but the SVM at {host:p} has {left} bytes");
+        Ok(Self::Shared { allocation, address })
+    }
+
+    fn zeroed(size: usize) -> Result<Self> {
         let storage = Storage::zeroed(size).map(Self::Own);
         storage.ok_or_else(|| error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "there is no room for {size} bytes"))
     }
@@ -55,6 +78,10 @@ impl Backing {
 
 impl Memory {
     pub fn new(context: Arc<Context>, flags: cl_mem_flags, size: usize, backing: Backing) -> Self {
+        // The host writes to its own memory, and to fine-grained SVM, without a call.
+        let tracked = matches!(backing, Backing::Own(_))
+            && flags & CL_MEM_SVM_FINE_GRAIN_BUFFER == 0
+            && Device::get().settings.checks.contains(Checks::UNINIT);
         Self {
             handle: Handle::default(),
             context,
@@ -65,6 +92,7 @@ impl Memory {
             backing,
             destructors: Destructors::default(),
             maps: Mutex::default(),
+            unwritten: Unwritten::new(size, tracked),
         }
     }
 
@@ -87,7 +115,7 @@ impl Memory {
     pub fn address(&self) -> usize {
         match &self.backing {
             Backing::Own(storage) => storage.address(),
-            Backing::Host(address) => *address,
+            Backing::Host(address) | Backing::Shared { address, .. } => *address,
             Backing::Part { parent, offset } => parent.address() + offset,
         }
     }
@@ -101,6 +129,50 @@ impl Memory {
 
     pub fn root(&self) -> &Self {
         self.parent().map_or(self, |parent| parent.root())
+    }
+
+    /// What the bytes belong to: the root, or the SVM allocation that the root was made over.
+    fn store(&self) -> &Self {
+        let root = self.root();
+        if let Backing::Shared { allocation, .. } = &root.backing { allocation } else { root }
+    }
+
+    pub fn uses_svm(&self) -> bool {
+        self.image.is_none() && matches!(self.root().backing, Backing::Shared { .. })
+    }
+
+    /// Makes it an image. Writes to pixels are not followed, so all of its store counts as written from now on.
+    pub fn into_image(mut self, shape: ImageShape) -> Self {
+        self.store().unwritten.stop_tracking();
+        self.image = Some(shape);
+        self
+    }
+
+    /// For a kernel's pointer to its byte `offset`.
+    pub fn argument(&self, offset: usize) -> Argument {
+        Argument::Buffer(Buffer {
+            address: self.address(),
+            size: self.size as u64,
+            offset: offset as u64,
+            readable: self.kernels_may_read(),
+            writable: self.kernels_may_write(),
+            shadow: None,
+        })
+    }
+
+    /// For a launch, which is followed by [`Self::settle`].
+    pub fn shadow(&self) -> Option<Shadow> {
+        let start = self.address() - self.store().address();
+        self.store().unwritten.shadow(start..start + self.size)
+    }
+
+    pub fn settle(&self) {
+        self.store().unwritten.settle();
+    }
+
+    /// Has all of its store count as written, and says whether that is news.
+    pub fn forget_unwritten(&self) -> bool {
+        self.store().unwritten.clear()
     }
 
     pub fn kernels_may_read(&self) -> bool {

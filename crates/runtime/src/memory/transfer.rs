@@ -1,7 +1,6 @@
-//! Copies and fills. Every read, write and copy, of buffers or images, is a copy between two places.
+//! Copies and fills. Every read, write and copy, of buffers, images or SVM, is a copy between two places.
 #![allow(unsafe_code)]
 
-use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
 
@@ -9,10 +8,7 @@ use clarify_api::conditions::Rect;
 use clarify_api::sys::*;
 use clarify_api::{Result, ensure};
 
-use super::Memory;
-
-/// A fill repeats its pattern to about this size, and then copies that.
-const FILL_BLOCK: usize = 4096;
+use super::{Memory, Unwritten, bytes, svm};
 
 /// Bytes that stay valid for as long as this lives.
 pub struct Place {
@@ -25,11 +21,20 @@ impl Place {
         Ok(Self { addresses: rect.within(memory.size)?.shifted(memory.address())?, owner: Some(memory.clone()) })
     }
 
+    pub fn all_of(memory: &Arc<Memory>) -> Result<Self> {
+        Self::of(memory, Rect::linear(0, memory.size)?)
+    }
+
+    /// The program's own memory, or SVM.
+    ///
     /// # Safety
-    /// `start` is null, or the bytes of `rect` from there stay valid for as long as the result lives.
+    /// `start` is null or in SVM, or the bytes of `rect` from there stay valid for as long as the result lives.
     pub unsafe fn on_host(start: *const c_void, rect: Rect) -> Result<Self> {
         ensure!(!start.is_null(), CL_INVALID_VALUE, "the host pointer is null");
-        Ok(Self { addresses: rect.shifted(start.expose_provenance())?, owner: None })
+        match svm::around(start.addr()) {
+            Some(allocation) => Self::of(&allocation, rect.shifted(start.addr() - allocation.address())?),
+            None => Ok(Self { addresses: rect.shifted(start.expose_provenance())?, owner: None }),
+        }
     }
 
     /// Whether both are parts of one memory object, and share a byte.
@@ -40,33 +45,30 @@ impl Place {
 
     /// The source has as many rows, of the same length.
     pub fn copy_from(&self, source: &Self) {
-        let copy = |(to, from): (Range<usize>, Range<usize>)| {
-            assert_eq!(to.len(), from.len());
-            // SAFETY: both places are valid. They may overlap, as a `CL_MEM_USE_HOST_PTR` buffer and its memory do.
-            unsafe { ptr::copy(pointer(from.start), pointer(to.start), to.len()) };
-        };
-        match self.unbroken().zip(source.unbroken()) {
-            Some(whole) => copy(whole),
-            None => self.addresses.rows().zip(source.addresses.rows()).for_each(copy),
+        // SAFETY: both places are valid.
+        unsafe { bytes::copy(&self.addresses, &source.addresses) };
+        match self.state().zip(source.state()) {
+            Some(((own, rect), (theirs, their_rect))) => own.copy(rect, theirs, their_rect),
+            None => self.mark(true),
         }
     }
 
     /// Each row holds a whole number of patterns.
     pub fn fill(&self, pattern: &[u8]) {
-        let block = pattern.repeat(FILL_BLOCK.min(self.addresses.extent()[0]).div_ceil(pattern.len()).max(1));
-        for row in self.addresses.rows() {
-            for start in row.clone().step_by(block.len()) {
-                // SAFETY: the place is valid, and the copy ends within the row.
-                unsafe { ptr::copy_nonoverlapping(block.as_ptr(), pointer(start), block.len().min(row.end - start)) };
-            }
+        // SAFETY: the place is valid.
+        unsafe { bytes::fill(&self.addresses, pattern) };
+        self.mark(true);
+    }
+
+    /// Has the bytes count as written, or as never written.
+    pub fn mark(&self, written: bool) {
+        if let Some((state, rect)) = self.state() {
+            state.mark(rect, written);
         }
     }
 
-    fn unbroken(&self) -> Option<Range<usize>> {
-        Some(self.addresses.span()).filter(|span| span.len() == self.addresses.extent().iter().product::<usize>())
+    fn state(&self) -> Option<(&Unwritten, Rect)> {
+        let store = self.owner.as_ref()?.store();
+        Some((&store.unwritten, self.addresses.counted_from(store.address())))
     }
-}
-
-fn pointer(address: usize) -> *mut u8 {
-    ptr::with_exposed_provenance_mut(address)
 }

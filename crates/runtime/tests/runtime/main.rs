@@ -12,3 +12,4 @@ mod objects;
 mod ordering;
 mod process;
 mod programs;
+mod svm;

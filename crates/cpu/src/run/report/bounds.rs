@@ -19,7 +19,7 @@ fn verb(touch: Touch) -> &'static str {
 }
 
 fn about(launch: &Launch, touch: Touch, rule: Rule, label: String, help: &str) -> Wording {
-    let object = &launch.variant.objects[touch.object];
+    let object = &launch.object(touch.object);
     let target = match object.memory {
         Memory::Unknown => format!("address {:#x}, which is in none of the kernel's objects", touch.offset),
         _ => format!("offset {} of {}", touch.offset, object_name(launch, object, touch.object_size)),
@@ -29,9 +29,12 @@ fn about(launch: &Launch, touch: Touch, rule: Rule, label: String, help: &str) -
 }
 
 pub fn outside(launch: &Launch, touch: Touch) -> Wording {
-    let (size, memory) = (i64::from(touch.bytes), launch.variant.objects[touch.object].memory);
+    let (size, memory) = (i64::from(touch.bytes), launch.object(touch.object).memory);
     let (label, help) = match memory {
-        Memory::Unknown => ("this pointer is wild".to_owned(), "check how the pointer was computed and stored"),
+        Memory::Unknown => (
+            "this pointer is wild".to_owned(),
+            "check how the pointer was computed and stored; if it points to SVM, pass it to `clSetKernelExecInfo`",
+        ),
         _ if touch.object_size == 0 => ("this pointer is null".to_owned(), "pass a buffer, or test the pointer first"),
         _ => {
             let label = if touch.offset % size == 0 && touch.object_size.is_multiple_of(size as u64) {
@@ -64,7 +67,7 @@ pub fn forbidden(launch: &Launch, touch: Touch, reads: bool) -> Wording {
 pub fn misaligned(launch: &Launch, touch: Touch, align: u32, address: u64) -> Wording {
     let label = format!("the address is {} past a multiple of {align}", bytes(address % u64::from(align)));
     let help = match touch.offset % i64::from(align) {
-        0 if matches!(launch.variant.objects[touch.object].memory, Memory::Argument(_)) => {
+        0 if matches!(launch.object(touch.object).memory, Memory::Argument(_)) => {
             "the buffer itself is misaligned: align the host memory that it uses"
         }
         0 => "declare the variable with `__attribute__((aligned(N)))`",

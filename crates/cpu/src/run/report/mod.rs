@@ -34,7 +34,8 @@ enum Identity {
     Divergence,
 }
 
-pub fn findings(launch: &Launch, faults: Faults) -> Vec<Finding> {
+/// Also gives what [`crate::Outcome::unwritten_sources`] holds.
+pub fn findings(launch: &Launch, faults: Faults) -> (Vec<Finding>, Vec<(usize, usize)>) {
     let tallies: Vec<_> =
         faults.into_sorted().into_iter().map(|(site, tally)| (place_of(launch, site, &tally), tally)).collect();
     // `a[i] += 1` is a read and a write, but one fault: they are counted apart, and the larger count is given.
@@ -56,8 +57,16 @@ pub fn findings(launch: &Launch, faults: Faults) -> Vec<Finding> {
             _ => counts[0] += tally.count,
         }
     }
-    let wanted = merged.into_iter().filter(|(_, finding, _)| launch.variant.checks.contains(group_of(finding.rule)));
-    wanted.map(|(_, finding, [reads, writes])| Finding { count: reads.max(writes), ..finding }).collect()
+    merged.retain(|(_, finding, _)| launch.variant.checks.contains(group_of(finding.rule)));
+    let sources = merged.iter().enumerate().filter_map(|(at, (it, ..))| Some((at, unwritten_argument(launch, it)?)));
+    let sources = sources.collect();
+    let counted = |(_, finding, [reads, writes]): (_, _, [u64; 2])| Finding { count: reads.max(writes), ..finding };
+    (merged.into_iter().map(counted).collect(), sources)
+}
+
+fn unwritten_argument(launch: &Launch, identity: &Identity) -> Option<usize> {
+    let &Identity::Unwritten(Origin::Object(number)) = identity else { return None };
+    if let Memory::Argument(index) = launch.variant.objects.get(number as usize)?.memory { Some(index) } else { None }
 }
 
 fn group_of(rule: Rule) -> Checks {
@@ -170,6 +179,12 @@ fn object_name(launch: &Launch, object: &KnownObject, size: u64) -> String {
     match object.memory {
         Memory::None | Memory::Unknown | Memory::ArgumentShadow(_) => "a null pointer".to_owned(),
         Memory::Argument(index) => match launch.arguments[index] {
+            Argument::Buffer(_) if index >= launch.variant.linked.kernel.params.len() => {
+                format!("an SVM allocation of {size}")
+            }
+            Argument::Buffer(crate::Buffer { offset: offset @ 1.., .. }) => {
+                format!("an SVM allocation of {size}, into which argument {index} (`{name}`) points at offset {offset}")
+            }
             Argument::Buffer(_) => format!("argument {index} (`{name}`), a buffer of {size}"),
             Argument::Local(_) => format!("argument {index} (`{name}`), which has {size} of local memory"),
             _ => format!("argument {index} (`{name}`), which is null"),

@@ -18,7 +18,7 @@ fn verb(kind: Kind) -> &'static str {
 }
 
 pub fn wording(launch: &Launch, object: usize, offset: u64, own: Witness, other: Witness) -> Wording {
-    let object = &launch.variant.objects[object];
+    let object = &launch.object(object);
     let [own_item, other_item] = [own, other].map(|witness| work_item(launch, launch.id_of(witness)));
     let is_local = match object.memory {
         Memory::Argument(index) => matches!(launch.arguments[index], Argument::Local(_)),

@@ -1,0 +1,88 @@
+//! The arguments of one launch, with the memory that they point into.
+
+use std::sync::Arc;
+
+use clarify_cpu::{Argument, Outcome};
+use clarify_report::journal;
+
+use crate::memory::{Memory, Shadow};
+
+/// A note lists no more ranges than this.
+const MOST_RANGES: usize = 4;
+
+#[derive(Default)]
+pub struct Arguments {
+    values: Vec<Argument>,
+    /// Each with the index of its value.
+    objects: Vec<(usize, Arc<Memory>)>,
+    /// How many of the values are for no parameter.
+    indirect: usize,
+}
+
+impl Arguments {
+    pub fn push(&mut self, value: Argument, object: Option<Arc<Memory>>) {
+        self.objects.extend(object.map(|object| (self.values.len(), object)));
+        self.values.push(value);
+    }
+
+    /// Adds an SVM allocation that the kernel may reach through pointers in memory. These come last, by address.
+    pub fn push_indirect(&mut self, allocation: Arc<Memory>) {
+        let direct = &self.objects[..self.objects.len() - self.indirect];
+        if !direct.iter().any(|(_, object)| Arc::ptr_eq(object, &allocation)) {
+            self.push(allocation.argument(0), Some(allocation));
+            self.indirect += 1;
+        }
+    }
+
+    pub fn values(&self) -> &[Argument] {
+        &self.values
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &Memory> {
+        self.objects.iter().map(|(_, object)| &**object)
+    }
+
+    /// Runs `launch` with a shadow for each buffer that has unwritten bytes, and takes note of what it writes.
+    pub fn with_shadows<E>(
+        &mut self,
+        kernel: &str,
+        launch: impl FnOnce(&[Argument]) -> Result<Outcome, E>,
+    ) -> Result<Outcome, E> {
+        let (direct, indirect) = self.objects.split_at(self.objects.len() - self.indirect);
+        if indirect.iter().filter(|(_, allocation)| allocation.forget_unwritten()).count() > 0 {
+            journal::not_checked(format!("unwritten SVM that kernel `{kernel}` reaches through pointers in memory"));
+        }
+        let mut shadows = Vec::new();
+        for (index, object) in direct {
+            if let Argument::Buffer(buffer) = &mut self.values[*index]
+                && let Some(shadow) = object.shadow()
+            {
+                buffer.shadow = Some(shadow.address());
+                shadows.push((*index, object, shadow));
+            }
+        }
+        let mut outcome = launch(&self.values)?;
+        for (index, object, shadow) in shadows {
+            object.settle();
+            for &(finding, _) in outcome.unwritten_sources.iter().filter(|&&(_, argument)| argument == index) {
+                outcome.findings[finding].notes.extend(unwritten_notes(index, &shadow));
+            }
+        }
+        Ok(outcome)
+    }
+}
+
+/// Listing the ranges before each launch would cost a pass over the buffer, so only their start is known.
+fn unwritten_notes(index: usize, shadow: &Shadow) -> Vec<String> {
+    let Some(prefix) = shadow.written_prefix else {
+        return vec![format!("no byte of argument {index} had been written before this launch")];
+    };
+    let mut ranges: Vec<_> = shadow.ranges().take(MOST_RANGES + 1).map(|range| format!("{range:?}")).collect();
+    if let Some(last) = ranges.get_mut(MOST_RANGES) {
+        "and more".clone_into(last);
+    }
+    let before = (prefix > 0).then(|| format!("before this launch, argument {index} was written up to byte {prefix}"));
+    let after = (!ranges.is_empty())
+        .then(|| format!("these bytes of argument {index} are still unwritten: {}", ranges.join(", ")));
+    before.into_iter().chain(after).collect()
+}

@@ -1,0 +1,58 @@
+//! Shared virtual memory. An allocation is a buffer without a handle, which programs name by any address in it.
+//!
+//! Commands hold the allocations that they use, so freeing one too early is a fault to report and not a crash.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use clarify_api::sys::*;
+use clarify_api::{Result, ensure, error};
+use parking_lot::RwLock;
+
+use super::{Backing, Memory};
+use crate::context::Context;
+
+/// By address.
+static ALLOCATIONS: RwLock<BTreeMap<usize, Arc<Memory>>> = RwLock::new(BTreeMap::new());
+
+/// Gives the address.
+pub fn allocate(context: Arc<Context>, flags: cl_svm_mem_flags, size: usize) -> Result<usize> {
+    // One byte more keeps a pointer to the end from being the start of the next allocation.
+    let allocation = Memory::new(context, flags, size, Backing::zeroed(size + 1)?);
+    let address = allocation.address();
+    ALLOCATIONS.write().insert(address, Arc::new(allocation));
+    Ok(address)
+}
+
+/// Does nothing if it has been freed already.
+pub fn free(allocation: &Arc<Memory>) {
+    // The caller's reference outlives the lock: the last one may destroy the context, which calls the program.
+    ALLOCATIONS.write().remove(&allocation.address());
+}
+
+/// The allocation that `address` is in, or just past.
+pub fn around(address: usize) -> Option<Arc<Memory>> {
+    let allocations = ALLOCATIONS.read();
+    let (start, allocation) = allocations.range(..=address).next_back()?;
+    (address - start <= allocation.size).then(|| allocation.clone())
+}
+
+/// As [`around`], but another context's is an error.
+pub fn find(context: &Context, address: usize) -> Result<Option<Arc<Memory>>> {
+    let found = around(address);
+    let own = found.as_ref().is_none_or(|allocation| std::ptr::eq(&*allocation.context, context));
+    ensure!(own, CL_INVALID_CONTEXT, "the SVM at {address:#x} belongs to another context");
+    Ok(found)
+}
+
+pub fn require(context: &Context, address: usize) -> Result<Arc<Memory>> {
+    let missing = || error!(CL_INVALID_VALUE, "{address:#x} is in no SVM allocation, or that has been freed");
+    find(context, address)?.ok_or_else(missing)
+}
+
+pub fn starting_at(context: &Context, address: usize) -> Result<Arc<Memory>> {
+    let allocation = require(context, address)?;
+    let offset = address - allocation.address();
+    ensure!(offset == 0, CL_INVALID_VALUE, "{address:#x} is {offset} bytes after the start of its SVM allocation");
+    Ok(allocation)
+}
