@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::{Result, anyhow};
 use clarify_front::Language;
@@ -16,7 +15,7 @@ use lsp_types::{
 };
 
 use super::position::{Lines, resolved, uri_of};
-use super::setup::Setup;
+use crate::project::{Project, read_source};
 
 /// The open documents, by their resolved paths.
 pub type Buffers = BTreeMap<PathBuf, TextDocumentItem>;
@@ -70,13 +69,13 @@ impl Analysis {
     }
 
     fn judge(&mut self, path: &Path, buffers: &Buffers) -> Result<()> {
-        let setup = Setup::of(path)?;
+        let setup = Project::default().setup(path)?;
         let (name, source) = (&*path.to_string_lossy(), buffers[path].text.as_bytes());
         let mut files = BTreeMap::from([(name.to_owned(), (path.to_owned(), source.to_vec()))]);
         let mut read = |header: &Path| {
             let path = resolved(header);
             self.headers.insert(path.clone());
-            let bytes = buffers.get(&path).map_or_else(|| read_file(header), |it| Ok(it.text.clone().into()))?;
+            let bytes = buffers.get(&path).map_or_else(|| read_source(header), |it| Ok(it.text.clone().into()))?;
             files.insert(header.to_string_lossy().into_owned(), (path, bytes.clone()));
             Ok(bytes)
         };
@@ -164,13 +163,8 @@ impl<'a> Sources<'a> {
 
 /// The languages that a document is judged in. None if its settings are faulty, which its analysis reports.
 pub fn languages(path: &Path) -> Vec<Language> {
-    let Ok(setup) = Setup::of(path) else { return Vec::new() };
+    let Ok(setup) = Project::default().setup(path) else { return Vec::new() };
     setup.profiles.iter().filter_map(|profile| Language::new(profile.clone(), setup.options.clone()).ok()).collect()
-}
-
-/// A half-typed `#include` may name a device or a pipe, and reading that might never end.
-fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    if path.metadata()?.is_file() { fs::read(path) } else { Err(io::ErrorKind::NotFound.into()) }
 }
 
 fn plain(severity: Severity, message: String) -> Diagnostic {

@@ -7,7 +7,6 @@ mod analysis;
 mod hover;
 mod position;
 mod server;
-mod setup;
 mod transport;
 mod workspace;
 
