@@ -4,13 +4,17 @@
 
 mod built_sources;
 mod cavity;
+mod check;
 mod command;
 mod explain;
 mod faults;
+mod fix;
 mod impersonation;
 mod kernels;
 mod loaders;
 mod lsp;
+mod profiles;
 mod reports;
+mod sarif;
 mod signals;
 mod support;

@@ -123,3 +123,31 @@ impl AsRef<OsStr> for Program {
         self.path.as_os_str()
     }
 }
+
+/// A user's working directory.
+pub struct Folder(TempDir);
+
+impl Folder {
+    /// Holds these paths, with these contents.
+    pub fn of(files: &[(&str, &str)]) -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        for (name, contents) in files {
+            fs::create_dir_all(folder.path(name).parent().unwrap()).unwrap();
+            fs::write(folder.path(name), contents).unwrap();
+        }
+        folder
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn clarify(&self, arguments: &[&str]) -> Done {
+        clarify(arguments).current_dir(&self.0).finish()
+    }
+
+    pub fn check(&self, arguments: &[&str]) -> Checked {
+        let done = self.clarify(&[&["check", "--format=json"], arguments].concat());
+        Checked { findings: done.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect(), done }
+    }
+}
