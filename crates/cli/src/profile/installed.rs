@@ -1,7 +1,7 @@
 //! Asks the installed drivers about their devices, through the system's loader.
 
 use anyhow::{Context, Result, ensure};
-use clarify_front::{DeviceInfo, DeviceType, Limits};
+use clarify_front::{DeviceInfo, DeviceType, Limits, Svm};
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device};
 use opencl3::platform::get_platforms;
 
@@ -40,6 +40,7 @@ fn describe(device: Device) -> Result<DeviceInfo> {
             work_group_size: device.max_work_group_size()? as u64,
             sub_group_size: (device.wrap_size_nv().or_else(|_| device.wavefront_width_amd()))
                 .unwrap_or(Limits::DEFAULT_SUB_GROUP_SIZE),
+            svm: Svm::from_capabilities(device.svm_mem_capability()),
         },
     })
 }
