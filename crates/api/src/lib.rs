@@ -10,6 +10,7 @@ mod entry_points;
 mod error;
 pub mod footprint;
 mod handle;
+pub mod origin;
 pub mod programs;
 mod query;
 mod shell;

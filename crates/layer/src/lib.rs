@@ -12,6 +12,7 @@ pub mod command;
 mod device;
 mod exit;
 pub mod objects;
+mod origins;
 mod report;
 pub mod site;
 mod source;
@@ -29,6 +30,9 @@ pub fn chain_for(settings: &Settings) -> Vec<Box<dyn Check>> {
     let mut chain: Vec<Box<dyn Check>> = Vec::new();
     if settings.checks.contains(Checks::SOURCE) {
         chain.push(Box::new(source::SourceRules::new(settings)));
+    }
+    if settings.checks.contains(Checks::HOST | Checks::UNINIT) {
+        chain.push(Box::new(origins::Origins::default()));
     }
     if settings.checks.contains(Checks::HOST) {
         // Last, so that the other checks find a new object in the table when their call returns.

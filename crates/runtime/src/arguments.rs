@@ -65,7 +65,8 @@ impl Arguments {
         for (index, object, shadow) in shadows {
             object.settle();
             for &(finding, _) in outcome.unwritten_sources.iter().filter(|&&(_, argument)| argument == index) {
-                outcome.findings[finding].notes.extend(unwritten_notes(index, &shadow));
+                let created = object.store().origin.get().map(|at| format!("its memory was created at {}", at.name()));
+                outcome.findings[finding].notes.extend(unwritten_notes(index, &shadow).into_iter().chain(created));
             }
         }
         Ok(outcome)

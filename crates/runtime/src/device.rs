@@ -68,7 +68,7 @@ impl Device {
                 handle: Handle::default(),
                 profile: impersonation::runnable_part(&model),
                 model,
-                settings: clarify_cpu::Settings::new(journal::checks() & clarify_report::Checks::PERFORMED),
+                settings: clarify_cpu::Settings::new(journal::checks()),
                 memory_size: crate::memory::physical_size(),
                 impersonates: journal::Settings::current().is_some_and(|run| run.impersonated.is_some()),
                 started: Instant::now(),

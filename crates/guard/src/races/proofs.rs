@@ -94,6 +94,9 @@ impl Prover<'_> {
     fn judge(&mut self, together: &[Site], space: Space) {
         let mut by_memory = FxHashMap::<u32, Vec<Site>>::default();
         for &site in together {
+            if space == Space::Global && self.may_leave_the_objects(site) {
+                by_memory.entry(self.subject.objects.number(Object::Unknown)).or_default().push(site);
+            }
             for &object in self.pointees.of(site.0, site.1) {
                 // A buffer may be given as a constant argument and as a global one.
                 let is_buffer = matches!(self.subject.objects.all()[object as usize], Object::Argument(_));
@@ -110,6 +113,12 @@ impl Prover<'_> {
                 self.contested.extend(sites);
             }
         }
+    }
+
+    /// A pointer of unknown origin may lead to shared virtual memory that is no argument.
+    fn may_leave_the_objects(&self, (id, inst): Site) -> bool {
+        let space = self.module.functions[id].insts[inst].op.access().map(|access| access.space);
+        self.pointees.is_unknown(id, inst) && !matches!(space, Some(Space::Local | Space::Private))
     }
 
     fn is_harmless(&self, sites: &[Site], space: Space) -> bool {

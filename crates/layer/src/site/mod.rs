@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use clarify_report::Location;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct CallSite(u32);
+pub struct CallSite(pub(crate) u32);
 
 impl CallSite {
     pub const UNKNOWN: Self = Self(0);

@@ -4,12 +4,13 @@ use std::ptr;
 use std::sync::Arc;
 
 use clarify_api::conditions::{HostAccess, Rect, discards_contents, map_access};
+use clarify_api::origin::Origin;
 use clarify_api::sys::*;
 use clarify_api::{Events, List, Object, Properties, Query, Result, UserData, ensure};
 
 use super::callback;
 use crate::command::Enqueue;
-use crate::memory::{Backing, Memory, Place};
+use crate::memory::{Backing, Memory, Place, svm};
 
 pub fn clRetainMemObject(memory: cl_mem) -> Result<()> {
     Memory::retain(memory)
@@ -79,6 +80,12 @@ pub(super) fn enqueue_migration(
 pub(super) fn host_may_write(mapped: &Place, access: HostAccess) {
     if access != HostAccess::READ {
         mapped.mark(true);
+    }
+}
+
+pub(super) extern "C" fn set_origin(memory: *mut c_void, origin: Origin) {
+    if let Some(memory) = svm::around(memory.addr()).or_else(|| Memory::lookup(memory).ok()) {
+        memory.origin.get_or_init(|| origin);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The platform, and finding its device.
 
 use clarify_api::footprint::{self, Observer};
+use clarify_api::origin::{self, SetOrigin};
 use clarify_api::sys::*;
 use clarify_api::{Object, Out, Query, RawHandle, Result, address_of, ensure};
 use clarify_front::Version;
@@ -68,6 +69,9 @@ pub fn clGetPlatformInfo(platform: cl_platform_id, name: cl_platform_info, query
 pub fn clGetExtensionFunctionAddress(name: &[u8]) -> Result<*mut c_void> {
     if name == footprint::FUNCTION_NAME.to_bytes() {
         return Ok(Observer::function());
+    }
+    if name == origin::FUNCTION_NAME.to_bytes() {
+        return Ok(super::memory::set_origin as SetOrigin as *mut c_void);
     }
     let entry = ICD_FUNCTIONS.iter().find(|(known, _)| *known == name);
     Ok(entry.and_then(|(_, entry)| address_of(crate::entrance(), entry)).unwrap_or_default())

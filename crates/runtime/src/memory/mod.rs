@@ -7,9 +7,10 @@ pub mod svm;
 mod transfer;
 mod unwritten;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use clarify_api::conditions::{HostAccess, ImageShape, Rect};
+use clarify_api::origin::Origin;
 use clarify_api::sys::*;
 use clarify_api::{Handle, Object, Properties, Result, ensure, error};
 use clarify_cpu::{Argument, Buffer};
@@ -34,6 +35,8 @@ pub struct Memory {
     pub image: Option<ImageShape>,
     pub backing: Backing,
     pub destructors: Destructors,
+    /// Where the program created it, if a layer has told us.
+    pub origin: OnceLock<Origin>,
     /// The maps that have been enqueued and not yet unmapped, by address.
     maps: Mutex<Vec<(Rect, HostAccess)>>,
     /// Only that of the [`Memory::store`] counts.
@@ -91,6 +94,7 @@ impl Memory {
             image: None,
             backing,
             destructors: Destructors::default(),
+            origin: OnceLock::new(),
             maps: Mutex::default(),
             unwritten: Unwritten::new(size, tracked),
         }
@@ -132,7 +136,7 @@ impl Memory {
     }
 
     /// What the bytes belong to: the root, or the SVM allocation that the root was made over.
-    fn store(&self) -> &Self {
+    pub fn store(&self) -> &Self {
         let root = self.root();
         if let Backing::Shared { allocation, .. } = &root.backing { allocation } else { root }
     }

@@ -13,3 +13,4 @@ mod ordering;
 mod process;
 mod programs;
 mod svm;
+mod unwritten;

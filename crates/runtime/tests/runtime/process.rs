@@ -1,22 +1,50 @@
 //! What a whole process sees. Each test runs again as a process of its own.
 
+use std::path::Path;
 use std::process::{self, Command};
 use std::sync::mpsc;
 use std::{env, thread};
 
+use clarify_front::Profile;
+use clarify_report::Checks;
+use clarify_report::journal::{Outcome, Settings};
+
 use crate::support::*;
 
-/// Runs `body` as the only test of a new process, and gives what that printed.
-fn alone(test: &str, body: impl FnOnce(Setup)) -> String {
-    const MARK: &str = "CLARIFY_TEST_ALONE";
+const MARK: &str = "CLARIFY_TEST_ALONE";
+
+/// Runs `body` as the only test of a new process, under the run in `folder` if any, and gives what that printed.
+fn rerun(folder: Option<&Path>, body: impl FnOnce(Setup)) -> String {
     if env::var_os(MARK).is_some() {
         body(Setup::new());
         process::exit(0);
     }
-    let arguments = ["--exact", &format!("process::{test}"), "--nocapture", "--test-threads=1"];
-    let output = Command::new(env::current_exe().unwrap()).args(arguments).env(MARK, "").output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap()
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.args(["--exact", thread::current().name().unwrap(), "--nocapture", "--test-threads=1"]).env(MARK, "");
+    let output = command.envs(folder.map(|folder| (Settings::FOLDER_VARIABLE, folder))).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let printed = String::from_utf8(output.stdout).unwrap();
+    assert!(printed.contains("running 1 test"), "{printed}");
+    printed
+}
+
+fn alone(body: impl FnOnce(Setup)) -> String {
+    rerun(None, body)
+}
+
+/// Runs `body` as `clarify run` would with these checks, and as the device `profile` if any.
+pub fn checked(checks: Checks, profile: Option<Profile>, body: impl FnOnce(Setup)) {
+    let folder = env::var_os(MARK).is_none().then(|| tempfile::tempdir().unwrap());
+    let impersonated = profile.map(|profile| profile.to_toml().unwrap());
+    let settings = Settings { checks, impersonated, profiles: Vec::new() };
+    let folder = folder.as_ref().map(tempfile::TempDir::path).inspect(|folder| settings.save(folder).unwrap());
+    rerun(folder, body);
+}
+
+/// What the process of [`checked`] has recorded once the queue has finished.
+pub fn recorded(s: &Setup) -> Outcome {
+    ok!(clFinish(s.queue));
+    Outcome::read(env::var_os(Settings::FOLDER_VARIABLE).unwrap().as_ref()).unwrap()
 }
 
 fn start_endless_command(s: &Setup) -> cl_event {
@@ -33,7 +61,7 @@ fn start_endless_command(s: &Setup) -> cl_event {
 
 #[test]
 fn a_process_exits_with_work_in_flight() {
-    let printed = alone("a_process_exits_with_work_in_flight", |s| {
+    let printed = alone(|s| {
         start_endless_command(&s);
         s.with_queue(0).call(&[s.user_event()], || ());
         println!("leaving");
@@ -43,7 +71,7 @@ fn a_process_exits_with_work_in_flight() {
 
 #[test]
 fn a_forked_child_goes_on_without_the_parents_threads() {
-    let printed = alone("a_forked_child_goes_on_without_the_parents_threads", |s| {
+    let printed = alone(|s| {
         let endless = start_endless_command(&s);
         // SAFETY: no other thread of this process is inside a call.
         if unsafe { libc::fork() } == 0 {
@@ -63,7 +91,7 @@ fn a_forked_child_goes_on_without_the_parents_threads() {
 
 #[test]
 fn a_kernel_prints_by_the_time_it_is_finished() {
-    let printed = alone("a_kernel_prints_by_the_time_it_is_finished", |s| {
+    let printed = alone(|s| {
         assert_eq!(s.launch(s.kernel(r#"kernel void k() { printf("item %d\n", (int)get_global_id(0)); }"#), 1), 0);
         ok!(clFinish(s.queue));
         println!("host");

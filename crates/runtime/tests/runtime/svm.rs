@@ -3,8 +3,11 @@
 use std::slice;
 
 use clarify_api::footprint::{Touch, Usage};
+use clarify_front::{Profile, Svm};
+use clarify_report::{Checks, Rule};
 
 use crate::footprints::observe;
+use crate::process::{checked, recorded};
 use crate::support::*;
 
 pub fn allocate(s: &Setup, flags: cl_svm_mem_flags, ints: usize) -> *mut c_void {
@@ -141,4 +144,71 @@ fn a_footprint_has_the_addresses_of_indirect_allocations() {
     let written = Touch { memory: 0, start: svm.addr() + 4, end: svm.addr() + 8, usage: Usage::Written };
     assert_eq!(observe(|| s.launch(kernel, 1)).recv(), Ok(Some(vec![written])));
     assert_eq!(contents(&s, svm, 2)[1], 3);
+}
+
+#[test]
+fn pointers_in_memory_are_judged_against_the_listed_allocations() {
+    checked(Checks::all(), None, |s| {
+        let kernel = s.kernel(
+            "kernel void k(global ulong *table, int at) {
+                ((global int *)table[get_global_id(0)])[at] += 1;
+            }",
+        );
+        let rows: Vec<_> = (0..40).map(|_| allocate(&s, 0, 2)).collect();
+        rows.iter().for_each(|&row| assert_eq!(enqueue!(clEnqueueSVMMemFill(s.queue, row, raw(&4), 4, 8)), 0));
+        assert_eq!([set(kernel, 0, s.buffer(&rows)), set(kernel, 1, 1), list(kernel, &rows)], [CL_SUCCESS; 3]);
+        let clone = create!(clCloneKernel(kernel)).unwrap();
+        assert_eq!(s.launch(clone, rows.len()), CL_SUCCESS);
+        assert!(rows.iter().all(|&row| contents(&s, row, 2) == [4, 5]));
+        assert_eq!(recorded(&s).findings().count(), 0);
+
+        assert_eq!([set(clone, 1, 2), s.launch(clone, 3)], [CL_SUCCESS; 2]);
+        let outcome = recorded(&s);
+        let message = &outcome.findings().next().unwrap().message;
+        assert!(message.ends_with("reads 4 bytes at offset 8 of an SVM allocation of 8 bytes"), "{message}");
+
+        assert_eq!([list(kernel, &rows[1..]), s.launch(kernel, rows.len())], [CL_SUCCESS; 2]);
+        let counts: Vec<_> = recorded(&s).findings().map(|finding| (finding.rule, finding.count)).collect();
+        assert_eq!(counts, [(Rule::OutOfBounds, 3 + 1)]);
+    });
+}
+
+#[test]
+fn a_race_on_an_indirect_allocation_is_found() {
+    checked(Checks::RACES, None, |s| {
+        let (kernel, svm) =
+            (s.kernel("kernel void k(ulong p) { *(global int *)p = get_global_id(0); }"), allocate(&s, 0, 1));
+        assert_eq!([set(kernel, 0, svm), list(kernel, &[svm]), s.launch(kernel, 2)], [CL_SUCCESS; 3]);
+        assert_eq!(recorded(&s).findings().map(|finding| finding.rule).collect::<Vec<_>>(), [Rule::DataRace]);
+    });
+}
+
+fn device_with(svm: Svm) -> Option<Profile> {
+    let mut profile = Profile::builtin();
+    profile.limits.svm = svm;
+    Some(profile)
+}
+
+#[test]
+fn a_device_with_coarse_grains_refuses_fine_ones() {
+    checked(Checks::empty(), device_with(Svm::CoarseGrainBuffer), |s| {
+        let capabilities = info!(u64, clGetDeviceInfo(s.device, CL_DEVICE_SVM_CAPABILITIES));
+        assert_eq!(capabilities, [CL_DEVICE_SVM_COARSE_GRAIN_BUFFER]);
+        allocate(&s, 0, 1);
+        assert!(cl!(clSVMAlloc(s.context, CL_MEM_SVM_FINE_GRAIN_BUFFER, 4, 0)).is_null());
+    });
+}
+
+#[test]
+fn a_device_without_svm_refuses_its_calls() {
+    checked(Checks::empty(), device_with(Svm::None), |s| {
+        assert_eq!(info!(u64, clGetDeviceInfo(s.device, CL_DEVICE_SVM_CAPABILITIES)), [0]);
+        assert!(cl!(clSVMAlloc(s.context, 0, 4, 0)).is_null());
+        let kernel = s.kernel("kernel void k(global int *p) {}");
+        let unmap = enqueue!(clEnqueueSVMUnmap(s.queue, raw(&0)));
+        assert_eq!(
+            [unmap, list(kernel, &[]), cl!(clSetKernelArgSVMPointer(kernel, 0, null()))],
+            [CL_INVALID_OPERATION; 3]
+        );
+    });
 }

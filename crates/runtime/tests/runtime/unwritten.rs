@@ -1,0 +1,175 @@
+//! Which bytes count as never written. A picture has `#` for each written cell of a buffer, and `.` for the others.
+
+use clarify_api::origin::{self, Name, Origin};
+use clarify_report::Checks;
+
+use crate::images::{describe, image};
+use crate::process::{checked, recorded};
+use crate::support::*;
+use crate::svm::{allocate, list};
+
+const CELL: usize = 32;
+const SIZE: usize = 8 * CELL;
+const DATA: [u8; SIZE] = [1; SIZE];
+
+struct Probe {
+    s: Setup,
+    reader: cl_kernel,
+}
+
+fn probing(body: impl FnOnce(Setup, Probe)) {
+    checked(Checks::UNINIT, None, |s| {
+        let reader = s.kernel("kernel void k(global uchar *p, global uchar *out) { *out = p[get_global_id(0)]; }");
+        assert_eq!(set(reader, 1, s.buffer(&[0u8])), CL_SUCCESS);
+        body(s, Probe { s, reader });
+    });
+}
+
+impl Probe {
+    fn buffer(&self) -> cl_mem {
+        create!(clCreateBuffer(self.s.context, 0, SIZE, null_mut())).unwrap()
+    }
+
+    fn write(&self, buffer: cl_mem, cells: std::ops::Range<usize>) {
+        let (offset, size) = (cells.start * CELL, cells.len() * CELL);
+        assert_eq!(enqueue!(clEnqueueWriteBuffer(self.s.queue, buffer, CL_TRUE, offset, size, raw(&DATA))), CL_SUCCESS);
+    }
+
+    fn picture(&self, buffer: cl_mem) -> String {
+        assert_eq!(set(self.reader, 0, buffer), CL_SUCCESS);
+        self.read_cells(info!(usize, clGetMemObjectInfo(buffer, CL_MEM_SIZE))[0])
+    }
+
+    fn svm_picture(&self, svm: *mut c_void) -> String {
+        ok!(clSetKernelArgSVMPointer(self.reader, 0, svm));
+        self.read_cells(SIZE)
+    }
+
+    fn read_cells(&self, size: usize) -> String {
+        let faults = || recorded(&self.s).findings().map(|finding| finding.count).sum::<u64>();
+        let read = |offset: usize| {
+            let before = faults();
+            assert_eq!(enqueue!(clEnqueueNDRangeKernel(self.s.queue, self.reader, 1, &offset, &1, null())), CL_SUCCESS);
+            if faults() == before { '#' } else { '.' }
+        };
+        (0..size).step_by(CELL).map(read).collect()
+    }
+}
+
+fn second_half(buffer: cl_mem) -> cl_mem {
+    let region = cl_buffer_region { origin: SIZE / 2, size: SIZE / 2 };
+    create!(clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, raw(&region))).unwrap()
+}
+
+#[test]
+fn writes_fills_maps_and_kernels_write() {
+    probing(|s, probe| {
+        let buffer = probe.buffer();
+        assert_eq!(probe.picture(buffer), "........");
+        probe.write(buffer, 1..2);
+        assert_eq!(enqueue!(clEnqueueFillBuffer(s.queue, buffer, raw(&0), 4, 3 * CELL, CELL)), CL_SUCCESS);
+        for (flags, cell) in [(CL_MAP_READ, 4), (CL_MAP_WRITE, 5)] {
+            let mapped =
+                create!(clEnqueueMapBuffer(s.queue, buffer, 1, flags, cell * CELL, CELL, 0, null(), null_mut()));
+            assert_eq!(enqueue!(clEnqueueUnmapMemObject(s.queue, buffer, mapped.unwrap())), CL_SUCCESS);
+        }
+        assert_eq!(probe.picture(buffer), ".#.#.#..");
+
+        let writer = s.kernel("kernel void k(global uchar *p) { p[get_global_id(0)] = 1; }");
+        assert_eq!([set(writer, 0, second_half(buffer)), s.launch(writer, CELL)], [CL_SUCCESS; 2]);
+        assert_eq!([probe.picture(buffer), probe.picture(second_half(buffer))], [".#.###..", "##.."]);
+        assert_eq!([set(writer, 0, buffer), s.launch(writer, SIZE)], [CL_SUCCESS; 2]);
+        assert_eq!(probe.picture(buffer), "########");
+    });
+}
+
+#[test]
+fn the_state_follows_copies_until_a_migration_discards_it() {
+    probing(|s, probe| {
+        let (source, target) = (probe.buffer(), s.buffer(&DATA));
+        let copy = |from, to, cells: usize| enqueue!(clEnqueueCopyBuffer(s.queue, from, to, 0, 0, cells * CELL));
+        assert_eq!(copy(source, second_half(target), 1), CL_SUCCESS);
+        assert_eq!(probe.picture(target), "####.###");
+        probe.write(source, 1..2);
+        assert_eq!(copy(source, target, 3), CL_SUCCESS);
+        assert_eq!(probe.picture(target), ".#.#.###");
+
+        let (origin, region) = ([0usize; 3].as_ptr(), [CELL, 2, 1]);
+        let (q, region) = (s.queue, region.as_ptr());
+        assert_eq!(
+            enqueue!(clEnqueueCopyBufferRect(q, source, target, origin, origin, region, CELL, 0, 4 * CELL, 0)),
+            0
+        );
+        assert_eq!(probe.picture(target), ".#.#####");
+
+        let migrate = |buffer, flags| enqueue!(clEnqueueMigrateMemObjects(s.queue, 1, &buffer, flags));
+        assert_eq!([migrate(target, 0), migrate(second_half(target), CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)], [0; 2]);
+        assert_eq!(probe.picture(target), ".#.#....");
+    });
+}
+
+#[test]
+fn what_cannot_be_followed_counts_as_written() {
+    unsafe extern "C" fn nothing(_: *mut c_void) {}
+    probing(|s, probe| {
+        let mut own = [0u128; SIZE / 16];
+        let over_host = create!(clCreateBuffer(s.context, CL_MEM_USE_HOST_PTR, SIZE, raw_mut(&mut own))).unwrap();
+        let (native, behind_image, from_image) = (probe.buffer(), probe.buffer(), probe.buffer());
+        let (block, mut place) = (raw(&native), raw(&native).cast_const());
+        assert_eq!(enqueue!(clEnqueueNativeKernel(s.queue, Some(nothing), block, 8, 1, &native, &mut place)), 0);
+        let line = cl_image_desc { buffer: behind_image, ..describe(CL_MEM_OBJECT_IMAGE1D_BUFFER, [SIZE, 1, 1]) };
+        let (line, origin, region) = (image(&s, (CL_R, CL_UNSIGNED_INT8), line, &[]).unwrap(), [0; 3], [SIZE, 1, 1]);
+        assert_eq!(enqueue!(clEnqueueCopyImageToBuffer(s.queue, line, from_image, &origin[0], &region[0], 0)), 0);
+        assert_eq!([over_host, native, behind_image, from_image].map(|buffer| probe.picture(buffer)), ["########"; 4]);
+        assert_eq!(probe.svm_picture(allocate(&s, CL_MEM_SVM_FINE_GRAIN_BUFFER, SIZE / 4)), "########");
+
+        let (kernel, indirect) = (s.kernel("kernel void k() {}"), allocate(&s, 0, SIZE / 4));
+        assert_eq!([list(kernel, &[indirect]), s.launch(kernel, 1)], [CL_SUCCESS; 2]);
+        assert_eq!(probe.svm_picture(indirect), "########");
+        assert!(recorded(&s).not_checked.keys().any(|reason| reason.starts_with("unwritten SVM")));
+    });
+}
+
+#[test]
+fn svm_shares_its_state_with_the_buffers_over_it() {
+    probing(|s, probe| {
+        let svm = allocate(&s, 0, SIZE / 4);
+        let cell = |index: usize| svm.wrapping_add(index * CELL);
+        let over = create!(clCreateBuffer(s.context, CL_MEM_USE_HOST_PTR, SIZE / 2, cell(4))).unwrap();
+        probe.write(over, 3..4);
+        assert_eq!(enqueue!(clEnqueueSVMMemFill(s.queue, svm, raw(&0), 4, CELL)), CL_SUCCESS);
+        assert_eq!(enqueue!(clEnqueueSVMMemcpy(s.queue, CL_TRUE, cell(4), svm, 2 * CELL)), CL_SUCCESS);
+        assert_eq!(enqueue!(clEnqueueReadBuffer(s.queue, s.buffer(&DATA), CL_TRUE, 0, CELL, cell(2))), CL_SUCCESS);
+        assert_eq!(enqueue!(clEnqueueSVMMap(s.queue, CL_TRUE, CL_MAP_WRITE, cell(6), CELL)), CL_SUCCESS);
+        assert_eq!(enqueue!(clEnqueueSVMUnmap(s.queue, cell(6))), CL_SUCCESS);
+        assert_eq!([probe.svm_picture(svm), probe.picture(over)], ["#.#.#.##", "#.##"]);
+    });
+}
+
+#[test]
+fn a_finding_says_which_bytes_are_unwritten_and_where_they_come_from() {
+    extern "C" fn describe(place: u32, name: &mut Name) -> usize {
+        std::io::Write::write(&mut name.as_mut_slice(), format!("app.c:{place}").as_bytes()).unwrap()
+    }
+    probing(|s, probe| {
+        let buffer = probe.buffer();
+        probe.write(buffer, 0..1);
+        probe.write(buffer, 3..4);
+        assert_eq!(probe.picture(buffer), "#..#....");
+        let adder = s.kernel("kernel void k(global int *sum) { *sum += 1; }");
+        let address_of = |name: &std::ffi::CStr| cl!(clGetExtensionFunctionAddress(name.as_ptr()));
+        // SAFETY: the runtime itself answers.
+        let (set_origin, sums) = (unsafe { origin::find(address_of) }.unwrap(), probe.buffer());
+        set_origin(sums, Origin { place: 7, describe });
+        assert_eq!([set(adder, 0, second_half(sums)), s.launch(adder, 1)], [CL_SUCCESS; 2]);
+        let outcome = recorded(&s);
+        let notes: Vec<_> = outcome.findings().flat_map(|finding| &finding.notes[1..]).collect();
+        let expected = [
+            "before this launch, argument 0 was written up to byte 32",
+            "these bytes of argument 0 are still unwritten: 32..96, 128..256",
+            "no byte of argument 0 had been written before this launch",
+            "its memory was created at app.c:7",
+        ];
+        assert_eq!(notes, expected);
+    });
+}
