@@ -10,6 +10,7 @@ pub mod calls;
 mod chain;
 pub mod command;
 mod device;
+pub mod directions;
 mod exit;
 pub mod objects;
 mod origins;

@@ -4,8 +4,10 @@ mod calls;
 mod cfg;
 mod dominators;
 mod loops;
+mod uses;
 
 pub use calls::CallGraph;
 pub use cfg::Cfg;
 pub use dominators::Dominators;
 pub use loops::{Loop, LoopData, Loops};
+pub use uses::{ArgumentUses, Uses};

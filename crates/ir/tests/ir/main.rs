@@ -4,6 +4,7 @@ mod link;
 mod lower;
 mod opt;
 mod text;
+mod uses;
 mod verify;
 
 use clarify_ir::Module;

@@ -1,0 +1,140 @@
+//! What a launch may do to each argument, where the driver cannot say what it did.
+//!
+//! A program is compiled by our own front end when one of its kernels is first asked about, and each kernel keeps its
+//! answer. Without a source that we can compile, all that the qualifiers allow is assumed.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use clarify_api::on_large_stack;
+use clarify_api::sys::*;
+use clarify_binary::{Files, Unit};
+use clarify_front::{Options, Profile, compile};
+use clarify_ir::analysis::ArgumentUses;
+pub use clarify_ir::analysis::Uses;
+use clarify_report::journal;
+use parking_lot::Mutex;
+
+use crate::Beneath;
+use crate::calls::{clGetKernelArgInfo, clGetProgramBuildInfo};
+use crate::objects::{Memory, Object};
+
+pub struct Directions {
+    arguments: Vec<Uses>,
+    /// Through pointers that the kernel finds in memory.
+    pub indirect: Uses,
+    pub basis: Basis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    Analysis,
+    Qualifiers,
+}
+
+impl Basis {
+    pub fn note(self) -> &'static str {
+        match self {
+            Self::Analysis => "what the kernel does to an argument comes from its source, and counts for all its bytes",
+            Self::Qualifiers => {
+                "the kernel's source could not be analysed, so it is taken to do all that its qualifiers and the \
+                 memory flags allow"
+            }
+        }
+    }
+}
+
+impl Directions {
+    pub fn argument(&self, index: usize) -> Uses {
+        self.arguments.get(index).copied().unwrap_or(Uses::READ_WRITE)
+    }
+
+    /// For an argument that is a memory object, whose flags may rule a direction out.
+    pub fn of_memory(&self, index: usize, memory: &Memory) -> Uses {
+        match memory.flags {
+            flags if flags & CL_MEM_READ_ONLY != 0 => self.argument(index) & Uses::READ,
+            flags if flags & CL_MEM_WRITE_ONLY != 0 => self.argument(index) - Uses::READ,
+            _ => self.argument(index),
+        }
+    }
+}
+
+/// The first call for a kernel asks the driver, and may compile.
+pub fn of<'a>(kernel: &'a Object, beneath: &Beneath) -> &'a Directions {
+    let state: &OnceLock<Directions> = kernel.state();
+    state.get_or_init(|| analysed(kernel, beneath).unwrap_or_else(|| declared(kernel, beneath)))
+}
+
+/// By the kernel's name. Absent if there is no source that we can compile.
+type Kernels = Option<HashMap<String, ArgumentUses>>;
+
+/// A program's analyses, by device and options: it may be built again.
+#[derive(Default)]
+struct Analyses(Mutex<HashMap<(usize, Vec<u8>), Kernels>>);
+
+/// What the kernel may do on any device that it was built for.
+fn analysed(object: &Object, beneath: &Beneath) -> Option<Directions> {
+    let kernel = object.kernel()?;
+    let program = kernel.program.handle();
+    let arguments = vec![Uses::empty(); kernel.lock_arguments().len()];
+    let mut merged = None;
+    for device in beneath.program_info(program, CL_PROGRAM_DEVICES).ok()?.handles() {
+        let ask = |name| {
+            beneath.query(|room, answer, size| clGetProgramBuildInfo { program, device, name, room, answer, size })
+        };
+        if ask(CL_PROGRAM_BUILD_STATUS).and_then(|status| status.value()).ok() != Some(CL_BUILD_SUCCESS) {
+            continue;
+        }
+        let options = ask(CL_PROGRAM_BUILD_OPTIONS).ok()?;
+        let mut analyses = kernel.program.state::<Analyses>().0.lock();
+        let kernels = analyses.entry((device.addr(), options.text().to_vec())).or_insert_with(|| {
+            let source = beneath.program_info(program, CL_PROGRAM_SOURCE).ok()?;
+            analyse(Unit::new(source.text(), options.text(), Files::new()), &beneath.profile(device).ok()?)
+        });
+        let found = kernels.as_ref()?.get(&kernel.name).filter(|found| found.arguments.len() == arguments.len())?;
+        let merged = merged.get_or_insert_with(|| Directions {
+            arguments: arguments.clone(),
+            indirect: Uses::empty(),
+            basis: Basis::Analysis,
+        });
+        merged.arguments.iter_mut().zip(&found.arguments).for_each(|(all, &uses)| *all |= uses);
+        merged.indirect |= found.indirect;
+    }
+    merged
+}
+
+fn analyse(mut unit: Unit, profile: &Profile) -> Kernels {
+    let (options, _) = Options::parse_known(&unit.options).ok()?;
+    let analysis = on_large_stack(|| {
+        let (source, mut files) = unit.open();
+        let compiled = compile("program", source, &options, profile, &mut files);
+        let module = (!compiled.has_errors()).then(|| clarify_ir::lower_kernels(&compiled))?;
+        let uses = module.kernels.iter().map(|kernel| (kernel.name.clone(), ArgumentUses::new(&module, kernel)));
+        Some(uses.collect())
+    });
+    analysis
+        .inspect_err(|panic| journal::failure(format!("a kernel's analysis failed inside Clarify: {panic}")))
+        .ok()?
+}
+
+fn declared(object: &Object, beneath: &Beneath) -> Directions {
+    let (kernel, count) = (object.handle(), object.kernel().map_or(0, |kernel| kernel.lock_arguments().len()));
+    let allowed = |index| {
+        let ask =
+            |name| beneath.query(|room, answer, size| clGetKernelArgInfo { kernel, index, name, room, answer, size });
+        let is = |name, value: cl_uint| ask(name).and_then(|answer| answer.value()).ok() == Some(value);
+        let qualifiers = ask(CL_KERNEL_ARG_TYPE_QUALIFIER).and_then(|answer| answer.value::<cl_bitfield>());
+        if qualifiers.is_ok_and(|bits| bits & cl_bitfield::from(CL_KERNEL_ARG_TYPE_CONST) != 0)
+            || is(CL_KERNEL_ARG_ADDRESS_QUALIFIER, CL_KERNEL_ARG_ADDRESS_CONSTANT)
+            || is(CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ACCESS_READ_ONLY)
+        {
+            Uses::READ
+        } else if is(CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ACCESS_WRITE_ONLY) {
+            Uses::WRITE
+        } else {
+            Uses::READ_WRITE
+        }
+    };
+    let arguments = (0..count as cl_uint).map(allowed).collect();
+    Directions { arguments, indirect: Uses::READ_WRITE, basis: Basis::Qualifiers }
+}
