@@ -9,11 +9,13 @@ pub mod callback;
 pub mod calls;
 mod chain;
 pub mod command;
+mod contents;
 mod device;
 pub mod directions;
 mod exit;
 pub mod objects;
 mod origins;
+mod order;
 mod report;
 pub mod site;
 mod source;
@@ -36,6 +38,8 @@ pub fn chain_for(settings: &Settings) -> Vec<Box<dyn Check>> {
         chain.push(Box::new(origins::Origins::default()));
     }
     if settings.checks.contains(Checks::HOST) {
+        chain.push(Box::new(command::Decoder::default()));
+        chain.push(Box::new(order::Order::new(None)));
         // Last, so that the other checks find a new object in the table when their call returns.
         chain.push(Box::new(objects::Tracker));
     }

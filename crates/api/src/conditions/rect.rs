@@ -53,6 +53,13 @@ impl Rect {
             .map(move |start| start..start + width)
     }
 
+    /// As [`Rect::rows`], but all in one if there are no gaps.
+    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let is_solid = self.extent.iter().product::<usize>() == self.span().len();
+        let solid = Self { extent: [self.span().len(), 1, 1], ..*self };
+        if is_solid { solid } else { *self }.rows()
+    }
+
     /// The same bytes, counted from `offset` bytes earlier.
     pub fn shifted(self, offset: usize) -> Result<Self> {
         let Some(end) = self.end.checked_add(offset) else {

@@ -63,7 +63,7 @@ impl Check for Decoder {
         clEnqueueNativeKernel(waits) => Some(Work::Native(list(c.count, c.objects)));
         clEnqueueMarkerWithWaitList(waits) => Some(Work::Marker);
         clEnqueueBarrierWithWaitList(waits) => Some(Work::Barrier);
-        clEnqueueSVMFree(waits) => None;
+        clEnqueueSVMFree(waits) => Some(Work::FreeSvm(list(c.count, c.pointers.cast())));
         clEnqueueSVMMemcpy(waits, blocking) => transfer(pointer(c.source, c.size), pointer(c.target, c.size));
         clEnqueueSVMMemFill(waits) => pointer(c.pointer, c.size).map(Work::Fill);
         clEnqueueSVMMap(waits, blocking) => pointer(c.pointer, c.size).map(|place| Work::Map(place, c.flags));
@@ -127,7 +127,8 @@ impl Decoder {
         let id = self.commands.fetch_add(1, Ordering::Relaxed) + 1;
         // Programs let the new event take the place of one in the wait list.
         let waits = &SmallVec::<[_; 8]>::from_slice(waits);
-        let command = Command { id, call: A::NAME, queue, waits, blocking, work: work.unwrap_or(Work::Other) };
+        let command =
+            Command { id, call: A::NAME, site: call.site, queue, waits, blocking, work: work.unwrap_or(Work::Other) };
         let mut outcome = None;
         let mut enqueue = || {
             let mapped = outcome.insert(call.forward()?).address();

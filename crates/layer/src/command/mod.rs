@@ -11,12 +11,13 @@ use clarify_api::conditions::{ImageRegion, Rect};
 use clarify_api::sys::*;
 pub use decode::Decoder;
 
-use crate::{Beneath, Check};
+use crate::{Beneath, CallSite, Check};
 
 pub struct Command<'a> {
     /// Counts the process's commands from 1.
     pub id: u64,
     pub call: &'static str,
+    pub site: CallSite,
     pub queue: cl_command_queue,
     pub waits: &'a [cl_event],
     pub blocking: bool,
@@ -51,6 +52,7 @@ pub enum Work<'a> {
         sizes: &'a [usize],
         discards: bool,
     },
+    FreeSvm(&'a [usize]),
     /// Takes objects from OpenGL or EGL.
     Acquire(&'a [cl_mem]),
     Release(&'a [cl_mem]),

@@ -1,0 +1,102 @@
+//! From the places that a call names to the bytes of data stores.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use clarify_api::conditions::{ImageShape, Rect};
+use clarify_api::footprint::Usage;
+use clarify_api::sys::*;
+
+use super::history::History;
+use super::job::{Access, Accesses, Effect};
+use crate::command::{Place, Work};
+use crate::objects::{self, Object};
+
+/// What a command other than a launch does. Arguments that the driver will refuse do nothing.
+pub fn effect(work: Work<'_>) -> Option<Effect> {
+    let migration = |discards| if discards { Usage::Written } else { Usage::Read };
+    let wholes = |handles: &[cl_mem], usage, exact| {
+        Effect::Use(handles.iter().filter_map(|&handle| whole(objects::find(handle)?, usage, exact)).collect())
+    };
+    Some(match work {
+        Work::Transfer { from, to } => {
+            Effect::Use(Accesses::from([access(from, to, Usage::Read)?, access(to, from, Usage::Written)?]))
+        }
+        Work::Fill(place) => Effect::Use(access(place, place, Usage::Written).into_iter().collect()),
+        Work::Native(handles) => wholes(handles, Usage::Written, false),
+        Work::Migrate { objects, discards } => wholes(objects, migration(discards), true),
+        Work::MigrateSvm { pointers, sizes, discards } => {
+            let part = |(index, &address)| match sizes.get(index) {
+                None | Some(0) => whole(objects::svm_at(address)?, migration(discards), true),
+                Some(&size) => by_address(Rect::linear(address, size).ok()?, migration(discards)),
+            };
+            Effect::Use(pointers.iter().enumerate().filter_map(part).collect())
+        }
+        Work::Map(place, flags) => {
+            let access = access(place, place, if flags & !CL_MAP_READ == 0 { Usage::Read } else { Usage::Written })?;
+            let is_coarse =
+                access.object.as_ref()?.svm().is_none_or(|svm| svm.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER == 0);
+            let address = if let Place::Pointer(rect) = place { rect.span().start } else { 0 };
+            is_coarse.then_some(Effect::Map(access, address))?
+        }
+        Work::Unmap { memory, pointer } if memory.is_null() => Effect::Unmap(objects::svm_at(pointer)?, pointer),
+        Work::Unmap { memory, pointer } => Effect::Unmap(objects::find(memory)?, pointer),
+        Work::FreeSvm(pointers) => {
+            let users = |allocation: Arc<Object>| {
+                let users = std::mem::take(&mut History::of(&allocation).users);
+                users.into_iter().map(move |user| (Arc::clone(&allocation), user))
+            };
+            Effect::Free(pointers.iter().copied().filter_map(objects::svm_at).flat_map(users).collect())
+        }
+        Work::Marker | Work::Barrier | Work::Launch(_) | Work::Acquire(_) | Work::Release(_) | Work::Other => None?,
+    })
+}
+
+/// The bytes of its root that an object stands for.
+pub fn span(object: &Arc<Object>) -> Range<usize> {
+    let (_, start) = object.root();
+    let size = match (object.memory(), object.svm()) {
+        (Some(memory), _) => memory.image.as_ref().map_or(memory.size, ImageShape::bytes),
+        (None, svm) => svm.map_or(0, |svm| svm.size),
+    };
+    start..start + size
+}
+
+/// Pipes are made to be shared, and have no bytes to speak of.
+pub fn whole(object: Arc<Object>, usage: Usage, exact: bool) -> Option<Access> {
+    let span = span(&object);
+    let is_pipe = object.memory().is_some_and(|memory| memory.kind == CL_MEM_OBJECT_PIPE);
+    let bytes = Rect::linear(span.start, span.len()).ok().filter(|_| !is_pipe && !span.is_empty())?;
+    Some(Access { object: Some(object), bytes, usage, exact })
+}
+
+/// SVM goes by offsets into its allocation, and all other memory by its addresses.
+pub fn by_address(rect: Rect, usage: Usage) -> Option<Access> {
+    let start = rect.span().start;
+    let object = objects::svm_at(start);
+    let base = object.as_ref().map_or(0, |allocation| allocation.handle().addr());
+    let bytes = Rect::new([start - base, 0, 0], rect.extent(), rect.pitches()).ok()?;
+    Some(Access { object, bytes, usage, exact: true })
+}
+
+/// `other` is the other side of the transfer.
+fn access(place: Place, other: Place, usage: Usage) -> Option<Access> {
+    let rect = match place {
+        Place::Pixels { start, pitches, .. } => {
+            Rect::new([0; 3], rect_of(other)?.extent(), pitches).ok()?.shifted(start).ok()?
+        }
+        _ => rect_of(place)?,
+    };
+    let Some(handle) = place.object() else { return by_address(rect, usage) };
+    let object = objects::find(handle)?;
+    let bytes = rect.shifted(object.root().1).ok()?;
+    Some(Access { object: Some(object), bytes, usage, exact: true })
+}
+
+fn rect_of(place: Place) -> Option<Rect> {
+    match place {
+        Place::Buffer(_, rect) | Place::Pointer(rect) => Some(rect),
+        Place::Image(image, region) => objects::find(image)?.memory()?.image?.rect(region).ok(),
+        Place::Pixels { .. } => None,
+    }
+}

@@ -1,0 +1,100 @@
+//! The accesses to each byte that a later command could still be in conflict with.
+//!
+//! An access takes the place of those that precede it and are no stronger: a write of all, a read of the reads. What is
+//! unordered with one that has gone is unordered with its successor too. So a range keeps its last write and the reads
+//! since, at most one of each a lane, however many commands there have been.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use clarify_api::footprint::Usage;
+use smallvec::SmallVec;
+
+use super::clock::{Known, Past};
+use super::job::Record;
+
+#[derive(Clone)]
+pub struct Mark {
+    pub record: Arc<Record>,
+    pub usage: Usage,
+    pub exact: bool,
+}
+
+impl Mark {
+    /// `past` is that of this mark's command.
+    pub fn replaces(&self, older: &Self, past: &Past) -> bool {
+        let is_as_strong = self.usage == Usage::Written || self.usage == older.usage;
+        is_as_strong && (self.exact || !older.exact) && past.covers(older.record.stamp)
+    }
+}
+
+impl PartialEq for Mark {
+    fn eq(&self, other: &Self) -> bool {
+        (self.record.stamp, self.usage, self.exact) == (other.record.stamp, other.usage, other.exact)
+    }
+}
+
+type Marks = SmallVec<[Mark; 2]>;
+
+/// Disjoint ranges by their starts, each with its end.
+#[derive(Default)]
+pub struct Shadow(BTreeMap<usize, (usize, Marks)>);
+
+impl Shadow {
+    pub fn ranges(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The marks within `bytes`, each with the part that it covers.
+    pub fn marks(&self, bytes: Range<usize>) -> impl Iterator<Item = (Range<usize>, &Mark)> {
+        let ranges = self.0.range(..bytes.end).rev().take_while(move |(_, (end, _))| *end > bytes.start);
+        ranges.flat_map(move |(&start, (end, marks))| {
+            marks.iter().map(move |mark| (start.max(bytes.start)..bytes.end.min(*end), mark))
+        })
+    }
+
+    pub fn add(&mut self, bytes: Range<usize>, mark: &Mark, past: &Past) {
+        let update = |marks: &mut Marks| {
+            marks.retain(|older| !mark.replaces(older, past));
+            marks.push(mark.clone());
+        };
+        if let Some((_, marks)) = self.0.get_mut(&bytes.start).filter(|(end, _)| *end == bytes.end) {
+            return update(marks);
+        }
+        self.split(bytes.start);
+        self.split(bytes.end);
+        let mut start = bytes.start;
+        while start < bytes.end {
+            let (end, mut marks) = self.0.remove(&start).unwrap_or_else(|| {
+                (self.0.range(start..bytes.end).next().map_or(bytes.end, |(&next, _)| next), Marks::new())
+            });
+            update(&mut marks);
+            self.append(start..end, marks);
+            start = end;
+        }
+    }
+
+    /// Drops the marks that precede every later command.
+    pub fn sweep(&mut self, known: &Known) {
+        self.0.retain(|_, (_, marks)| {
+            marks.retain(|mark| !known.waited.covers(mark.record.stamp));
+            !marks.is_empty()
+        });
+    }
+
+    fn split(&mut self, at: usize) {
+        if let Some((_, (end, marks))) = self.0.range_mut(..at).next_back().filter(|(_, (end, _))| *end > at) {
+            let tail = (std::mem::replace(end, at), marks.clone());
+            self.0.insert(at, tail);
+        }
+    }
+
+    /// Fills a gap, by growing the range before it if that is marked alike.
+    fn append(&mut self, bytes: Range<usize>, marks: Marks) {
+        match self.0.range_mut(..bytes.start).next_back() {
+            Some((_, (end, before))) if *end == bytes.start && *before == marks => *end = bytes.end,
+            _ => drop(self.0.insert(bytes.start, (bytes.end, marks))),
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! The words of the reports.
+
+use std::sync::Arc;
+
+use clarify_api::conditions::Rect;
+use clarify_api::footprint::Usage;
+use clarify_report::{Rule, Severity};
+
+use super::clock::Known;
+use super::job::Record;
+use super::verdict::{Cause, Conflict};
+use crate::objects::Object;
+use crate::{CallSite, Report};
+
+const POLLED: &str = "a query had shown that it was complete, but a query orders nothing";
+const ESTIMATED: &str = "a kernel is taken to use the whole of each argument, so the overlap is only possible";
+
+impl Conflict {
+    pub fn rule(&self) -> Rule {
+        match self.cause {
+            Cause::Unordered if self.access.object.is_none() => Rule::HostMemoryInFlight,
+            Cause::Unordered | Cause::Aliased | Cause::Atomics => Rule::UnorderedAccess,
+            Cause::Mapped | Cause::MappedElsewhere | Cause::Mapping | Cause::MappingElsewhere => Rule::MappedAccess,
+        }
+    }
+
+    pub fn report(&self, later: &Record) -> Report {
+        let earlier = &*self.earlier.record;
+        let report = Report::new(self.rule(), self.severity, self.message(later));
+        let mut report = point(report, later, action(later, self.access.usage, self.access.exact));
+        report = point(report, earlier, action(earlier, self.earlier.usage, self.earlier.exact));
+        if let Some(unmap) = &self.unmap {
+            report = point(report, unmap, "ends the mapping");
+        }
+        if let Some(object) = &self.access.object {
+            let (root, offset) = object.root();
+            report = report.created(root);
+            if root.id != object.id {
+                report = report.note(format!("{later} uses {object}, which starts at byte {offset} of {root}"));
+            }
+        }
+        self.notes().fold(report, Report::note).help(self.help(later))
+    }
+
+    fn message(&self, later: &Record) -> String {
+        let (earlier, first, last) = (&self.earlier.record, self.bytes.start, self.bytes.end - 1);
+        let bytes = match &self.access.object {
+            Some(object) => format!("bytes {first} to {last} of {}", object.root().0),
+            None => format!("{} bytes of the host's memory", self.bytes.len()),
+        };
+        let does = action(later, self.access.usage, self.access.exact);
+        let did = action(earlier, self.earlier.usage, self.earlier.exact);
+        let purpose = purpose(self.earlier.usage);
+        match self.cause {
+            Cause::Unordered | Cause::Mapping => {
+                format!("{later} {does} {bytes} that {earlier} {did}, and nothing orders the two")
+            }
+            Cause::Aliased => format!("{later} and {earlier} use two objects that share {bytes}, in no order"),
+            Cause::Atomics => format!("{later} and {earlier} use atomics on {bytes}, in no order"),
+            Cause::Mapped => format!("{later} {does} {bytes} while they are mapped for {purpose}"),
+            Cause::MappedElsewhere => format!("{later} {does} an object while {bytes} are mapped for {purpose}"),
+            Cause::MappingElsewhere => format!("{later} {does} {bytes} while {earlier} may be using the object"),
+        }
+    }
+
+    fn notes(&self) -> impl Iterator<Item = &'static str> {
+        let reason = match self.cause {
+            Cause::Aliased => Some("a driver may keep a copy for each object, so even disjoint bytes are at risk"),
+            Cause::Atomics => Some("atomics on a memory object are only sure to work within one kernel"),
+            Cause::MappedElsewhere | Cause::MappingElsewhere => {
+                Some("the bytes differ, but the specification forbids this for the whole object")
+            }
+            _ => (!self.access.exact || !self.earlier.exact).then_some(ESTIMATED),
+        };
+        reason.into_iter().chain(self.polled.then_some(POLLED))
+    }
+
+    fn help(&self, later: &Record) -> String {
+        match (self.cause, &self.unmap) {
+            (Cause::Mapped | Cause::MappedElsewhere, None) => format!("enqueue the unmap before {later}"),
+            (_, unmap) => edge(unmap.as_ref().unwrap_or(&self.earlier.record), later, self.polled),
+        }
+    }
+}
+
+pub fn source_changed(write: &Record, bytes: &Rect, learnt: CallSite, known: &Known) -> Report {
+    let size: usize = bytes.extent().iter().product();
+    let message = format!("the source of {write} changed before the host knew that the command was complete");
+    let report = unawaited(Rule::HostMemoryInFlight, message, write, known);
+    let report = point(report, write, format!("reads {size} bytes of the host's memory at any time"));
+    report.at(learnt, "the host first knows here that it is complete").help(format!(
+        "call clWaitForEvents on the event of {write} before its source is changed or freed, or make it blocking"
+    ))
+}
+
+pub fn unfinished(record: &Record, known: &Known) -> Report {
+    let report = Report::warning(Rule::UnfinishedWork, format!("the program ended without waiting for {record}"));
+    let report = if known.polled.covers(record.stamp) { report.note(POLLED) } else { report };
+    point(report, record, "gives a result that is not ready when the call returns")
+        .help("make the call blocking, or call clWaitForEvents on its event before the result is used")
+}
+
+/// `free` is the command that frees the allocation, if it is not clSVMFree at `site`.
+pub fn freed_early(
+    allocation: &Arc<Object>,
+    user: &Record,
+    site: CallSite,
+    free: Option<&Record>,
+    known: &Known,
+) -> Report {
+    let message = format!("{allocation} is freed while {user} may be using it");
+    let report = unawaited(Rule::UseAfterRelease, message, user, known).at(site, "freed here, which waits for nothing");
+    let help = match free {
+        Some(free) => edge(user, free, known.polled.covers(user.stamp)),
+        None => format!("call clFinish on {}, or clWaitForEvents on the event of {user}, first", user.queue),
+    };
+    point(report, user, "uses it").created(allocation).help(help)
+}
+
+/// An error, unless the host had polled the command that it should have waited for.
+fn unawaited(rule: Rule, message: String, record: &Record, known: &Known) -> Report {
+    if known.polled.covers(record.stamp) {
+        Report::new(rule, Severity::Warning, message).note(POLLED)
+    } else {
+        Report::error(rule, message)
+    }
+}
+
+fn point(report: Report, record: &Record, action: impl AsRef<str>) -> Report {
+    let Record { queue, thread, .. } = record;
+    let report = report.at(record.site, format!("{record} {}, on {queue} from thread {thread}", action.as_ref()));
+    record.kernel.iter().fold(report, |report, kernel| report.kernel(&**kernel))
+}
+
+/// The smallest change that puts `earlier` before `later`.
+fn edge(earlier: &Record, later: &Record, polled: bool) -> String {
+    let name = if earlier.to_string() == later.to_string() { "the earlier " } else { "" };
+    let pass = format!("pass the event of {name}{earlier} in the wait list of {later}");
+    if polled {
+        format!("call clWaitForEvents on the event of {name}{earlier} after the query")
+    } else if earlier.queue.id == later.queue.id {
+        format!("{pass}, or enqueue a barrier between them: {} is out of order", later.queue)
+    } else {
+        format!("{pass}, and flush {}", earlier.queue)
+    }
+}
+
+fn action(record: &Record, usage: Usage, exact: bool) -> &'static str {
+    match (usage, exact) {
+        _ if record.call.contains("Map") => "maps",
+        (Usage::Read, true) => "reads",
+        (Usage::Read, false) => "may read",
+        (Usage::Written, true) => "writes",
+        (Usage::Written, false) => "may write",
+        (Usage::Updated, true) => "updates",
+        (Usage::Updated, false) => "may update",
+    }
+}
+
+fn purpose(usage: Usage) -> &'static str {
+    if usage == Usage::Read { "reading" } else { "writing" }
+}
