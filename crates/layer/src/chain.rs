@@ -53,7 +53,7 @@ impl Parameter<'_> {
 pub fn event_place(arguments: &impl Arguments) -> Option<*mut cl_event> {
     let mut place = None;
     arguments.parameters(|group| {
-        if let Some(last @ Parameter { c_type: "*mut cl_event", .. }) = group.last() {
+        if let Some(last @ Parameter { name: "event", .. }) = group.last() {
             place = last.get::<*mut cl_event>();
         }
     });

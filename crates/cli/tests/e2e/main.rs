@@ -13,6 +13,7 @@ mod impersonation;
 mod kernels;
 mod loaders;
 mod lsp;
+mod order;
 mod profiles;
 mod reports;
 mod sarif;

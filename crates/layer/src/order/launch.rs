@@ -14,34 +14,9 @@ use super::history::History;
 use super::job::{Access, Accesses, Footprint};
 use super::resolve::{by_address, span, whole};
 use crate::Beneath;
-use crate::calls::{clGetExtensionFunctionAddressForPlatform, clGetKernelArgInfo};
+use crate::calls::clGetExtensionFunctionAddressForPlatform;
+use crate::directions::{self, Directions, Uses};
 use crate::objects::{self, Kernel, Object};
-
-/// How a kernel may use what an argument points to.
-#[derive(Clone, Copy)]
-struct Direction {
-    reads: bool,
-    writes: bool,
-    atomics: bool,
-}
-
-impl Direction {
-    const ANY: Self = Self { reads: true, writes: true, atomics: false };
-
-    fn usages(self, object: &Object) -> impl Iterator<Item = Usage> + use<> {
-        let flags = object.memory().map(|memory| memory.flags).or(object.svm().map(|svm| svm.flags));
-        let writable = flags.unwrap_or(0) & CL_MEM_READ_ONLY == 0;
-        let writes = self.writes && writable;
-        let usages = [(Usage::Written, writes), (Usage::Read, self.reads && !writes), (Usage::Updated, self.atomics)];
-        usages.into_iter().filter_map(|(usage, holds)| holds.then_some(usage))
-    }
-}
-
-/// Kept with each kernel.
-struct Signature {
-    name: Arc<str>,
-    directions: Vec<Direction>,
-}
 
 /// Kept with each context.
 #[derive(Default)]
@@ -60,13 +35,8 @@ impl Launch {
     pub fn new(handle: cl_kernel, beneath: &Beneath) -> Option<Self> {
         let object = objects::find(handle)?;
         let kernel = object.kernel()?;
-        let describe = || {
-            let count = kernel.lock_arguments().len() as cl_uint;
-            let directions = (0..count).map(|index| declared_direction(handle, index, beneath)).collect();
-            Signature { name: kernel.name.as_str().into(), directions }
-        };
-        let signature = object.state::<OnceLock<Signature>>().get_or_init(describe);
-        Some(Self { kernel: Arc::clone(&signature.name), estimate: estimate(kernel, &signature.directions) })
+        let name = object.state::<OnceLock<Arc<str>>>().get_or_init(|| kernel.name.as_str().into());
+        Some(Self { kernel: Arc::clone(name), estimate: estimate(kernel, directions::of(&object, beneath)) })
     }
 
     /// The means to get the real footprint, if the device has one and the launch could be in conflict with anything.
@@ -102,27 +72,26 @@ pub fn note_new_queue(queue: cl_command_queue) {
     }
 }
 
-fn estimate(kernel: &Kernel, directions: &[Direction]) -> Accesses {
-    let arguments = kernel.lock_arguments();
-    let arguments = arguments
-        .iter()
-        .zip(directions)
-        .filter_map(|(argument, &direction)| Some((Arc::clone(argument.as_ref()?.value.object()?), direction)));
-    let indirect = kernel.indirect().into_iter().map(|allocation| (allocation, Direction::ANY));
-    let accesses = |(object, direction): (Arc<Object>, Direction)| {
-        direction.usages(&object).filter_map(move |usage| whole(Arc::clone(&object), usage, false))
+fn estimate(kernel: &Kernel, directions: &Directions) -> Accesses {
+    let mut accesses = Accesses::new();
+    let mut add = |object: &Arc<Object>, uses| {
+        accesses.extend(usages(uses).filter_map(|usage| whole(Arc::clone(object), usage, false)));
     };
-    arguments.chain(indirect).flat_map(accesses).collect()
+    for (index, argument) in kernel.lock_arguments().iter().enumerate() {
+        if let Some(object) = argument.as_ref().and_then(|argument| argument.value.object()) {
+            let allowed = object.memory().map(|memory| directions.of_memory(index, memory));
+            add(object, allowed.unwrap_or(directions.argument(index)));
+        }
+    }
+    kernel.indirect().iter().for_each(|allocation| add(allocation, directions.indirect));
+    accesses
 }
 
-/// Drivers need not tell the qualifiers.
-fn declared_direction(kernel: cl_kernel, index: cl_uint, beneath: &Beneath) -> Direction {
-    let ask = |name| beneath.query(|room, answer, size| clGetKernelArgInfo { kernel, index, name, room, answer, size });
-    let access = ask(CL_KERNEL_ARG_ACCESS_QUALIFIER).and_then(|info| info.value::<cl_uint>());
-    let qualifiers = ask(CL_KERNEL_ARG_TYPE_QUALIFIER).and_then(|info| info.value::<cl_bitfield>());
-    let is_read_only = access.is_ok_and(|access| access == CL_KERNEL_ARG_ACCESS_READ_ONLY)
-        || qualifiers.is_ok_and(|qualifiers| qualifiers & cl_bitfield::from(CL_KERNEL_ARG_TYPE_CONST) != 0);
-    Direction { writes: !is_read_only, ..Direction::ANY }
+/// Whatever is in conflict with a read or an atomic is in conflict with a write.
+fn usages(uses: Uses) -> impl Iterator<Item = Usage> {
+    let uses = if uses.contains(Uses::WRITE) { Uses::WRITE } else { uses };
+    let usages = [(Uses::READ, Usage::Read), (Uses::WRITE, Usage::Written), (Uses::ATOMIC, Usage::Updated)];
+    usages.into_iter().filter_map(move |(flag, usage)| uses.contains(flag).then_some(usage))
 }
 
 fn touched(touch: &Touch, arguments: &[Arc<Object>]) -> Option<Access> {

@@ -43,13 +43,13 @@ impl Conflict {
     }
 
     fn message(&self, later: &Record) -> String {
-        let (earlier, first, last) = (&self.earlier.record, self.bytes.start, self.bytes.end - 1);
+        let (earlier, first, last) = (beside(&self.earlier.record, later), self.bytes.start, self.bytes.end - 1);
         let bytes = match &self.access.object {
             Some(object) => format!("bytes {first} to {last} of {}", object.root().0),
             None => format!("{} bytes of the host's memory", self.bytes.len()),
         };
         let does = action(later, self.access.usage, self.access.exact);
-        let did = action(earlier, self.earlier.usage, self.earlier.exact);
+        let did = action(&self.earlier.record, self.earlier.usage, self.earlier.exact);
         let purpose = purpose(self.earlier.usage);
         match self.cause {
             Cause::Unordered | Cause::Mapping => {
@@ -134,14 +134,23 @@ fn point(report: Report, record: &Record, action: impl AsRef<str>) -> Report {
 
 /// The smallest change that puts `earlier` before `later`.
 fn edge(earlier: &Record, later: &Record, polled: bool) -> String {
-    let name = if earlier.to_string() == later.to_string() { "the earlier " } else { "" };
-    let pass = format!("pass the event of {name}{earlier} in the wait list of {later}");
+    let name = beside(earlier, later);
+    let pass = format!("pass the event of {name} in the wait list of {later}");
     if polled {
-        format!("call clWaitForEvents on the event of {name}{earlier} after the query")
+        format!("call clWaitForEvents on the event of {name} after the query")
     } else if earlier.queue.id == later.queue.id {
         format!("{pass}, or enqueue a barrier between them: {} is out of order", later.queue)
     } else {
         format!("{pass}, and flush {}", earlier.queue)
+    }
+}
+
+/// A name for `record` that tells it from `other`.
+fn beside(record: &Record, other: &Record) -> String {
+    match &record.kernel {
+        _ if record.to_string() != other.to_string() => record.to_string(),
+        Some(_) => format!("another launch of {record}"),
+        None => format!("another {record}"),
     }
 }
 

@@ -1,0 +1,47 @@
+//! The scenes of `programs/order.c`: each breaks one rule of order in its `bad` mode, and none in its `good` mode.
+
+use crate::support::{Checked, Program};
+
+fn play(rule: &str, severity: &str, scenes: &[&str]) {
+    let program = Program::build("programs/order.c");
+    for scene in scenes {
+        let [good, bad] = ["good", "bad"].map(|mode| Checked::run(|run| run.arg(&program).args([mode, scene])));
+        assert_eq!(good.verdict(), (0, vec![]), "{scene}: {good:#?}");
+        assert_eq!(bad.verdict(), (i32::from(severity == "error"), vec![rule]), "{scene}: {bad:#?}");
+        assert_eq!(bad.findings[0]["severity"], severity, "{scene}: {bad:#?}");
+    }
+}
+
+#[test]
+fn only_edges_order_commands() {
+    let scenes = ["consequences", "marker_is_no_barrier", "user_event_set_later", "callback_kind"];
+    play("unordered-access", "error", &scenes);
+}
+
+#[test]
+fn only_shared_bytes_are_an_error() {
+    let scenes =
+        ["kernels_on_halves", "unused_argument", "image_columns", "painted_row", "migration", "atomics_on_svm"];
+    play("unordered-access", "error", &scenes);
+    play("unordered-access", "warning", &["parent_and_child", "atomics_on_a_buffer"]);
+}
+
+#[test]
+fn a_mapping_lasts_from_the_map_to_the_unmap() {
+    let scenes = ["under_read_maps", "sibling_mapped", "unmap_on_another_queue", "map_too_early", "coarse_svm_mapped"];
+    play("mapped-access", "error", &scenes);
+    play("mapped-access", "warning", &["other_bytes_mapped"]);
+}
+
+#[test]
+fn host_memory_belongs_to_its_command() {
+    let scenes = ["pinned_staging", "staging", "between_rows", "filled_before_the_gate", "source_is_a_buffer"];
+    play("host-memory-in-flight", "error", &scenes);
+    play("host-memory-in-flight", "warning", &["source_polled"]);
+}
+
+#[test]
+fn svm_outlives_its_users() {
+    play("use-after-release", "error", &["svm_freed_early"]);
+    play("use-after-release", "warning", &["svm_freed_after_a_poll"]);
+}

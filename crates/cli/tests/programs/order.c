@@ -1,0 +1,261 @@
+// Small scenes on the order of commands. Run: order bad|good SCENE. The good mode comes as close as it may.
+#include "../cases/run/case.h"
+#include <sched.h>
+
+#define AT(x, y, z) ((size_t[]){x, y, z})
+#define IF(condition, event) !!(condition), (condition) ? (event) : NULL
+#define NOW 0, NULL
+
+static const char *source =
+    "kernel void set(global int *a, int first, global int *unused) { a[first + get_global_id(0)] = 1; }\n"
+    "kernel void count(global int *a, int first, global int *unused) { atomic_inc(a + first); }\n"
+    "kernel void paint(write_only image2d_t image) { write_imagei(image, (int2)(get_global_id(0), 0), (int4)1); }\n";
+
+static cl_command_queue q1, q2;
+static cl_mem a, b;
+
+static void fill(cl_command_queue q, cl_mem m, int first, int count, cl_uint n, const cl_event *after, cl_event *e) {
+    OK(clEnqueueFillBuffer(q, m, zeros, sizeof(int), BYTES(first), BYTES(count), n, after, e));
+    OK(clFlush(q));
+}
+
+static void run(cl_command_queue q, const char *name, cl_mem m, int first, int count) {
+    cl_kernel k = kernel(source, name);
+    ARG(k, 0, m), ARG(k, 1, first), ARG(k, 2, b);
+    launch(q, k, count, 0, NULL, NULL);
+}
+
+static void send(cl_command_queue q, cl_mem m, const int *from, cl_uint n, const cl_event *after, cl_event *e) {
+    OK(clEnqueueWriteBuffer(q, m, CL_FALSE, 0, BYTES(N), from, n, after, e));
+    OK(clFlush(q));
+}
+
+static int *map(cl_mem m, cl_map_flags flags, int first, int count) {
+    int *p = clEnqueueMapBuffer(q1, m, CL_TRUE, flags, BYTES(first), BYTES(count), NOW, NULL, &err);
+    return OK(err), p;
+}
+
+static void unmap(cl_mem m, int *p) { OK(clEnqueueUnmapMemObject(q1, m, p, NOW, NULL)); }
+
+static cl_event *user_event(void) {
+    cl_event *e = event();
+    return *e = clCreateUserEvent(ctx, &err), OK(err), e;
+}
+
+static void poll_until_complete(cl_event e) {
+    for (cl_int status = CL_QUEUED; status > CL_COMPLETE; sched_yield())
+        OK(clGetEventInfo(e, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+}
+
+static cl_mem image(void) {
+    cl_image_format format = {CL_RGBA, CL_SIGNED_INT32};
+    cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 8, .image_height = 8};
+    return keep(clCreateImage(ctx, CL_MEM_COPY_HOST_PTR, &format, &shape, zeros, &err));
+}
+
+static int *svm(cl_svm_mem_flags flags) {
+    int *p = clSVMAlloc(ctx, CL_MEM_READ_WRITE | flags, BYTES(N), 0);
+    OK(clEnqueueSVMMemcpy(q1, CL_TRUE, p, zeros, BYTES(N), NOW, NULL));
+    return p;
+}
+
+static void finish_and_free(int *p) { OK(clFinish(q1)), OK(clFinish(q2)), clSVMFree(ctx, p); }
+
+static void kernels_on_halves(void) {
+    run(q1, "set", a, 0, N / 2 + bad);
+    run(q2, "set", a, N / 2, N / 2);
+}
+
+static void unused_argument(void) {
+    run(q1, "set", a, 0, N);
+    fill(q2, bad ? a : b, 0, N, NOW, NULL);
+}
+
+static void consequences(void) {
+    cl_event *last = event();
+    fill(q1, b, 0, N, NOW, NULL);
+    fill(q1, a, 0, N, NOW, last);
+    fetch(q2, a, N, bad ? NULL : last);
+    fetch(q2, b, N, NULL);
+}
+
+static void marker_is_no_barrier(void) {
+    cl_command_queue q = queue(OUT_OF_ORDER);
+    fill(q, a, 0, N, NOW, NULL);
+    OK(bad ? clEnqueueMarkerWithWaitList(q, NOW, NULL) : clEnqueueBarrierWithWaitList(q, NOW, NULL));
+    fetch(q, a, N, NULL);
+}
+
+static void user_event_set_later(void) {
+    cl_event *gate = user_event();
+    fill(q1, a, 0, N, 1, gate, NULL);
+    fill(q2, a, 0, N, NOW, NULL);
+    if (!bad) OK(clFinish(q2));
+    OK(clSetUserEventStatus(*gate, CL_COMPLETE));
+}
+
+static void CL_CALLBACK open_gate(cl_event e, cl_int status, void *gate) { clSetUserEventStatus(gate, CL_COMPLETE); }
+
+static void callback_kind(void) {
+    cl_event *gate = user_event(), *filled = event();
+    fill(q2, a, 0, N, 1, gate, NULL);
+    fill(q1, a, 0, N, NOW, filled);
+    OK(clSetEventCallback(*filled, bad ? CL_SUBMITTED : CL_COMPLETE, open_gate, *gate));
+    OK(clFinish(q2));
+}
+
+static void image_columns(void) {
+    cl_mem m = image();
+    OK(clEnqueueFillImage(q1, m, zeros, AT(0, 0, 0), AT(4 + bad, 8, 1), NOW, NULL));
+    OK(clEnqueueReadImage(q2, m, CL_TRUE, AT(4, 0, 0), AT(4, 8, 1), 0, 0, got, NOW, NULL));
+}
+
+static void painted_row(void) {
+    cl_mem m = image();
+    cl_kernel k = kernel(source, "paint");
+    ARG(k, 0, m);
+    launch(q1, k, 8, 0, NULL, NULL);
+    OK(clEnqueueCopyImageToBuffer(q2, m, a, AT(0, !bad, 0), AT(8, 1, 1), 0, NOW, NULL));
+}
+
+static void migration(void) {
+    OK(clEnqueueMigrateMemObjects(q1, 1, &a, bad ? CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED : 0, NOW, NULL));
+    fetch(q2, a, N, NULL);
+}
+
+static void parent_and_child(void) {
+    cl_mem parent = buffer(0, 2048, zeros), low = sub_buffer(parent, 0, 1024), high = sub_buffer(parent, 1024, 1024);
+    fill(q1, high, 0, N, NOW, NULL);
+    fill(q2, bad ? parent : low, 0, N, NOW, NULL);
+}
+
+static void atomics_on_a_buffer(void) {
+    run(q1, "count", a, 0, N);
+    run(bad ? q2 : q1, "count", a, 1, N);
+}
+
+static void atomics_on_svm(void) {
+    int *p = svm(0), first = 0;
+    EACH(i, 2) {
+        cl_kernel k = kernel(source, bad && i ? "set" : "count");
+        OK(clSetKernelArgSVMPointer(k, 0, p)), ARG(k, 1, first), ARG(k, 2, b);
+        launch(i ? q2 : q1, k, N, 0, NULL, NULL);
+    }
+    finish_and_free(p);
+}
+
+static void under_read_maps(void) {
+    int *p = map(a, CL_MAP_READ, 0, N), *again = map(a, CL_MAP_READ, 0, N);
+    OK(clEnqueueCopyBuffer(q1, bad ? b : a, bad ? a : b, 0, 0, BYTES(N), NOW, NULL));
+    unmap(a, p), unmap(a, again);
+}
+
+static void other_bytes_mapped(void) {
+    int *low = map(a, CL_MAP_WRITE, 0, 8), *high = map(a, CL_MAP_WRITE, 8, 8);
+    fill(q1, bad ? a : b, 32, 8, NOW, NULL);
+    unmap(a, low), unmap(a, high);
+}
+
+static void sibling_mapped(void) {
+    cl_mem parent = buffer(0, 2048, zeros), low = sub_buffer(parent, 0, 1024), high = sub_buffer(parent, 1024, 1024);
+    int *p = map(low, CL_MAP_WRITE, 0, N);
+    run(q1, "set", bad ? parent : high, 0, N);
+    unmap(low, p);
+}
+
+static void unmap_on_another_queue(void) {
+    cl_event *unmapped = event();
+    OK(clEnqueueUnmapMemObject(q1, a, map(a, CL_MAP_WRITE, 0, N), NOW, unmapped)), OK(clFlush(q1));
+    fetch(q2, a, N, bad ? NULL : unmapped);
+}
+
+static void map_too_early(void) {
+    fill(bad ? q2 : q1, a, 0, N, NOW, NULL);
+    unmap(a, map(a, CL_MAP_READ, 0, N));
+}
+
+static void pinned_staging(void) {
+    int *p = map(b, CL_MAP_WRITE, 0, N);
+    send(q1, a, p, NOW, NULL);
+    if (bad) p[0] = 7;
+    unmap(a, map(a, CL_MAP_READ, 0, N));
+    unmap(b, p);
+}
+
+static void coarse_svm_mapped(void) {
+    int *p = svm(bad ? 0 : CL_MEM_SVM_FINE_GRAIN_BUFFER);
+    OK(clEnqueueSVMMap(q1, CL_TRUE, CL_MAP_WRITE, p, BYTES(N), NOW, NULL));
+    OK(clEnqueueSVMMemFill(q1, p, zeros, sizeof(int), BYTES(N), NOW, NULL));
+    OK(clEnqueueSVMUnmap(q1, p, NOW, NULL));
+    finish_and_free(p);
+}
+
+static void staging(void) {
+    cl_event *read = event();
+    OK(clEnqueueWriteBuffer(q1, a, CL_TRUE, 0, BYTES(N), ramp, NOW, NULL));
+    OK(clEnqueueReadBuffer(q1, a, CL_FALSE, 0, BYTES(N), got, NOW, read)), OK(clFlush(q1));
+    send(q2, b, got, IF(!bad, read), NULL);
+    OK(clEnqueueReadBuffer(q2, buffer(0, N, ramp + 1), CL_TRUE, 0, BYTES(N), got, NOW, NULL));
+}
+
+static void between_rows(void) {
+    OK(clEnqueueWriteBufferRect(q1, a, CL_FALSE, AT(0, 0, 0), AT(0, 0, 0), AT(BYTES(4), 4, 1), 0, 0, BYTES(8), 0, ramp,
+                                NOW, NULL));
+    ramp[bad ? 11 : 12] = -1;
+}
+
+static void filled_before_the_gate(void) {
+    cl_event *gate = user_event();
+    send(q1, a, got, 1, gate, NULL);
+    if (!bad) got[0] = 1;
+    OK(clSetUserEventStatus(*gate, CL_COMPLETE));
+    if (bad) got[0] = 1;
+}
+
+static void source_polled(void) {
+    cl_event *written = event();
+    send(q1, a, ramp, NOW, written);
+    send(q2, b, ramp + N, NOW, NULL);
+    poll_until_complete(*written);
+    if (!bad) OK(clWaitForEvents(1, written));
+    ramp[0] = -1;
+}
+
+static void source_is_a_buffer(void) {
+    cl_mem backed = keep(clCreateBuffer(ctx, CL_MEM_USE_HOST_PTR, BYTES(N), got, &err));
+    send(q1, a, bad ? ramp : got, NOW, NULL);
+    run(q1, "set", backed, 0, N);
+    ramp[0] = -1;
+}
+
+static void svm_freed_early(void) {
+    int *p = svm(0);
+    OK(clEnqueueSVMMemFill(q1, p, zeros, sizeof(int), BYTES(N), NOW, NULL));
+    OK(clEnqueueSVMFree(bad ? q2 : q1, 1, (void *[]){p}, NULL, NULL, NOW, NULL));
+}
+
+static void svm_freed_after_a_poll(void) {
+    int *p = svm(0);
+    cl_event *filled = event();
+    OK(clEnqueueSVMMemFill(q1, p, zeros, sizeof(int), BYTES(N), NOW, filled)), OK(clFlush(q1));
+    if (bad) poll_until_complete(*filled); else OK(clWaitForEvents(1, filled));
+    clSVMFree(ctx, p);
+}
+
+#define SCENE(name) {#name, name}
+static const struct { const char *name; void (*play)(void); } scenes[] = {
+    SCENE(kernels_on_halves), SCENE(unused_argument), SCENE(consequences), SCENE(marker_is_no_barrier),
+    SCENE(user_event_set_later), SCENE(callback_kind), SCENE(image_columns), SCENE(painted_row), SCENE(migration),
+    SCENE(parent_and_child), SCENE(atomics_on_a_buffer), SCENE(atomics_on_svm), SCENE(under_read_maps),
+    SCENE(other_bytes_mapped), SCENE(sibling_mapped), SCENE(unmap_on_another_queue), SCENE(map_too_early),
+    SCENE(pinned_staging), SCENE(coarse_svm_mapped), SCENE(staging), SCENE(between_rows),
+    SCENE(filled_before_the_gate), SCENE(source_polled), SCENE(source_is_a_buffer), SCENE(svm_freed_early),
+    SCENE(svm_freed_after_a_poll),
+};
+
+int main(int argc, char **argv) {
+    start(argc - 1, argv);
+    q1 = queue(0), q2 = queue(0), a = buffer(0, N, zeros), b = buffer(0, N, zeros);
+    EACH(i, sizeof scenes / sizeof *scenes) if (!strcmp(scenes[i].name, argv[2])) return scenes[i].play(), done();
+    return 2;
+}
