@@ -7,7 +7,7 @@ mod unit;
 
 use clarify_api::sys::*;
 use clarify_api::{Result, ensure, error, fail};
-use clarify_front::{Options, Switches};
+use clarify_front::{Options, Switches, Version};
 use serde::{Deserialize, Serialize};
 pub use unit::{Files, Unit};
 
@@ -31,6 +31,12 @@ impl Binary {
     pub fn has_argument_info(&self) -> bool {
         let asked = |unit: &Unit| Options::parse(&unit.options).is_ok_and(|it| it.has(Switches::KERNEL_ARG_INFO));
         self.units.iter().any(asked)
+    }
+
+    /// Whether all of it was compiled so that a local size need not divide the global one.
+    pub fn allows_non_uniform_work_groups(&self) -> bool {
+        let allows = |it: Options| it.std >= Some(Version::V2_0) && !it.has(Switches::UNIFORM_WORK_GROUP_SIZE);
+        self.units.iter().all(|unit| Options::parse(&unit.options).is_ok_and(allows))
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {

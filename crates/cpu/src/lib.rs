@@ -22,5 +22,6 @@ mod settings;
 mod statics;
 
 pub use launch::{Argument, Buffer, Footprint, Image, LaunchError, Outcome, Range};
+pub use partition::{PREFERRED_GROUP, dividing_size};
 pub use program::{BuildError, Program};
 pub use settings::{MAX_GROUP_SIZE, Settings, native_width, thread_count};

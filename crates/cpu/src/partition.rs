@@ -3,7 +3,7 @@
 use crate::Range;
 
 /// About how many work-items go into a group when the choice is ours.
-const PREFERRED_GROUP: u64 = 256;
+pub const PREFERRED_GROUP: u64 = 256;
 /// The most for a kernel that cannot tell: fewer groups cost less, until they no longer keep every thread busy.
 const LARGEST_INVISIBLE_GROUP: u64 = 1024;
 
@@ -50,7 +50,7 @@ impl Partition {
         let size = match range.local {
             _ if !sees_groups => invisible_size(range.global, width.into(), threads.into()),
             Some(local) => local,
-            None => dividing_size(range.global, width.into()),
+            None => dividing_size(range.global, width.into(), PREFERRED_GROUP),
         };
         let uniform = (0..3).all(|d| range.global[d].is_multiple_of(size[d]));
         let mut arrangement = arrange(size, sees_groups, width);
@@ -96,8 +96,7 @@ fn invisible_size(global: [u64; 3], width: u64, threads: u64) -> [u64; 3] {
 }
 
 /// Every size divides the global one, as a program that looks at its groups may assume.
-fn dividing_size(global: [u64; 3], width: u64) -> [u64; 3] {
-    let mut room = PREFERRED_GROUP;
+pub fn dividing_size(global: [u64; 3], width: u64, mut room: u64) -> [u64; 3] {
     global.map(|extent| {
         let divisors = (1..=room).filter(|&size| extent.is_multiple_of(size));
         let size = divisors.max_by_key(|&size| (size.is_multiple_of(width), size)).unwrap_or(1);

@@ -68,6 +68,11 @@ impl Program {
         self.compiled[kernel].private_bytes
     }
 
+    /// The bytes of its variables in the global address space.
+    pub fn global_memory(&self) -> u64 {
+        self.module.globals.values().filter(|global| global.space == Space::Global).map(|global| global.size).sum()
+    }
+
     /// Runs a kernel to its end, on the calling thread and the pool. Any number of threads may do so at once.
     /// Asking for its `footprint` slows it down.
     ///

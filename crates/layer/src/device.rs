@@ -46,6 +46,9 @@ impl Beneath {
                 work_group_size: ask(CL_DEVICE_MAX_WORK_GROUP_SIZE)?.value::<usize>()? as u64,
                 sub_group_size: sub_group_size.into_iter().flatten().next().unwrap_or(Limits::DEFAULT_SUB_GROUP_SIZE),
                 svm: Svm::from_capabilities(ask(CL_DEVICE_SVM_CAPABILITIES).and_then(|bits| bits.value()).unwrap_or(0)),
+                non_uniform_work_groups: ask(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT)
+                    .and_then(|answer| answer.value::<cl_bool>())
+                    .is_ok_and(|answer| answer != CL_FALSE),
             },
         })
     }

@@ -104,6 +104,15 @@ impl Device {
         self.profile.features.contains(&feature)
     }
 
+    pub fn reports(&self, extension: &str) -> bool {
+        self.profile.extensions.contains(extension)
+    }
+
+    /// OpenCL 2.x requires this of every device with images.
+    pub fn makes_2d_images_from_buffers(&self) -> bool {
+        self.has(Feature::Images) && (self.profile.version.major == 2 || self.reports("cl_khr_image2d_from_buffer"))
+    }
+
     pub fn require_images(&self) -> Result<()> {
         ensure!(self.has(Feature::Images), CL_INVALID_OPERATION, "the device has no images");
         Ok(())

@@ -16,9 +16,11 @@ pub fn wanted_profile() -> Profile {
 pub fn runnable_part(wanted: &Profile) -> Profile {
     let own = Profile::builtin();
     let work_group_size = wanted.limits.work_group_size.min(clarify_cpu::MAX_GROUP_SIZE);
+    let taken = |languages: &BTreeSet<_>| languages.iter().copied().filter(|&language| own.takes(language)).collect();
     let part = Profile {
         version: wanted.version.min(own.version),
-        languages: &wanted.languages & &own.languages,
+        languages: taken(&wanted.languages),
+        partial_languages: taken(&wanted.partial_languages),
         features: &wanted.features & &own.features,
         extensions: &wanted.extensions & &own.extensions,
         limits: Limits { work_group_size, svm: wanted.limits.svm.min(own.limits.svm), ..wanted.limits },

@@ -66,7 +66,15 @@ impl Kernel {
     pub fn group_limits(&self) -> GroupLimits {
         let items = Device::get().largest_group();
         let required = self.description().required_size.map(|size| size.map(|side| side as usize));
-        GroupLimits { items, sides: [items; 3], required, uniform: true }
+        GroupLimits { items, sides: [items; 3], required, uniform: self.attachment.uniform }
+    }
+
+    /// The local size of a launch that gives none.
+    pub fn suggested_group(&self, global: [usize; 3]) -> [usize; 3] {
+        let GroupLimits { items, required, .. } = self.group_limits();
+        let (width, room) = (Device::get().settings.width.into(), clarify_cpu::PREFERRED_GROUP.min(items as u64));
+        let dividing = || clarify_cpu::dividing_size(global.map(|size| size as u64), width, room);
+        required.unwrap_or_else(|| dividing().map(|size| size as usize))
     }
 
     /// The bytes of its `local` variables and of the `local` arguments set so far.
@@ -214,7 +222,10 @@ fn image_argument(image: &Memory, kind: ImageKind, access: ImageAccess) -> Resul
 }
 
 fn kind_of(shape: &ImageShape) -> ImageKind {
+    let is_depth = shape.format.image_channel_order == CL_DEPTH;
     match shape.kind {
+        CL_MEM_OBJECT_IMAGE2D if is_depth => ImageKind::Depth,
+        CL_MEM_OBJECT_IMAGE2D_ARRAY if is_depth => ImageKind::DepthArray,
         CL_MEM_OBJECT_IMAGE1D => ImageKind::Line,
         CL_MEM_OBJECT_IMAGE1D_BUFFER => ImageKind::Buffer,
         CL_MEM_OBJECT_IMAGE1D_ARRAY => ImageKind::LineArray,

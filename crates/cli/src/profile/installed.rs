@@ -41,6 +41,7 @@ fn describe(device: Device) -> Result<DeviceInfo> {
             sub_group_size: (device.wrap_size_nv().or_else(|_| device.wavefront_width_amd()))
                 .unwrap_or(Limits::DEFAULT_SUB_GROUP_SIZE),
             svm: Svm::from_capabilities(device.svm_mem_capability()),
+            non_uniform_work_groups: device.non_uniform_work_group_support().unwrap_or(false),
         },
     })
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use clarify_front::{Extension, Options, Profile, build_log};
+use clarify_front::{Options, Profile, build_log};
 use clarify_ir::{Function, Inlining, Linkage, Loc, Module, Terminator};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -78,8 +78,7 @@ impl Piece {
     }
 
     fn compile(&self) -> Result<Module, String> {
-        let mut profile = Profile::builtin();
-        profile.add(Extension::Fp16);
+        let profile = Profile::builtin();
         let options = Options::parse(&self.options).map_err(|error| error.to_string())?;
         let source = format!("#pragma OPENCL FP_CONTRACT OFF\n#include \"{}\"\n", self.file);
         let unit = clarify_front::compile("library", source.as_bytes(), &options, &profile, &mut read);

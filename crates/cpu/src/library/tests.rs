@@ -1,7 +1,7 @@
 use std::fmt::Write;
 
 use clarify_front::types::Types;
-use clarify_front::{Extension, Language, NoIncludes, Options, Profile, builtins};
+use clarify_front::{Language, NoIncludes, Options, Profile, builtins};
 
 use clarify_ir::analysis::CallGraph;
 use clarify_ir::{Builder, Function, Linkage, Op};
@@ -11,8 +11,7 @@ use super::{link, supports};
 /// Of each name, the first and last forms and a spread of the others: all of them would take minutes.
 #[test]
 fn whatever_the_front_end_accepts_links_into_sound_ir() {
-    let (mut profile, options) = (Profile::builtin(), Options::parse("-cl-std=CL3.0").unwrap());
-    profile.add(Extension::Fp16);
+    let (profile, options) = (Profile::builtin(), Options::parse("-cl-std=CL3.0").unwrap());
     let language = Language::new(profile.clone(), options.clone()).unwrap();
     let mut types = Types::new(8);
     let mut source = String::new();

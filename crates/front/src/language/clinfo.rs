@@ -73,6 +73,9 @@ impl Answers<'_> {
                     .find_map(|query| self.number(query).ok())
                     .unwrap_or(Limits::DEFAULT_SUB_GROUP_SIZE),
                 svm: self.svm(),
+                non_uniform_work_groups: self
+                    .text("CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT")
+                    .is_ok_and(|answer| answer.starts_with("CL_TRUE")),
             },
         })
     }

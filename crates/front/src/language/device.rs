@@ -36,6 +36,7 @@ impl Profile {
             name: words.collect::<Vec<_>>().join("-").to_lowercase(),
             version,
             languages: device.languages(),
+            partial_languages: BTreeSet::new(),
             device_type: device.device_type,
             embedded: device.profile.starts_with("EMBEDDED"),
             features: device.opencl_c_features.iter().filter_map(|name| Feature::from_name(name)).collect(),

@@ -73,7 +73,7 @@ impl Language {
     /// Fails if the options ask for a version of OpenCL C that the device lacks.
     pub fn new(profile: Profile, options: Options) -> Result<Self, OptionsError> {
         let version = options.std.unwrap_or_else(|| profile.default_language());
-        if !profile.languages.contains(&version) {
+        if !profile.takes(version) {
             return Err(OptionsError::UnsupportedVersion { version, device: profile.name });
         }
         let mut reported = Enabled::default();

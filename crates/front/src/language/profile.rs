@@ -18,6 +18,9 @@ pub struct Profile {
     pub version: Version,
     /// The versions of OpenCL C that `-cl-std` may name.
     pub languages: BTreeSet<Version>,
+    /// Further versions that it takes without reporting them, because it lacks some of what they require.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub partial_languages: BTreeSet<Version>,
     pub device_type: DeviceType,
     /// The embedded profile rather than the full one.
     #[serde(default)]
@@ -52,6 +55,9 @@ pub struct Limits {
     pub sub_group_size: u32,
     #[serde(default)]
     pub svm: Svm,
+    /// Whether the local size need not divide the global one. OpenCL 2.x has that whatever this says.
+    #[serde(default)]
+    pub non_uniform_work_groups: bool,
 }
 
 /// The most shared virtual memory that a device offers. Each kind includes those before it.
@@ -121,15 +127,34 @@ impl Profile {
             constant_buffer: 16 << 20,
             work_group_size: 4096,
             svm: Svm::FineGrainBuffer,
+            non_uniform_work_groups: true,
             ..profile.limits
         };
-        profile.features.insert(Feature::Images);
-        for extension in
-            [Extension::Fp64, Extension::Image3dWrites, Extension::Int64BaseAtomics, Extension::Int64ExtendedAtomics]
-        {
+        profile.partial_languages.insert(Version::V2_0);
+        profile.features.extend([
+            Feature::Images,
+            Feature::ReadWriteImages,
+            Feature::GenericAddressSpace,
+            Feature::ProgramScopeGlobalVariables,
+            Feature::AtomicOrderAcqRel,
+            Feature::AtomicOrderSeqCst,
+            Feature::AtomicScopeDevice,
+            Feature::AtomicScopeAllDevices,
+        ]);
+        for extension in [
+            Extension::Fp16,
+            Extension::Fp64,
+            Extension::Image3dWrites,
+            Extension::DepthImages,
+            Extension::SrgbImageWrites,
+            Extension::Int64BaseAtomics,
+            Extension::Int64ExtendedAtomics,
+        ] {
             profile.add(extension);
         }
-        profile.extensions.insert("cl_khr_icd".to_owned());
+        let of_the_api =
+            ["cl_khr_icd", "cl_khr_image2d_from_buffer", "cl_khr_device_uuid", "cl_khr_suggested_local_work_size"];
+        profile.extensions.extend(of_the_api.map(str::to_owned));
         profile
     }
 
@@ -140,6 +165,7 @@ impl Profile {
             name: name.to_owned(),
             version,
             languages: Version::LANGUAGES.into_iter().filter(required).collect(),
+            partial_languages: BTreeSet::new(),
             device_type: DeviceType::Gpu,
             embedded: false,
             features: BTreeSet::from([Feature::Int64]),
@@ -153,6 +179,7 @@ impl Profile {
                 work_group_size: 256,
                 sub_group_size: Limits::DEFAULT_SUB_GROUP_SIZE,
                 svm: if version.major == 2 { Svm::CoarseGrainBuffer } else { Svm::None },
+                non_uniform_work_groups: version.major == 2,
             },
             macros: BTreeMap::new(),
         };
@@ -169,6 +196,7 @@ impl Profile {
         profile.languages.extend(Version::LANGUAGES.into_iter().filter(|&language| language <= version));
         profile.limits.work_group_size = 1024;
         profile.limits.svm = if version >= Version::V2_0 { Svm::FineGrainSystem } else { Svm::None };
+        profile.limits.non_uniform_work_groups = version >= Version::V2_0;
         profile.features.insert(Feature::Images);
         for &extension in Extension::ALL.iter().filter(|it| it.is_khronos() && it.state(version) != State::Unavailable)
         {
@@ -216,6 +244,15 @@ impl Profile {
         self.extensions.contains(extension.name())
     }
 
+    pub fn has_non_uniform_work_groups(&self) -> bool {
+        self.limits.non_uniform_work_groups || self.version.major == 2
+    }
+
+    /// Whether `-cl-std` may name it.
+    pub fn takes(&self, language: Version) -> bool {
+        self.languages.contains(&language) || self.partial_languages.contains(&language)
+    }
+
     /// The language without `-cl-std`: the latest 1.x.
     pub fn default_language(&self) -> Version {
         self.languages.range(..Version::V2_0).next_back().copied().unwrap_or(Version::V1_0)
@@ -246,7 +283,7 @@ impl Profile {
             return Some("every device takes some OpenCL C 1.x".to_owned());
         }
         let impossible = |language: &&Version| **language > self.version || !Version::LANGUAGES.contains(language);
-        let language = self.languages.iter().find(impossible)?;
+        let language = self.languages.union(&self.partial_languages).find(impossible)?;
         Some(format!("an OpenCL {} device cannot have OpenCL C {language}", self.version))
     }
 

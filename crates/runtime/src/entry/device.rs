@@ -19,15 +19,18 @@ enum Answer {
     Ulong(cl_ulong),
     Size(usize),
     Text(String),
+    Bytes(Vec<u8>),
     Names(Vec<cl_name_version>),
 }
 
-use Answer::{Flag, Names, Size, Text, Uint, Ulong};
+use Answer::{Bytes, Flag, Names, Size, Text, Uint, Ulong};
 
 pub fn clGetDeviceInfo(device: cl_device_id, name: cl_device_info, query: Query) -> Result<()> {
     let device = Device::lookup(device)?;
-    device.require_version(first_version_with(name), CL_INVALID_VALUE, format_args!("the query {name:#x}"))?;
-    let topics = [identity, language, arithmetic, execution, memory, images, absent_features];
+    if !is_brought_by_extension(&device, name) {
+        device.require_version(first_version_with(name), CL_INVALID_VALUE, format_args!("the query {name:#x}"))?;
+    }
+    let topics = [identity, unique_ids, language, arithmetic, execution, memory, images, absent_features];
     match (name, topics.iter().find_map(|topic| topic(&device, name))) {
         (CL_DEVICE_PLATFORM, _) => query.value(Platform::get().raw()),
         (CL_DEVICE_PARENT_DEVICE, _) => query.value::<cl_device_id>(ptr::null_mut()),
@@ -38,8 +41,19 @@ pub fn clGetDeviceInfo(device: cl_device_id, name: cl_device_info, query: Query)
         (_, Some(Ulong(value))) => query.value(value),
         (_, Some(Size(value))) => query.value(value),
         (_, Some(Text(text))) => query.text(text),
+        (_, Some(Bytes(bytes))) => query.slice(&bytes),
         (_, Some(Names(names))) => query.slice(&names),
         (_, None) => query.unknown(name),
+    }
+}
+
+fn is_brought_by_extension(device: &Device, query: cl_device_info) -> bool {
+    match query {
+        CL_DEVICE_UUID_KHR..=CL_DEVICE_NODE_MASK_KHR => device.reports("cl_khr_device_uuid"),
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
+            device.makes_2d_images_from_buffers()
+        }
+        _ => false,
     }
 }
 
@@ -74,6 +88,21 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Answer> {
     })
 }
 
+fn unique_ids(device: &Device, name: cl_device_info) -> Option<Answer> {
+    const DEVICE: u128 = 0x5b0c_7e52_91a4_4d36_b8f1_2c6d_e3a9_7f40;
+    const DRIVER: u128 = 0xa47d_13c8_6e2b_4f95_8d07_c5b1_3f6e_92da;
+    let answer = match name {
+        CL_DEVICE_UUID_KHR => Bytes(DEVICE.to_be_bytes().into()),
+        CL_DRIVER_UUID_KHR => Bytes(DRIVER.to_be_bytes().into()),
+        // Only Windows has locally unique identifiers.
+        CL_DEVICE_LUID_VALID_KHR => Flag(false),
+        CL_DEVICE_LUID_KHR => Bytes(vec![0; CL_LUID_SIZE_KHR]),
+        CL_DEVICE_NODE_MASK_KHR => Uint(0),
+        _ => return None,
+    };
+    device.reports("cl_khr_device_uuid").then_some(answer)
+}
+
 fn language(device: &Device, name: cl_device_info) -> Option<Answer> {
     let profile = &device.profile;
     let extensions = profile.extensions.iter().map(String::as_str);
@@ -81,13 +110,16 @@ fn language(device: &Device, name: cl_device_info) -> Option<Answer> {
     Some(match name {
         CL_DEVICE_EXTENSIONS => Text(extensions.collect::<Vec<_>>().join(" ")),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => Names(extensions.map(|name| versioned(name, Version::V1_0)).collect()),
+        CL_DEVICE_OPENCL_C_VERSION if profile.version.major == 2 && profile.languages.contains(&Version::V2_0) => {
+            Text(format!("OpenCL C {} {VENDOR}", Version::V2_0))
+        }
         CL_DEVICE_OPENCL_C_VERSION => Text(format!("OpenCL C {} {VENDOR}", profile.default_language())),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => Names(profile.languages.iter().map(|&v| versioned("OpenCL C", v)).collect()),
         CL_DEVICE_OPENCL_C_FEATURES => Names(features.collect()),
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => Flag(device.has(Feature::GenericAddressSpace)),
         CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => Flag(device.has(Feature::WorkGroupCollectiveFunctions)),
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Ulong(atomic_capabilities(device)),
-        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => Ulong(atomic_capabilities(device) | CL_DEVICE_ATOMIC_ORDER_ACQ_REL),
+        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => Ulong(atomic_capabilities(device) | fence_capabilities(device)),
         _ => return None,
     })
 }
@@ -101,6 +133,12 @@ fn atomic_capabilities(device: &Device) -> cl_device_atomic_capabilities {
     ];
     let present = optional.into_iter().filter(|&(feature, _)| device.has(feature));
     present.fold(CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP, |all, (_, bit)| all | bit)
+}
+
+/// A fence within one work-item orders nothing but its accesses to images.
+fn fence_capabilities(device: &Device) -> cl_device_atomic_capabilities {
+    let within_item = if device.has(Feature::ReadWriteImages) { CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM } else { 0 };
+    CL_DEVICE_ATOMIC_ORDER_ACQ_REL | within_item
 }
 
 fn arithmetic(device: &Device, name: cl_device_info) -> Option<Answer> {
@@ -127,6 +165,7 @@ fn execution(device: &Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => Uint(3),
         CL_DEVICE_MAX_WORK_GROUP_SIZE => Size(device.largest_group()),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Size(device.settings.width as usize),
+        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => Flag(device.profile.has_non_uniform_work_groups()),
         CL_DEVICE_MAX_PARAMETER_SIZE => Size(4096),
         CL_DEVICE_PRINTF_BUFFER_SIZE => Size(1 << 20),
         CL_DEVICE_EXECUTION_CAPABILITIES => Ulong(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
@@ -156,6 +195,9 @@ fn memory(device: &Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => Ulong(1 << 20),
         CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => Ulong(limits.constant_buffer),
         CL_DEVICE_MAX_CONSTANT_ARGS => Uint(limits.constant_arguments),
+        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
+            Size(if device.has(Feature::ProgramScopeGlobalVariables) { 16 << 20 } else { 0 })
+        }
         CL_DEVICE_LOCAL_MEM_TYPE => Uint(CL_GLOBAL),
         CL_DEVICE_LOCAL_MEM_SIZE => Ulong(limits.local_memory),
         CL_DEVICE_SVM_CAPABILITIES => Ulong(limits.svm.capabilities()),
@@ -180,6 +222,10 @@ fn images(device: &Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_MAX_READ_IMAGE_ARGS => count(Feature::Images, 128),
         CL_DEVICE_MAX_WRITE_IMAGE_ARGS => count(Feature::Images, 64),
         CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => count(Feature::ReadWriteImages, 64),
+        // In pixels.
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
+            Uint(device.makes_2d_images_from_buffers().into())
+        }
         CL_DEVICE_MAX_SAMPLERS => count(Feature::Images, 16),
         _ => return None,
     })
@@ -188,12 +234,8 @@ fn images(device: &Device, name: cl_device_info) -> Option<Answer> {
 /// The answers by which the specification has a device say that it lacks something.
 fn absent_features(_: &Device, name: cl_device_info) -> Option<Answer> {
     Some(match name {
-        CL_DEVICE_PIPE_SUPPORT
-        | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
-        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Flag(false),
+        CL_DEVICE_PIPE_SUPPORT | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Flag(false),
         CL_DEVICE_PARTITION_MAX_SUB_DEVICES
-        | CL_DEVICE_IMAGE_PITCH_ALIGNMENT
-        | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
         | CL_DEVICE_MAX_NUM_SUB_GROUPS
         | CL_DEVICE_MAX_PIPE_ARGS
         | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
@@ -205,10 +247,7 @@ fn absent_features(_: &Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Ulong(0),
-        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
-        | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE
-        | CL_DEVICE_PARTITION_PROPERTIES
-        | CL_DEVICE_PARTITION_TYPE => Size(0),
+        CL_DEVICE_PARTITION_PROPERTIES | CL_DEVICE_PARTITION_TYPE => Size(0),
         CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS => Text(String::new()),
         CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Names(Vec::new()),
         _ => return None,

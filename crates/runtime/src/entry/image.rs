@@ -8,12 +8,12 @@ use clarify_api::conditions::{
 };
 use clarify_api::sys::*;
 use clarify_api::{Object, Out, Properties, Query, Result, ensure, fail};
-use clarify_front::Feature;
+use clarify_front::{Extension, Feature, Version};
 
 use super::memory::{check_properties, publish_filled};
 use crate::context::Context;
-use crate::device::{Device, IMAGE_LIMITS};
-use crate::memory::{Backing, Memory, supported_formats};
+use crate::device::{Device, IMAGE_LIMITS, V2_1};
+use crate::memory::{Backing, Memory, is_srgb, supported_formats};
 
 pub fn clCreateImage(
     context: cl_context,
@@ -40,15 +40,25 @@ pub fn clCreateImageWithProperties(
     let Some(format) = format else { fail!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the format is null") };
     element_size(format)?;
     let Some(description) = description else { fail!(CL_INVALID_IMAGE_DESCRIPTOR, "the descriptor is null") };
+    if description.image_type == CL_MEM_OBJECT_IMAGE2D && !description.buffer.is_null() {
+        let (pitch, pixel) = (description.image_row_pitch, element_size(format)?);
+        let aligned = pitch.is_multiple_of(pixel);
+        ensure!(aligned, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the row pitch {pitch} is no multiple of {pixel}");
+    }
     let given = ImageShape::new(format, &description, &IMAGE_LIMITS)?;
     let parent = parent_of(&context, &description, &given)?;
     let own_flags = parent.as_ref().map_or(Ok(flags), |parent| inherit_memory_flags(flags, parent.flags))?;
     check_host_pointer(flags, host)?;
     let pitched = description.image_row_pitch != 0 || given.has_slices() && description.image_slice_pitch != 0;
-    ensure!(!pitched || !host.is_null(), CL_INVALID_IMAGE_DESCRIPTOR, "a pitch is given without a host pointer");
-    check_supported(flags, &given)?;
+    let may_be_pitched = !host.is_null() || parent.is_some() && given.kind == CL_MEM_OBJECT_IMAGE2D;
+    ensure!(!pitched || may_be_pitched, CL_INVALID_IMAGE_DESCRIPTOR, "a pitch is given without a host pointer");
+    check_supported(own_flags, &given)?;
 
-    let shape = if flags & CL_MEM_USE_HOST_PTR != 0 { given } else { given.packed() };
+    let shape = match &parent {
+        Some(parent) => parent.image.map_or(given, |viewed| ImageShape { format, ..viewed }),
+        None if flags & CL_MEM_USE_HOST_PTR != 0 => given,
+        None => given.packed(),
+    };
     let (size, most) = (shape.bytes(), Device::get().largest_allocation());
     ensure!(size as u64 <= most, CL_MEM_OBJECT_ALLOCATION_FAILURE, "the image takes {size} bytes, more than {most}");
     let backing = match parent {
@@ -60,20 +70,45 @@ pub fn clCreateImageWithProperties(
     publish_filled(image, host, [shape.whole()?, given.whole()?])
 }
 
-/// The buffer that holds the image's elements.
+/// The buffer or image that holds the image's elements.
 fn parent_of(context: &Context, description: &cl_image_desc, shape: &ImageShape) -> Result<Option<Arc<Memory>>> {
     const INVALID: cl_int = CL_INVALID_IMAGE_DESCRIPTOR;
-    match (shape.kind, description.buffer) {
-        (CL_MEM_OBJECT_IMAGE1D_BUFFER, buffer) => {
-            let buffer = Memory::within(context, buffer).and_then(Memory::buffer).map_err(|e| e.with_code(INVALID))?;
-            let (needed, size) = (shape.packed().bytes(), buffer.size);
-            ensure!(needed <= size, INVALID, "the image takes {needed} bytes, but its buffer has {size}");
-            Ok(Some(buffer))
-        }
-        (_, buffer) if buffer.is_null() => Ok(None),
-        (CL_MEM_OBJECT_IMAGE2D, _) => fail!(CL_INVALID_OPERATION, "the device makes no 2D image from another object"),
+    let is_2d = match shape.kind {
+        CL_MEM_OBJECT_IMAGE1D_BUFFER => false,
+        _ if description.buffer.is_null() => return Ok(None),
+        CL_MEM_OBJECT_IMAGE2D => true,
         _ => fail!(INVALID, "an image of this type cannot be made from another object"),
+    };
+    let parent = Memory::within(context, description.buffer).map_err(|error| error.with_code(INVALID))?;
+    if let Some(viewed) = &parent.image {
+        ensure!(is_2d && viewed.kind == shape.kind, INVALID, "only a 2D image can be made from an image, a 2D one");
+        Device::get().require_version(Version::V2_0, INVALID, "an image made from an image")?;
+        check_view(shape, description.image_row_pitch, viewed)?;
+        return Ok(Some(parent));
     }
+    if is_2d {
+        let possible = Device::get().makes_2d_images_from_buffers();
+        ensure!(possible, CL_INVALID_OPERATION, "the device makes no 2D image from a buffer");
+        let aligned = parent.address().is_multiple_of(shape.element_size);
+        ensure!(aligned, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the buffer's host pointer is not aligned to a pixel");
+    }
+    let (needed, size) = (shape.bytes(), parent.size);
+    ensure!(needed <= size, INVALID, "the image takes {needed} bytes, but its buffer has {size}");
+    Ok(Some(parent))
+}
+
+/// An image made from another differs from it only in what its channels mean.
+fn check_view(view: &ImageShape, row_pitch: usize, viewed: &ImageShape) -> Result<()> {
+    const ORDERS: [(cl_channel_order, cl_channel_order); 5] =
+        [(CL_sBGRA, CL_BGRA), (CL_BGRA, CL_sBGRA), (CL_sRGBA, CL_RGBA), (CL_RGBA, CL_sRGBA), (CL_DEPTH, CL_R)];
+    let same_layout = view.size == viewed.size && (row_pitch == 0 || row_pitch == viewed.row_pitch);
+    ensure!(same_layout, CL_INVALID_IMAGE_DESCRIPTOR, "the size or the row pitch is not that of the other image");
+    let (own, other) = (view.format, viewed.format);
+    let orders = (own.image_channel_order, other.image_channel_order);
+    let compatible = own.image_channel_data_type == other.image_channel_data_type
+        && (orders.0 == orders.1 || ORDERS.contains(&orders));
+    ensure!(compatible, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the format is not compatible with the other image's");
+    Ok(())
 }
 
 fn formats_for(flags: cl_mem_flags, kind: cl_mem_object_type) -> impl Iterator<Item = cl_image_format> {
@@ -82,7 +117,15 @@ fn formats_for(flags: cl_mem_flags, kind: cl_mem_object_type) -> impl Iterator<I
     let usable = device.has(Feature::Images)
         && (flags & CL_MEM_KERNEL_READ_AND_WRITE == 0 || device.has(Feature::ReadWriteImages))
         && (kind != CL_MEM_OBJECT_IMAGE3D || !written || device.has(Feature::Image3dWrites));
-    supported_formats().filter(move |_| usable)
+    let profile = &device.profile;
+    let is_flat = matches!(kind, CL_MEM_OBJECT_IMAGE2D | CL_MEM_OBJECT_IMAGE2D_ARRAY);
+    let has_srgb = profile.version >= Version::V2_0 && (!written || profile.reports(Extension::SrgbImageWrites));
+    let offers = move |format: cl_image_format| match (format.image_channel_order, format.image_channel_data_type) {
+        (CL_DEPTH, _) => is_flat && profile.reports(Extension::DepthImages),
+        (_, CL_UNORM_INT_101010_2) => profile.version >= V2_1,
+        _ => !is_srgb(format) || has_srgb,
+    };
+    supported_formats().filter(move |&format| usable && offers(format))
 }
 
 fn check_supported(flags: cl_mem_flags, shape: &ImageShape) -> Result<()> {
@@ -170,7 +213,10 @@ pub fn clGetImageInfo(image: cl_mem, name: cl_image_info, query: Query) -> Resul
         CL_IMAGE_HEIGHT => query.value(if has_height { height } else { 0 }),
         CL_IMAGE_DEPTH => query.value(if is_3d { slices } else { 0 }),
         CL_IMAGE_ARRAY_SIZE => query.value(if has_slices && !is_3d { slices } else { 0 }),
-        CL_IMAGE_BUFFER => query.value(image.parent().map(|parent| parent.raw()).unwrap_or_default()),
+        CL_IMAGE_BUFFER => {
+            let buffer = image.parent().filter(|parent| parent.image.is_none());
+            query.value(buffer.map(|buffer| buffer.raw()).unwrap_or_default())
+        }
         CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => query.value::<cl_uint>(0),
         _ => query.unknown(name),
     }

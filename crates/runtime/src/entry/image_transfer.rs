@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use clarify_api::conditions::{ImageRegion, ImageShape, Rect};
 use clarify_api::sys::*;
-use clarify_api::{Events, Out, Result, ensure, fail};
+use clarify_api::{Events, FromC, Out, Result, ensure, fail};
 
 use super::buffer::buffer_for;
 use super::memory::{enqueue_copy, enqueue_map, enqueue_transfer};
 use crate::command::Enqueue;
+use crate::device::Device;
 use crate::memory::{Memory, Place, pack_color};
 
 /// A region of an image.
@@ -20,6 +21,7 @@ struct Part {
 
 impl Part {
     fn new(enqueue: &Enqueue, image: cl_mem, region: ImageRegion) -> Result<Self> {
+        Device::get().require_images()?;
         let image = Memory::within(&enqueue.queue.context, image)?;
         let shape = *image.shape()?;
         Ok(Self { rect: shape.rect(region)?, image, shape })
@@ -120,12 +122,20 @@ pub fn clEnqueueCopyBufferToImage(
 pub fn clEnqueueFillImage(
     queue: cl_command_queue,
     image: cl_mem,
-    color: Option<[u32; 4]>,
+    color: *const c_void,
     region: ImageRegion,
     events: Events<'_>,
 ) -> Result<()> {
     let enqueue = Enqueue::new(queue, events)?;
     let part = Part::new(&enqueue, image, region)?;
+    #[allow(unsafe_code)]
+    // SAFETY: it is null, or has one number for a depth image and four for any other.
+    let color = unsafe {
+        match part.shape.format.image_channel_order {
+            CL_DEPTH => Option::<u32>::from_c(color).map(|depth| [depth; 4]),
+            _ => Option::<[u32; 4]>::from_c(color),
+        }
+    };
     let Some(color) = color else { fail!(CL_INVALID_VALUE, "the colour is null") };
     let (place, element) = (part.place()?, pack_color(part.shape.format, color));
     enqueue.run(CL_COMMAND_FILL_IMAGE, move || place.fill(&element))

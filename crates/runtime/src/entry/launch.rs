@@ -1,10 +1,10 @@
 //! Commands that run kernels.
 #![allow(unsafe_code)]
 
-use clarify_api::conditions::{NdRange, WorkSizes};
+use clarify_api::conditions::{GroupLimits, NdRange, WorkSizes};
 use clarify_api::footprint::Observer;
 use clarify_api::sys::*;
-use clarify_api::{Events, List, Object, Result, ensure};
+use clarify_api::{Events, FromC, List, Object, Out, Result, Returned, ensure, guarded};
 use clarify_cpu::{Outcome, Range};
 use clarify_front::Version;
 use clarify_report::journal;
@@ -12,7 +12,7 @@ use clarify_report::journal;
 use super::buffer::buffer_for;
 use super::callback;
 use crate::arguments::Arguments;
-use crate::command::{Enqueue, PendingLaunch, Work};
+use crate::command::{Enqueue, PendingLaunch, Queue, Work};
 use crate::device::{Device, V2_1};
 use crate::footprint;
 use crate::kernel::Kernel;
@@ -49,10 +49,44 @@ fn launch(enqueue: Enqueue, kind: cl_command_type, kernel: cl_kernel, sizes: Wor
     enqueue.try_run(kind, work(&kernel, range, arguments))
 }
 
+/// Has no place in the dispatch table: programs ask for it by name.
+pub(super) unsafe extern "C" fn clGetKernelSuggestedLocalWorkSizeKHR(
+    queue: cl_command_queue,
+    kernel: cl_kernel,
+    dimensions: cl_uint,
+    offset: *const usize,
+    global: *const usize,
+    suggested: *mut usize,
+) -> cl_int {
+    let outcome = guarded("clGetKernelSuggestedLocalWorkSizeKHR", super::internal_failure, || {
+        // SAFETY: each list is null or has a number for each dimension.
+        let (sizes, suggested) = unsafe {
+            (WorkSizes::from_c((dimensions, offset, global, std::ptr::null())), Out::from_c((dimensions, suggested)))
+        };
+        suggest_group(queue, kernel, sizes, suggested)
+    });
+    // SAFETY: there is no place for a status.
+    unsafe { cl_int::from_outcome(outcome, &[]) }
+}
+
+fn suggest_group(queue: cl_command_queue, kernel: cl_kernel, sizes: WorkSizes<'_>, answer: Out<usize>) -> Result<()> {
+    let (queue, kernel) = (Queue::lookup(queue)?, Kernel::lookup(kernel)?);
+    queue.context.check_owns(&*kernel, kernel.context())?;
+    kernel.arguments()?;
+    let global = sizes.check(&GroupLimits { required: None, ..kernel.group_limits() })?.global;
+    ensure!(!global.contains(&0), CL_INVALID_GLOBAL_WORK_SIZE, "the global size is null or has a 0");
+    ensure!(answer.is_wanted(), CL_INVALID_VALUE, "the place for the local size is null");
+    answer.fill(kernel.suggested_group(global));
+    Ok(())
+}
+
 fn work(kernel: &Kernel, range: NdRange, mut arguments: Arguments) -> Work {
     let (code, index) = (kernel.attachment.code.clone(), kernel.index);
     let widen = |sizes: [usize; 3]| sizes.map(|size| size as u64);
     let NdRange { dimensions, offset, global, local } = range;
+    // Choosing takes time, so it is left to a kernel that can tell, unless that might choose too large a group.
+    let is_cramped = (Device::get().largest_group() as u64) < clarify_cpu::PREFERRED_GROUP;
+    let local = local.or_else(|| is_cramped.then(|| kernel.suggested_group(global)));
     let range = Range { dimensions, offset: widen(offset), global: widen(global), local: local.map(widen) };
     let (pending, observer) = (PendingLaunch::begin(), Observer::take());
     Box::new(move || {

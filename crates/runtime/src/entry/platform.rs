@@ -73,6 +73,9 @@ pub fn clGetExtensionFunctionAddress(name: &[u8]) -> Result<*mut c_void> {
     if name == origin::FUNCTION_NAME.to_bytes() {
         return Ok(super::memory::set_origin as SetOrigin as *mut c_void);
     }
+    if name == b"clGetKernelSuggestedLocalWorkSizeKHR" && Device::get().reports("cl_khr_suggested_local_work_size") {
+        return Ok(super::launch::clGetKernelSuggestedLocalWorkSizeKHR as *mut c_void);
+    }
     let entry = ICD_FUNCTIONS.iter().find(|(known, _)| *known == name);
     Ok(entry.and_then(|(_, entry)| address_of(crate::entrance(), entry)).unwrap_or_default())
 }

@@ -118,7 +118,9 @@ pub fn clGetProgramBuildInfo(
             Some(BinaryKind::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
             Some(BinaryKind::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
         }),
-        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => query.value::<usize>(0),
+        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
+            query.value(build.code().map_or(0, |code| code.global_memory() as usize))
+        }
         _ => query.unknown(name),
     }
 }

@@ -15,10 +15,10 @@ use clarify_api::sys::*;
 use clarify_api::{Handle, Object, Properties, Result, ensure, error};
 use clarify_cpu::{Argument, Buffer};
 use clarify_report::Checks;
-pub use format::{pack_color, supported_formats};
+pub use format::{is_srgb, pack_color, supported_formats};
 use parking_lot::Mutex;
-use storage::Storage;
 pub use storage::physical_size;
+use storage::{Share, Storage};
 pub use transfer::Place;
 pub use unwritten::Shadow;
 use unwritten::Unwritten;
@@ -46,7 +46,10 @@ pub struct Memory {
 object!(Memory, "memory object", CL_INVALID_MEM_OBJECT);
 
 pub enum Backing {
-    Own(Storage),
+    Own {
+        storage: Storage,
+        _share: Share,
+    },
     /// The address given with `CL_MEM_USE_HOST_PTR`.
     Host(usize),
     /// Likewise, where that is in SVM.
@@ -63,18 +66,20 @@ pub enum Backing {
 impl Backing {
     /// The program's memory if the flags ask for that, else new memory.
     pub fn new(flags: cl_mem_flags, size: usize, host: *mut c_void) -> Result<Self> {
-        if flags & CL_MEM_USE_HOST_PTR == 0 {
-            return Self::zeroed(size);
-        }
         let address = host.expose_provenance();
-        let Some(allocation) = svm::around(address) else { return Ok(Self::Host(address)) };
-        let left = allocation.address() + allocation.size - address;
+        let allocation = svm::around(address);
+        let left = allocation.as_ref().map_or(size, |allocation| allocation.address() + allocation.size - address);
         ensure!(size <= left, CL_INVALID_BUFFER_SIZE, "the size is {size}, but the SVM at {host:p} has {left} bytes");
-        Ok(Self::Shared { allocation, address })
+        match allocation {
+            _ if flags & CL_MEM_USE_HOST_PTR == 0 => Self::zeroed(size),
+            Some(allocation) => Ok(Self::Shared { allocation, address }),
+            None => Ok(Self::Host(address)),
+        }
     }
 
     fn zeroed(size: usize) -> Result<Self> {
-        let storage = Storage::zeroed(size).map(Self::Own);
+        let share = Share::claim(size, Device::get().memory_size);
+        let storage = share.and_then(|_share| Some(Self::Own { storage: Storage::zeroed(size)?, _share }));
         storage.ok_or_else(|| error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "there is no room for {size} bytes"))
     }
 }
@@ -82,7 +87,7 @@ impl Backing {
 impl Memory {
     pub fn new(context: Arc<Context>, flags: cl_mem_flags, size: usize, backing: Backing) -> Self {
         // The host writes to its own memory, and to fine-grained SVM, without a call.
-        let tracked = matches!(backing, Backing::Own(_))
+        let tracked = matches!(backing, Backing::Own { .. })
             && flags & CL_MEM_SVM_FINE_GRAIN_BUFFER == 0
             && Device::get().settings.checks.contains(Checks::UNINIT);
         Self {
@@ -118,7 +123,7 @@ impl Memory {
 
     pub fn address(&self) -> usize {
         match &self.backing {
-            Backing::Own(storage) => storage.address(),
+            Backing::Own { storage, .. } => storage.address(),
             Backing::Host(address) | Backing::Shared { address, .. } => *address,
             Backing::Part { parent, offset } => parent.address() + offset,
         }

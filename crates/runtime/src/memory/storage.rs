@@ -3,7 +3,7 @@
 
 use std::alloc::{self, Layout};
 use std::ptr;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use memmap2::{Advice, MmapMut};
 
@@ -57,8 +57,29 @@ impl Drop for Storage {
     }
 }
 
-/// The machine's memory in bytes.
+/// A part of the device's memory. The system hands out more addresses than it has memory, and ends the process that
+/// then uses them, so the device keeps count itself.
+pub struct Share(u64);
+
+static CLAIMED: AtomicU64 = AtomicU64::new(0);
+
+impl Share {
+    pub fn claim(size: usize, total: u64) -> Option<Self> {
+        let grow = |claimed: u64| claimed.checked_add(size as u64).filter(|&sum| sum <= total);
+        CLAIMED.try_update(Ordering::Relaxed, Ordering::Relaxed, grow).ok().map(|_| Self(size as u64))
+    }
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        CLAIMED.fetch_sub(self.0, Ordering::Relaxed);
+    }
+}
+
+/// The machine's memory in bytes, or the container's if that is less.
 pub fn physical_size() -> u64 {
     // SAFETY: `sysconf` has no preconditions.
-    unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as u64 * libc::sysconf(libc::_SC_PAGESIZE) as u64 }
+    let machine = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as u64 * libc::sysconf(libc::_SC_PAGESIZE) as u64 };
+    let container = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|max| max.trim().parse().ok());
+    machine.min(container.unwrap_or(u64::MAX))
 }

@@ -5,12 +5,14 @@ mod compiler;
 use std::sync::Arc;
 
 use clarify_api::sys::*;
-use clarify_api::{Handle, Result, ensure, error};
+use clarify_api::{Error, Handle, Result, ensure, error};
 use clarify_binary::Binary;
+use clarify_front::{Options, Switches};
 pub use compiler::{Attempt, build, compile, link};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::context::Context;
+use crate::device::Device;
 
 pub struct Program {
     handle: Handle<Self>,
@@ -34,6 +36,8 @@ pub struct Build {
     pub log: String,
     pub binary: Option<Arc<Binary>>,
     code: Option<Arc<clarify_cpu::Program>>,
+    /// The local size of a launch must divide its global size.
+    uniform: bool,
     /// Each kernel object holds a clone.
     kernels: Arc<()>,
 }
@@ -43,6 +47,7 @@ pub struct Build {
 pub struct Attachment {
     pub program: Arc<Program>,
     pub code: Arc<clarify_cpu::Program>,
+    pub uniform: bool,
     _counted: Arc<()>,
 }
 
@@ -63,7 +68,8 @@ impl Program {
 
     pub fn attach(self: &Arc<Self>) -> Result<Attachment> {
         let build = self.build();
-        Ok(Attachment { program: self.clone(), code: build.code()?.clone(), _counted: build.kernels.clone() })
+        let code = build.code()?.clone();
+        Ok(Attachment { program: self.clone(), code, uniform: build.uniform, _counted: build.kernels.clone() })
     }
 
     /// Replaces the latest build. Queries from other threads meanwhile see one in progress.
@@ -71,12 +77,25 @@ impl Program {
         let mut build = self.build();
         ensure!(build.status != CL_BUILD_IN_PROGRESS, CL_INVALID_OPERATION, "the program is already being built");
         ensure!(Arc::strong_count(&build.kernels) == 1, CL_INVALID_OPERATION, "the program has kernel objects");
-        *build = Build { status: CL_BUILD_IN_PROGRESS, options: options.to_vec(), ..Build::default() };
+        let begun = Build { status: CL_BUILD_IN_PROGRESS, options: options.to_vec(), ..Build::default() };
+        let earlier = std::mem::replace(&mut *build, begun);
 
         let Attempt { log, outcome } = MutexGuard::unlocked(&mut build, attempt);
+        // Bad options begin no build, so they take nothing away. The log is the only place to say what is wrong.
+        if let Err(Error { code: CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS, .. }) = outcome
+            && earlier.binary.is_some()
+        {
+            *build = Build { log, ..earlier };
+            return outcome.map(drop);
+        }
         build.log = log;
         build.status = if outcome.is_ok() { CL_BUILD_SUCCESS } else { CL_BUILD_ERROR };
         let product = outcome?;
+        // A binary was compiled with options of its own, to which these can only add.
+        let parsed = Options::parse(&String::from_utf8_lossy(options));
+        build.uniform = parsed.is_ok_and(|options| options.has(Switches::UNIFORM_WORK_GROUP_SIZE))
+            || !product.binary.allows_non_uniform_work_groups()
+            || !Device::get().profile.has_non_uniform_work_groups();
         (build.binary, build.code) = (Some(Arc::new(product.binary)), product.code.map(Arc::new));
         Ok(())
     }

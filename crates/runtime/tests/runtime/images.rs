@@ -75,6 +75,28 @@ fn an_image_over_a_buffer_shares_its_bytes() {
 }
 
 #[test]
+fn a_2d_image_over_a_buffer_keeps_its_pitch_and_can_be_viewed_as_depths() {
+    let s = Setup::new();
+    let buffer = s.buffer(&[1.0f32, 2.0, 0.0, 3.0, 4.0, 0.0]);
+    let over = |order, buffer, image_row_pitch| {
+        let description = cl_image_desc { buffer, image_row_pitch, ..describe(CL_MEM_OBJECT_IMAGE2D, [2; 3]) };
+        image(&s, (order, CL_FLOAT), description, &[])
+    };
+    assert_eq!(over(CL_R, buffer, 16), Err(CL_INVALID_IMAGE_DESCRIPTOR));
+    assert_eq!(over(CL_R, buffer, 10), Err(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR));
+    let plane = over(CL_R, buffer, 12).unwrap();
+    assert_eq!(over(CL_A, plane, 0), Err(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR));
+
+    let source = "kernel void k(read_write image2d_depth_t depths) {
+        write_imagef(depths, (int2)(0, 1), 10 * read_imagef(depths, (int2)(1, 1)));
+    }";
+    let kernel = s.kernel_with(source, "-cl-std=CL3.0");
+    assert_eq!(set(kernel, 0, plane), CL_INVALID_MEM_OBJECT);
+    assert_eq!([set(kernel, 0, over(CL_DEPTH, plane, 0).unwrap()), s.launch(kernel, 1)], [CL_SUCCESS; 2]);
+    assert_eq!(s.read::<f32>(buffer), [1.0, 2.0, 0.0, 40.0, 4.0, 0.0]);
+}
+
+#[test]
 fn a_fill_converts_its_colour() {
     let s = Setup::new();
     let floats = [0.5, 2.0, -1.0, f32::NAN].map(f32::to_bits);
@@ -83,6 +105,9 @@ fn a_fill_converts_its_colour() {
         ((CL_BGRA, CL_UNORM_INT8), floats, &[0, 255, 128, 0][..]),
         ((CL_RGBA, CL_SNORM_INT8), floats, &[64, 127, 129, 0]),
         ((CL_RG, CL_HALF_FLOAT), floats, &[0, 0x38, 0, 0x40]),
+        ((CL_sRGBA, CL_UNORM_INT8), floats, &[188, 255, 0, 0]),
+        ((CL_RGB, CL_UNORM_INT_101010), floats, &[0, 0xfc, 0x0f, 0x20]),
+        ((CL_DEPTH, CL_FLOAT), floats, &[0, 0, 0, 0x3f]),
         ((CL_RGBA, CL_SIGNED_INT8), integers, &[127, 128, 7, 249]),
         ((CL_RA, CL_UNSIGNED_INT16), integers, &[44, 1, 255, 255]),
     ] {

@@ -115,3 +115,41 @@ fn a_kernel_reads_an_image_through_a_sampler_object() {
         assert_eq!(s.read::<u32>(buffer), [expected]);
     }
 }
+
+#[test]
+fn the_last_group_may_be_smaller_from_opencl_c_2() {
+    let s = Setup::new();
+    let buffer = s.buffer(&[0; 5]);
+    for (options, status) in [
+        ("-cl-std=CL1.2", CL_INVALID_WORK_GROUP_SIZE),
+        ("-cl-std=CL3.0 -cl-uniform-work-group-size", CL_INVALID_WORK_GROUP_SIZE),
+        ("-cl-std=CL3.0", CL_SUCCESS),
+    ] {
+        let kernel =
+            s.kernel_with("kernel void k(global int *p) { p[get_global_id(0)] = get_local_size(0); }", options);
+        assert_eq!(set(kernel, 0, buffer), CL_SUCCESS);
+        assert_eq!(enqueue!(clEnqueueNDRangeKernel(s.queue, kernel, 1, null(), &5, &3)), status);
+    }
+    assert_eq!(s.read::<i32>(buffer), [3, 3, 3, 2, 2]);
+}
+
+#[test]
+fn the_suggested_local_size_is_the_one_that_a_launch_gets() {
+    type Suggest =
+        unsafe extern "C" fn(cl_command_queue, cl_kernel, u32, *const usize, *const usize, *mut usize) -> i32;
+    let address = cl!(clGetExtensionFunctionAddress(c"clGetKernelSuggestedLocalWorkSizeKHR".as_ptr()));
+    // SAFETY: the extension gives the function this type.
+    let function = unsafe { std::mem::transmute::<*mut c_void, Option<Suggest>>(address) }.unwrap();
+    let s = Setup::new();
+    let kernel = s.kernel("kernel void k(global ulong *p) { if (get_global_id(0) == 0) *p = get_local_size(0); }");
+    let suggest = |global: usize| {
+        let mut local = 0;
+        // SAFETY: each list has one number.
+        (unsafe { function(s.queue, kernel, 1, null(), &global, &mut local) }, local)
+    };
+    assert_eq!(suggest(1200), (CL_INVALID_KERNEL_ARGS, 0));
+    let buffer = s.buffer(&[0usize]);
+    assert_eq!([set(kernel, 0, buffer), s.launch(kernel, 1200)], [CL_SUCCESS; 2]);
+    assert_eq!(suggest(1200), (CL_SUCCESS, s.read::<usize>(buffer)[0]));
+    assert_eq!(suggest(0), (CL_INVALID_GLOBAL_WORK_SIZE, 0));
+}

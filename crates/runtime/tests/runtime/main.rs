@@ -5,6 +5,7 @@
 mod support;
 
 mod buffers;
+mod device;
 mod footprints;
 mod images;
 mod kernels;

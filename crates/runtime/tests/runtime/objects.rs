@@ -84,8 +84,8 @@ fn the_device_answers_every_core_query() {
     let s = Setup::new();
     let core = CL_DEVICE_TYPE..=CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED;
     let unanswered = core.filter(|&name| cl!(clGetDeviceInfo(s.device, name, 0, null_mut(), &mut 0)) != CL_SUCCESS);
-    // These numbers belong to extensions.
-    assert_eq!(unanswered.collect::<Vec<_>>(), [0x105F, 0x106A, 0x106B, 0x106C, 0x106D, 0x106E]);
+    // This number belongs to an extension.
+    assert_eq!(unanswered.collect::<Vec<_>>(), [0x105F]);
 }
 
 #[test]

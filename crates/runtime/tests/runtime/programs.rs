@@ -118,3 +118,28 @@ fn objects_link_with_libraries_also_from_binaries() {
         assert!(s.log(failed).contains("twice"));
     }
 }
+
+#[test]
+fn bad_options_leave_the_earlier_build() {
+    let s = Setup::new();
+    let program = s.source("kernel void k(global int *p) { *p = N; }");
+    assert_eq!([s.build(program, "-DN=3"), s.build(program, "--fast")], [CL_SUCCESS, CL_INVALID_BUILD_OPTIONS]);
+    assert_eq!(text!(clGetProgramBuildInfo(program, s.device, CL_PROGRAM_BUILD_OPTIONS)), "-DN=3");
+    assert_eq!(result_of(&s, program), 3);
+}
+
+#[test]
+fn opencl_c_2_is_taken_without_pipes() {
+    let s = Setup::new();
+    let counter = s.source("int count = 40; kernel void k(global int *p) { int *any = p; *any = ++count; }");
+    assert_eq!(s.build(counter, "-cl-std=CL2.0"), CL_SUCCESS, "{}", s.log(counter));
+    assert_eq!([result_of(&s, counter), result_of(&s, counter)], [41, 42]);
+    assert_eq!(
+        info!(usize, clGetProgramBuildInfo(counter, s.device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE)),
+        [4]
+    );
+
+    let piped = s.source("kernel void k(read_only pipe int in) {}");
+    assert_eq!(s.build(piped, "-cl-std=CL2.0"), CL_BUILD_PROGRAM_FAILURE);
+    assert!(s.log(piped).contains("__opencl_c_pipes"), "{}", s.log(piped));
+}

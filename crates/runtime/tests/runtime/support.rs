@@ -140,8 +140,12 @@ impl Setup {
 
     /// The kernel `k` of `source`.
     pub fn kernel(&self, source: &str) -> cl_kernel {
+        self.kernel_with(source, "")
+    }
+
+    pub fn kernel_with(&self, source: &str, options: &str) -> cl_kernel {
         let program = self.source(source);
-        assert_eq!(self.build(program, ""), CL_SUCCESS, "{}", self.log(program));
+        assert_eq!(self.build(program, options), CL_SUCCESS, "{}", self.log(program));
         kernel_of(program, "k")
     }
 
