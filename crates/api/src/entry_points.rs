@@ -91,7 +91,7 @@ macro_rules! entry_points {
                 input_size: usize => input: *const c_void);
             "1.0" clGetEventInfo(event: cl_event, name: cl_event_info);
             "1.0" clGetEventProfilingInfo(event: cl_event, name: cl_profiling_info);
-            #[extension] "2.0" clGetKernelSubGroupInfoKHR(kernel: cl_kernel, device: cl_device_id,
+            "2.0" clGetKernelSubGroupInfoKHR(kernel: cl_kernel, device: cl_device_id,
                 name: cl_kernel_sub_group_info, input_size: usize => input: *const c_void);
             #[extension] "1.0" clGetGLTextureInfo(memory: cl_mem, name: cl_gl_texture_info);
             #[extension] "1.0" clGetGLContextInfoKHR(properties: *const cl_context_properties,

@@ -24,6 +24,11 @@ impl Query {
         self.slice(&[value])
     }
 
+    /// The bytes that the caller has room for, if it wants the answer.
+    pub fn room(&self) -> Option<usize> {
+        (!self.answer.is_null()).then_some(self.room)
+    }
+
     pub fn flag(self, value: bool) -> Result<()> {
         self.value(cl_bool::from(value))
     }

@@ -28,6 +28,9 @@ pub struct Linked {
     pub arguments: ArgumentLayout,
     /// Whether it would notice being run in other work-groups than those that the program asked for.
     pub sees_groups: bool,
+    /// Whether each gang must be one sub-group.
+    pub sees_sub_groups: bool,
+    pub sub_group_size: u32,
 }
 
 /// The facts of a launch that machine code is made for.
@@ -62,7 +65,7 @@ pub struct Variant {
     pub barriers: Vec<Loc>,
 }
 
-pub fn link(program: &Module, kernel: &Kernel, statics: &Statics) -> Result<Linked, LaunchError> {
+pub fn link(program: &Module, kernel: &Kernel, statics: &Statics, sub_group_size: u32) -> Result<Linked, LaunchError> {
     let unused = || Function::new("", Linkage::Internal, &[], &[]);
     let mut functions: cranelift_entity::PrimaryMap<FuncRef, _> = program.functions.keys().map(|_| unused()).collect();
     for id in CallGraph::new(program, kernel.function).order {
@@ -72,13 +75,24 @@ pub fn link(program: &Module, kernel: &Kernel, statics: &Statics) -> Result<Link
         Module { functions, globals: program.globals.clone(), kernels: Vec::new(), places: program.places.clone() };
     library::link(&mut module, kernel.function).map_err(|error| LaunchError::Internal(error.0))?;
     let statics = Statics::new(&module, statics).map_err(|error| LaunchError::OutOfResources(error.to_string()))?;
-    let sees_groups = sees_groups(&module, kernel);
-    Ok(Linked { module, kernel: kernel.clone(), statics, arguments: ArgumentLayout::new(kernel), sees_groups })
+    let sees_sub_groups = sees_sub_groups(&module, kernel);
+    if sees_sub_groups {
+        gang::inline_pollers(&mut module, kernel.function);
+    }
+    let (sees_groups, arguments) = (sees_sub_groups || sees_groups(&module, kernel), ArgumentLayout::new(kernel));
+    Ok(Linked { module, kernel: kernel.clone(), statics, arguments, sees_groups, sees_sub_groups, sub_group_size })
+}
+
+fn sees_sub_groups(module: &Module, kernel: &Kernel) -> bool {
+    let tells = |op| matches!(op, Op::Collective(_) | Op::Query(Query::SubGroupId | Query::SubGroupLocalId, _));
+    let functions = CallGraph::new(module, kernel.function).order;
+    functions.iter().any(|&id| module.functions[id].insts.values().any(|inst| tells(inst.op)))
 }
 
 fn sees_groups(module: &Module, kernel: &Kernel) -> bool {
     let graph = CallGraph::new(module, kernel.function);
     let tells = |op: Op| match op {
+        Op::Query(Query::LocalMemoryStart | Query::LocalMemorySize, _) => false,
         Op::Query(query, _) => {
             !matches!(query, Query::GlobalId | Query::GlobalSize | Query::GlobalOffset | Query::WorkDim)
         }
@@ -121,7 +135,7 @@ pub fn specialise(
     private.bind(&mut module, &remaining);
     dump.functions("checked", functions.iter().map(|&id| &module.functions[id]));
 
-    let code = gang::widen(&mut module, &functions, &facts, &fixed.arrangement);
+    let code = gang::widen(&mut module, &functions, &facts, &fixed.arrangement, settings.checks);
     dump.functions("gang", code.callees.iter().chain(&code.regions).map(|code| &code.function));
     let frame = FrameLayout::new(&code.cells, &private, fixed.arrangement.width);
     if frame.bytes > LARGEST_FRAME {

@@ -42,9 +42,10 @@ pub fn add(module: &mut Module, linked: &Linked, fixed: &Specialisation, unwritt
     }
     builder.inst(Op::Call(kernel.function), &args, &[]);
     module.functions[kernel.function].inlining = Inlining::Always;
-    if let Some(size) = fixed.arrangement.size {
-        module.functions.values_mut().for_each(|function| fix_local_size(function, size));
-    }
+    module
+        .functions
+        .values_mut()
+        .for_each(|function| fix_sizes(function, fixed.arrangement.size, linked.sub_group_size));
     (module.functions.push(function), facts)
 }
 
@@ -67,13 +68,14 @@ fn private_copy(builder: &mut Builder, param: &Param, offset: u32, size: u32, al
     copy
 }
 
-fn fix_local_size(function: &mut Function, size: [u64; 3]) {
+fn fix_sizes(function: &mut Function, size: Option<[u64; 3]>, sub_group_size: u32) {
     for block in function.blocks.keys() {
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
         insts.retain(|&inst| {
-            let known = match function.insts[inst].op {
-                Op::Query(Query::LocalSize | Query::EnqueuedLocalSize, dimension) => size[usize::from(dimension)],
-                Op::Query(Query::LocalId, dimension) if size[usize::from(dimension)] == 1 => 0,
+            let known = match (function.insts[inst].op, size) {
+                (Op::Query(Query::LocalSize | Query::EnqueuedLocalSize, d), Some(size)) => size[usize::from(d)],
+                (Op::Query(Query::LocalId, d), Some(size)) if size[usize::from(d)] == 1 => 0,
+                (Op::Query(Query::MaxSubGroupSize, _), _) => sub_group_size.into(),
                 _ => return true,
             };
             let known = function.constant(Type::I64, known);

@@ -24,4 +24,4 @@ mod statics;
 pub use launch::{Argument, Buffer, Footprint, Image, LaunchError, Outcome, Range};
 pub use partition::{PREFERRED_GROUP, dividing_size};
 pub use program::{BuildError, Program};
-pub use settings::{MAX_GROUP_SIZE, Settings, native_width, thread_count};
+pub use settings::{MAX_GROUP_SIZE, Settings, is_gang_width, native_width, thread_count};

@@ -38,6 +38,10 @@ pub enum Field {
     Counters,
     /// The start and size of the shadows of all local objects.
     LocalShadows,
+    /// The start and size of the local objects themselves.
+    LocalMemory,
+    /// Two words, through which the gangs of a group pass the result of a collective function.
+    Totals,
     HostFunction,
     HostState,
 }

@@ -24,6 +24,8 @@ pub struct Arrangement {
     pub full: bool,
     /// The size of every group, if the code may rely on it.
     pub size: Option<[u64; 3]>,
+    /// Each gang is one sub-group.
+    pub is_sub_group: bool,
 }
 
 impl Arrangement {
@@ -52,8 +54,24 @@ impl Partition {
             Some(local) => local,
             None => dividing_size(range.global, width.into(), PREFERRED_GROUP),
         };
+        Partition::arranged(range, size, arrange(size, sees_groups, width), sees_groups)
+    }
+
+    /// Each gang is one sub-group: the next `width` linear local ids.
+    pub fn in_sub_groups(range: &Range, width: u32) -> Partition {
+        let size = range.local.unwrap_or_else(|| dividing_size(range.global, width.into(), PREFERRED_GROUP));
+        let fills = |items: u64| items.is_multiple_of(width.into());
+        let (order, full) = match size {
+            [row, 1, 1] => (Order::Rows, fills(row)),
+            [row, ..] if fills(row) && fills(range.global[0]) => (Order::Rows, true),
+            _ => (Order::Linear, fills(size.iter().product())),
+        };
+        Partition::arranged(range, size, Arrangement { width, order, full, size: None, is_sub_group: true }, true)
+    }
+
+    /// `arrangement` is that of the groups that have the whole size.
+    fn arranged(range: &Range, size: [u64; 3], mut arrangement: Arrangement, sees_groups: bool) -> Partition {
         let uniform = (0..3).all(|d| range.global[d].is_multiple_of(size[d]));
-        let mut arrangement = arrange(size, sees_groups, width);
         arrangement.full &= match arrangement.order {
             Order::Rows => range.global[0].is_multiple_of(arrangement.width.into()),
             Order::Linear => uniform,
@@ -82,7 +100,7 @@ fn arrange(size: [u64; 3], sees_groups: bool, full_width: u32) -> Arrangement {
         (Order::Linear, full_width)
     };
     let filled = if order == Order::Rows { row } else { total };
-    Arrangement { width, order, full: filled.is_multiple_of(width.into()), size: None }
+    Arrangement { width, order, full: filled.is_multiple_of(width.into()), size: None, is_sub_group: false }
 }
 
 fn invisible_size(global: [u64; 3], width: u64, threads: u64) -> [u64; 3] {
@@ -117,7 +135,10 @@ mod tests {
     fn a_kernel_blind_to_its_groups_fills_gangs_whatever_the_local_size() {
         let chosen = partition([1_000_003, 1, 1], Some([1, 1, 1]), false);
         assert_eq!(chosen.size, [1024, 1, 1]);
-        assert_eq!(chosen.arrangement, Arrangement { width: 16, order: Order::Rows, full: false, size: None });
+        assert_eq!(
+            chosen.arrangement,
+            Arrangement { width: 16, order: Order::Rows, full: false, size: None, is_sub_group: false }
+        );
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
+use clarify_front::Limits;
 use clarify_ir::analysis::CallGraph;
 use clarify_ir::{Kernel, Linkage, Loc, Module, Space, source_name};
 use clarify_report::Checks;
@@ -14,7 +15,7 @@ use crate::memory_map::OBJECT_ALIGN;
 use crate::partition::Partition;
 use crate::run::{DefaultFloatMode, Launch};
 use crate::statics::Statics;
-use crate::{Argument, Buffer, LaunchError, Outcome, Range, Settings, library, thread_count};
+use crate::{Argument, Buffer, LaunchError, Outcome, Range, Settings, is_gang_width, library, thread_count};
 
 /// A kernel is compiled for this many exact local sizes. After that, one more variant serves many.
 const MOST_EXACT_SIZES: usize = 3;
@@ -29,6 +30,7 @@ pub struct BuildError(pub String);
 pub struct Program {
     module: Module,
     settings: Settings,
+    sub_group_size: u32,
     statics: Statics,
     compiled: Vec<Compiled>,
 }
@@ -51,7 +53,14 @@ impl Program {
         let compiled = module.kernels.iter().map(|kernel| survey(&module, kernel)).collect::<Result<_, _>>()?;
         let statics = Statics::new(&module, &Statics::default())
             .map_err(|error| BuildError(format!("error: no memory for the program's variables: {error}")))?;
-        Ok(Program { module, settings, statics, compiled })
+        Ok(Program { module, settings, sub_group_size: Limits::DEFAULT_SUB_GROUP_SIZE, statics, compiled })
+    }
+
+    /// # Panics
+    /// Unless [`is_gang_width`] holds for the size.
+    pub fn with_sub_group_size(self, sub_group_size: u32) -> Program {
+        assert!(is_gang_width(sub_group_size));
+        Program { sub_group_size, ..self }
     }
 
     pub fn kernels(&self) -> &[Kernel] {
@@ -93,9 +102,14 @@ impl Program {
             return Ok(Outcome::default());
         }
         let compiled = &self.compiled[kernel];
-        let link = || compile::link(&self.module, &self.module.kernels[kernel], &self.statics).map(Arc::new);
+        let link = || {
+            compile::link(&self.module, &self.module.kernels[kernel], &self.statics, self.sub_group_size).map(Arc::new)
+        };
         let linked = compiled.linked.get_or_init(|| on_compiler_thread(link)).as_ref().map_err(Clone::clone)?;
-        let mut partition = Partition::new(range, linked.sees_groups, self.settings.width, thread_count());
+        let mut partition = match linked.sees_sub_groups {
+            true => Partition::in_sub_groups(range, self.sub_group_size),
+            false => Partition::new(range, linked.sees_groups, self.settings.width, thread_count()),
+        };
         let direct = &arguments[..linked.kernel.params.len()];
         let mut fixed = specialisation(&partition, direct, footprint);
         if self.settings.checks.contains(Checks::RACES) {

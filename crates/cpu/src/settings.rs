@@ -18,10 +18,15 @@ impl Settings {
     /// At the machine's full width, unless `CLARIFY_WIDTH` names another, and with proofs unless
     /// `CLARIFY_PROOFS` is `off`.
     pub fn new(checks: Checks) -> Settings {
-        let chosen = number_from("CLARIFY_WIDTH").filter(|width| width.is_power_of_two() && *width <= 64);
+        let chosen = number_from("CLARIFY_WIDTH").filter(|&width| is_gang_width(width));
         let proofs = std::env::var_os("CLARIFY_PROOFS").is_none_or(|proofs| proofs != "off");
         Settings { checks, width: chosen.unwrap_or_else(native_width), proofs }
     }
+}
+
+/// Whether a gang, and so a sub-group, can have this many work-items.
+pub fn is_gang_width(width: u32) -> bool {
+    width.is_power_of_two() && width <= 64
 }
 
 /// How many 32-bit values the machine's widest vector holds.

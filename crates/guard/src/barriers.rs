@@ -1,6 +1,7 @@
 //! Gives each barrier a signature on which all work-items must agree: its flags, and the round of each loop around it.
 //!
 //! Every function that reaches a barrier has been inlined, so the barrier itself stands for the calls that led there.
+//! A collective function of the work-group is a barrier without flags.
 
 use clarify_ir::analysis::{Cfg, Dominators, Loop, Loops};
 use clarify_ir::{BinaryOp, Builder, Function, Op, Type, Var, variables};
@@ -19,7 +20,8 @@ pub fn sign(function: &mut Function) {
     for &block in &cfg.order {
         let mut builder = Builder::new(function, block);
         for inst in std::mem::take(&mut builder.function.blocks[block].insts) {
-            if builder.function.insts[inst].op == Op::Barrier {
+            let op = builder.function.insts[inst].op;
+            if op.waits_for_group() {
                 let mut rounds = builder.constant(Type::I32, 0);
                 for around in loops.around(block) {
                     let counter = *counters.entry(around).or_insert_with(|| builder.function.vars.push(Type::I32));
@@ -27,8 +29,10 @@ pub fn sign(function: &mut Function) {
                         (builder.read_var(counter), builder.binary_const(BinaryOp::Mul, rounds, MIXER));
                     rounds = builder.binary(BinaryOp::Add, inner, round);
                 }
-                let rounds = builder.binary_const(BinaryOp::Shl, rounds, FLAG_BITS);
-                let signature = builder.binary(BinaryOp::Add, rounds, builder.function.insts[inst].args[0]);
+                let mut signature = builder.binary_const(BinaryOp::Shl, rounds, FLAG_BITS);
+                if op == Op::Barrier {
+                    signature = builder.binary(BinaryOp::Add, signature, builder.function.insts[inst].args[0]);
+                }
                 builder.function.insts[inst].args.push(signature);
             }
             builder.keep(inst);

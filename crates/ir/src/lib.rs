@@ -7,6 +7,7 @@
 pub mod analysis;
 mod builder;
 mod builtin;
+mod collective;
 mod function;
 mod kernel;
 mod link;
@@ -21,6 +22,7 @@ mod verify;
 
 pub use builder::Builder;
 pub use builtin::{Builtin, ImageAccess, ImageKind, Number, SourceType};
+pub use collective::{Collective, Extent, Team};
 pub use function::{
     Block, BlockData, Edge, Function, Inlining, Inst, InstData, Slot, SlotData, Terminator, Unroll, Value, ValueDef,
     Values, Var,

@@ -2,7 +2,7 @@
 
 use strum::{Display, EnumString};
 
-use crate::{FuncRef, Space, Var};
+use crate::{Collective, FuncRef, Space, Team, Var};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -34,6 +34,7 @@ pub enum Op {
     Fence,
     /// `[i32 flags]`: waits for the work-group. Once checked, it also takes an `i32` that all must agree on.
     Barrier,
+    Collective(Collective),
     Call(FuncRef),
     /// `[bool failed, details...]`: reports the fault if it failed, and goes on.
     Check(Fault),
@@ -58,11 +59,17 @@ impl Op {
         match self {
             Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Cast(_) => true,
             Op::Select | Op::Fma | Op::MulAdd | Op::Offset { .. } | Op::Query(..) | Op::ShadowOffset => true,
-            Op::Gang(op) => {
-                !matches!(op, GangOp::Arrive | GangOp::Save(_) | GangOp::ProbeRead(_) | GangOp::ProbeWrite(_))
-            }
+            Op::Gang(op) => !matches!(
+                op,
+                GangOp::Arrive | GangOp::Yield | GangOp::Save(_) | GangOp::ProbeRead(_) | GangOp::ProbeWrite(_)
+            ),
             _ => false,
         }
+    }
+
+    /// Whether no work-item gets past it until its whole work-group has come.
+    pub fn waits_for_group(self) -> bool {
+        matches!(self, Op::Barrier | Op::Collective(Collective::Fold(Team::WorkGroup, ..)))
     }
 
     pub fn access(self) -> Option<Access> {
@@ -212,8 +219,15 @@ pub enum Query {
     EnqueuedLocalSize,
     NumGroups,
     GlobalOffset,
-    /// The same in every dimension.
+    /// This and those that follow are the same in every dimension.
     WorkDim,
+    SubGroupId,
+    SubGroupLocalId,
+    /// A power of two. Only the last sub-group of a work-group is smaller.
+    MaxSubGroupSize,
+    /// The addresses of all the work-group's local memory.
+    LocalMemoryStart,
+    LocalMemorySize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
@@ -275,6 +289,10 @@ pub enum Fault {
     UnwrittenBranch,
     UnwrittenAddress,
     UnwrittenStored,
+    /// `[i32 sub-group local id]`: that work-item has not come to a function of the sub-group.
+    SubGroupIncomplete,
+    /// `[i32 sub-group local id]`: that work-item gives the sub-group's barrier other flags.
+    SubGroupFlags,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
@@ -297,6 +315,8 @@ pub enum Event {
     Acquire,
     /// `[i32 order, i32 scope]`
     Fence,
+    /// `[i32 flags]`: the sub-group passes a barrier.
+    SubGroupBarrier,
     /// `[target, i64 its step, source, i64 its step, i64 count, i64 event]`: gives the `i64` event to wait for.
     Copy,
     /// `[i64 event]`, once the whole group has come to wait for it.
@@ -321,6 +341,8 @@ pub enum GangOp {
     ProbeWrite(Access),
     /// `[bool absent, i32 signature]`: notes who is missing at the barrier that follows.
     Arrive,
+    /// Lets the other gangs of the work-group run, as far as they can without passing a barrier.
+    Yield,
     /// `[value]`: keeps a value across a barrier, in a numbered cell.
     Save(u32),
     /// What the cell held when the function began.

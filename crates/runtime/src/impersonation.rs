@@ -16,6 +16,8 @@ pub fn wanted_profile() -> Profile {
 pub fn runnable_part(wanted: &Profile) -> Profile {
     let own = Profile::builtin();
     let work_group_size = wanted.limits.work_group_size.min(clarify_cpu::MAX_GROUP_SIZE);
+    let runs = clarify_cpu::is_gang_width(wanted.limits.sub_group_size);
+    let sub_group_size = if runs { wanted.limits.sub_group_size } else { own.limits.sub_group_size };
     let taken = |languages: &BTreeSet<_>| languages.iter().copied().filter(|&language| own.takes(language)).collect();
     let part = Profile {
         version: wanted.version.min(own.version),
@@ -23,7 +25,7 @@ pub fn runnable_part(wanted: &Profile) -> Profile {
         partial_languages: taken(&wanted.partial_languages),
         features: &wanted.features & &own.features,
         extensions: &wanted.extensions & &own.extensions,
-        limits: Limits { work_group_size, svm: wanted.limits.svm.min(own.limits.svm), ..wanted.limits },
+        limits: Limits { work_group_size, sub_group_size, svm: wanted.limits.svm.min(own.limits.svm), ..wanted.limits },
         // A vendor's macros would lead a kernel to that vendor's assembly and built-ins.
         macros: own.macros,
         ..wanted.clone()
@@ -37,11 +39,12 @@ pub fn runnable_part(wanted: &Profile) -> Profile {
 }
 
 fn lacking(wanted: &Profile, part: &Profile) -> Vec<String> {
-    let group = wanted.limits.work_group_size;
+    let (group, sub_group) = (wanted.limits.work_group_size, wanted.limits.sub_group_size);
     let general = [
         (wanted.version > part.version).then(|| format!("OpenCL {}", wanted.version)),
         (wanted.limits.svm > part.limits.svm).then(|| wanted.limits.svm.to_string()),
         (group > part.limits.work_group_size).then(|| format!("work-groups of {group}")),
+        (sub_group != part.limits.sub_group_size).then(|| format!("sub-groups of {sub_group}")),
     ];
     let languages = wanted.languages.difference(&part.languages).map(|version| format!("OpenCL C {version}"));
     let (features, extensions) = (names(&wanted.features, &part.features), names(&wanted.extensions, &part.extensions));

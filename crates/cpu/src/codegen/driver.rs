@@ -1,5 +1,7 @@
 //! The loops around the regions: over a run of work-groups, and in each over its gangs, one region at a time.
 
+use std::ops::Range;
+
 use clarify_guard::shadow::{GLOBAL_FENCE, LOCAL_FENCE};
 use clarify_ir::{Loc, Type};
 use clarify_report::Checks;
@@ -53,19 +55,23 @@ impl Emitter<'_> {
     fn run_group(&mut self, group: &Group) {
         let regions = self.plan.code.regions.len();
         self.blank_local_shadows();
-        let mut sources = vec![format!("[{}, %{}]", self.run_region(group, 0).name, self.label)];
+        let mut sources = vec![format!("[{}, %{}]", self.run_regions(group, 0..1).name, self.label)];
         if regions == 1 {
             return;
         }
         effect!(self, "br label %dispatch");
-        for index in 1..regions {
-            self.begin(format!("resume{index}"));
-            sources.push(format!("[{}, %{}]", self.run_region(group, index).name, self.label));
+        // The gangs that have yielded take turns, wherever each has.
+        let first_barrier = 1 + self.plan.code.yields;
+        let passes = std::iter::once(1..first_barrier).chain((first_barrier..regions).map(|index| index..index + 1));
+        let mut cases = String::new();
+        for pass in passes.filter(|pass| !pass.is_empty()) {
+            cases.extend(pass.clone().map(|index| format!("i32 {index}, label %resume{} ", pass.start)));
+            self.begin(format!("resume{}", pass.start));
+            sources.push(format!("[{}, %{}]", self.run_regions(group, pass).name, self.label));
             effect!(self, "br label %dispatch");
         }
         self.begin("dispatch".to_owned());
         let next = value!(self, "phi i32 {}", list(sources));
-        let cases: String = (1..regions).map(|index| format!("i32 {index}, label %resume{index} ")).collect();
         effect!(self, "switch i32 {next}, label %finished [ {cases}]");
         self.begin("finished".to_owned());
     }
@@ -85,7 +91,7 @@ impl Emitter<'_> {
     }
 
     /// Gives the first region at which a gang is now waiting.
-    fn run_region(&mut self, group: &Group, index: usize) -> Operand {
+    fn run_regions(&mut self, group: &Group, regions: Range<usize>) -> Operand {
         let [mut x, mut y, mut z] = group.size.clone();
         if self.plan.arrangement.order == Order::Linear {
             let plane = self.binary("mul", &x, &y);
@@ -100,12 +106,18 @@ impl Emitter<'_> {
         let mut carried = self.repeat(&zero, &z, 1, carried, |emitter, z, carried| {
             emitter.repeat(&zero, &y, 1, carried, |emitter, y, carried| {
                 emitter.repeat(&zero, &x, emitter.width, carried, |emitter, x, carried| {
-                    emitter.run_gang(group, index, [x, y, z], carried)
+                    emitter.run_gang(group, regions, [x, y, z], carried)
                 })
             })
         });
         if let [_, next, in_any, in_all] = &carried[..] {
-            self.meet(group, next, in_any, in_all);
+            let yields = self.plan.code.yields as u64;
+            let all_wait = (yields > 0).then(|| self.compare_const("icmp ugt", next, yields));
+            let meet = |emitter: &mut Self| {
+                emitter.meet(group, next, in_any, in_all);
+                Vec::new()
+            };
+            self.usually(all_wait, meet, |_| Vec::new());
         }
         carried.remove(1)
     }
@@ -149,25 +161,34 @@ impl Emitter<'_> {
 
     /// `carried` is the gang's frame, and the first region that an earlier gang waits at. If barriers are checked,
     /// then come the bits that any and that all of their arrivals have.
-    fn run_gang(&mut self, group: &Group, index: usize, first: [&Operand; 3], carried: Vec<Operand>) -> Vec<Operand> {
+    fn run_gang(
+        &mut self,
+        group: &Group,
+        regions: Range<usize>,
+        first: [&Operand; 3],
+        carried: Vec<Operand>,
+    ) -> Vec<Operand> {
         let frame = &carried[0];
         let position = list(group.id.iter().chain(&group.size).chain(first));
-        let run = |emitter: &mut Self| {
+        let run = |emitter: &mut Self, index: usize| {
             let tuple = value!(emitter, "call {{i32}} @region{index}(ptr %launch, {frame}, {position})");
             Operand::number(Type::I32, value!(emitter, "extractvalue {{i32}} {tuple}, 0"))
         };
         if self.plan.code.regions.len() == 1 {
-            run(self);
+            run(self, 0);
             return carried;
         }
-        let waits_at = (index > 0).then(|| self.load(carried[1].ty, frame, None, IN_FRAME));
-        let is_here = waits_at.as_ref().map(|region| self.compare_const("icmp eq", region, index as u64));
-        let advance = |emitter: &mut Self| {
-            let next = run(emitter);
-            emitter.store(&next, frame, None, IN_FRAME);
-            vec![next]
-        };
-        let next = self.usually(is_here, advance, |_| waits_at.into_iter().collect());
+        let mut next =
+            if regions.start == 0 { Vec::new() } else { vec![self.load(carried[1].ty, frame, None, IN_FRAME)] };
+        for index in regions {
+            let is_here = next.first().map(|region| self.compare_const("icmp eq", region, index as u64));
+            let advance = |emitter: &mut Self| {
+                let next = run(emitter, index);
+                emitter.store(&next, frame, None, IN_FRAME);
+                vec![next]
+            };
+            next = self.usually(is_here, advance, |_| next);
+        }
         let mut onward =
             vec![self.moved_by(frame, self.plan.frame.bytes as i64), self.intrinsic("umin", &[&carried[1], &next[0]])];
         if let [in_any, in_all] = &carried[2..] {

@@ -72,6 +72,7 @@ impl Emitter<'_> {
             Op::Load(access) | Op::Store(access) if access.space == Space::Private => self.private_access(inst),
             Op::Load(access) | Op::Store(access) => self.shared_access(inst, access),
             Op::Atomic(op, access) => self.atomic(inst, op, access),
+            Op::Collective(collective) => vec![self.collective(inst, collective)],
             Op::Call(callee) => self.call(inst, callee),
             Op::Check(fault) => return self.check(inst, fault),
             Op::Observe { event, bytes } => self.observe(inst, event, bytes),
@@ -96,6 +97,7 @@ impl Emitter<'_> {
             GangOp::Argument(offset) => self.launch_word(self.function.ty(inst.results[0]), offset),
             GangOp::ProbeRead(access) | GangOp::ProbeWrite(access) => self.probe(inst, access),
             GangOp::Restore(cell) => self.restore(cell),
+            GangOp::Yield => unreachable!("it ends a region"),
             GangOp::Arrive => {
                 self.arrive(inst);
                 return None;

@@ -23,6 +23,7 @@ macro_rules! effect {
 mod arithmetic;
 mod atomics;
 mod bounds;
+mod collectives;
 mod driver;
 mod emitter;
 mod frame;

@@ -3,9 +3,11 @@
 //! Afterwards the whole gang takes each branch, each impure instruction has a mask that says which work-items
 //! perform it, and the kernel is cut at its barriers into regions that run one gang after another.
 
+mod collectives;
 mod generic;
 mod linearise;
 mod private;
+mod progress;
 mod queries;
 mod regions;
 mod schedule;
@@ -15,8 +17,10 @@ use clarify_guard::{Alignments, Facts};
 use clarify_ir::analysis::Cfg;
 use clarify_ir::opt::{self, Stage};
 use clarify_ir::{BinaryOp, Builder, FuncRef, Function, GangOp, Loc, Module, Op, Type};
+use clarify_report::Checks;
 use rustc_hash::FxHashMap;
 
+pub use progress::inline_pollers;
 pub use queries::Position;
 pub use regions::{Cell, FINISHED};
 pub use shape::{Inputs, Shape, Shapes};
@@ -31,6 +35,7 @@ pub struct GangFunction {
     pub shapes: Shapes,
 }
 
+#[derive(Default)]
 pub struct GangCode {
     /// The first is where the kernel starts. Each returns the index of the next, or [`FINISHED`].
     pub regions: Vec<GangFunction>,
@@ -39,15 +44,23 @@ pub struct GangCode {
     pub cells: Vec<Cell>,
     /// The barrier before each region but the first.
     pub barriers: Vec<Loc>,
+    /// So many of those, the first ones, are no barriers but places where a gang gives way to the others.
+    pub yields: usize,
 }
 
 /// `functions` lists callees first, and the kernel's entry last.
-pub fn widen(module: &mut Module, functions: &[FuncRef], facts: &Facts, arrangement: &Arrangement) -> GangCode {
+pub fn widen(
+    module: &mut Module,
+    functions: &[FuncRef],
+    facts: &Facts,
+    arrangement: &Arrangement,
+    checks: Checks,
+) -> GangCode {
     for &id in functions {
         generic::split_accesses(&mut module.functions[id]);
     }
     let alignments = Alignments::new(module, functions, facts);
-    let mut code = GangCode { regions: Vec::new(), callees: Vec::new(), cells: Vec::new(), barriers: Vec::new() };
+    let mut code = GangCode::default();
     let mut param_shapes = FxHashMap::<FuncRef, Vec<Shape>>::default();
     let entry = *functions.last().expect("there is an entry");
     for &id in functions.iter().rev() {
@@ -55,6 +68,8 @@ pub fn widen(module: &mut Module, functions: &[FuncRef], facts: &Facts, arrangem
         let inputs = Inputs { params: &params, cells: &[] };
         let mut function = module.functions[id].clone();
         private::use_words(&mut function, |pointer, align| alignments.is_aligned(id, pointer, align));
+        let polls = arrangement.is_sub_group.then(|| progress::polls(&function)).filter(|polls| !polls.is_empty());
+        collectives::pass_totals(&mut function, arrangement, polls.is_some());
         queries::expand(&mut function, arrangement);
         opt::simplify(&mut function, &module.globals, Stage::Checked);
         opt::canonicalise_loops(&mut function);
@@ -67,6 +82,10 @@ pub fn widen(module: &mut Module, functions: &[FuncRef], facts: &Facts, arrangem
             }
         });
         note_arrivals(&mut function, arrangement);
+        collectives::remove_meetings(&mut function, arrangement, checks.contains(Checks::RACES));
+        if let Some(polls) = &polls {
+            progress::give_way(&mut function, polls);
+        }
         opt::simplify(&mut function, &module.globals, Stage::Checked);
         let shapes = Shapes::new(&function, &inputs);
         note_calls(&function, &shapes, &mut param_shapes);

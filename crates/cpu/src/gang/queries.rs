@@ -87,7 +87,36 @@ fn answer(builder: &mut Builder, arrangement: &Arrangement, query: Query, dimens
         Query::NumGroups => field(builder, Field::NumGroups),
         Query::GlobalOffset => field(builder, Field::GlobalOffset),
         Query::WorkDim => field(builder, Field::WorkDim),
+        // A kernel that asks has one sub-group in each gang.
+        Query::SubGroupId => {
+            let first = first_linear_id(builder, arrangement);
+            builder.binary_const(BinaryOp::ShrU, first, arrangement.width.ilog2().into())
+        }
+        Query::SubGroupLocalId => builder.value(Op::Gang(GangOp::Lane), &[], Type::I64),
+        Query::MaxSubGroupSize => unreachable!("the entry builds it in"),
+        Query::LocalMemoryStart | Query::LocalMemorySize => {
+            let word = Field::LocalMemory.offset((query == Query::LocalMemorySize).into());
+            builder.value(Op::Gang(GangOp::Argument(word)), &[], Type::I64)
+        }
     }
+}
+
+fn first_linear_id(builder: &mut Builder, arrangement: &Arrangement) -> Value {
+    [1, 0].into_iter().fold(Position::First.read(builder, 2), |outer, dimension| {
+        let (size, index) = (size(builder, arrangement, dimension), Position::First.read(builder, dimension));
+        let start = builder.binary(BinaryOp::Mul, outer, size);
+        builder.binary(BinaryOp::Add, start, index)
+    })
+}
+
+/// Whether the gang is the first of its work-group, and whether it is the last. It is one sub-group.
+pub fn ends_of_group(builder: &mut Builder, arrangement: &Arrangement) -> [Value; 2] {
+    let first = first_linear_id(builder, arrangement);
+    let [x, y, z] = [0, 1, 2].map(|dimension| size(builder, arrangement, dimension));
+    let plane = builder.binary(BinaryOp::Mul, x, y);
+    let items = builder.binary(BinaryOp::Mul, plane, z);
+    let end = builder.binary_const(BinaryOp::Add, first, arrangement.width.into());
+    [builder.compare_const(CompareOp::Eq, first, 0), builder.compare(CompareOp::LeU, items, end)]
 }
 
 fn size(builder: &mut Builder, arrangement: &Arrangement, dimension: u8) -> Value {

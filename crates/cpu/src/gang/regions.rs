@@ -50,7 +50,9 @@ pub fn split(kernel: GangFunction, globals: &PrimaryMap<Global, GlobalData>, cod
             *values = [finished][..].into();
         }
     }
-    let mut cuts = cut_at_barriers(&mut function);
+    let mut cuts = cut_at(&mut function, Op::Gang(GangOp::Yield));
+    code.yields = cuts.len();
+    cuts.extend(cut_at(&mut function, Op::Barrier));
     if cuts.is_empty() {
         return code.regions.push(GangFunction { source, function, shapes });
     }
@@ -91,10 +93,10 @@ pub fn split(kernel: GangFunction, globals: &PrimaryMap<Global, GlobalData>, cod
     code.cells = cells;
 }
 
-fn cut_at_barriers(function: &mut Function) -> Vec<Cut> {
+fn cut_at(function: &mut Function, op: Op) -> Vec<Cut> {
     let mut cuts = Vec::new();
     for mut before in Cfg::new(function).order {
-        while let Some(at) = function.blocks[before].insts.iter().position(|&i| function.insts[i].op == Op::Barrier) {
+        while let Some(at) = function.blocks[before].insts.iter().position(|&i| function.insts[i].op == op) {
             let after = function.add_block();
             function.blocks[after].insts = function.blocks[before].insts.split_off(at + 1);
             let loc = function.blocks[before].insts.pop().map_or(Loc::NONE, |barrier| function.insts[barrier].loc);

@@ -1,7 +1,9 @@
 //! How each value differs from one lane of a gang to the next.
 
 use clarify_ir::analysis::Cfg;
-use clarify_ir::{BinaryOp, Block, CastOp, Function, GangOp, InstData, Op, Space, Type, Value, ValueDef};
+use clarify_ir::{
+    BinaryOp, Block, CastOp, Collective, Extent, Function, GangOp, InstData, Op, Space, Type, Value, ValueDef,
+};
 use cranelift_entity::SecondaryMap;
 
 use super::Cell;
@@ -131,6 +133,9 @@ impl Shapes {
             Op::Gang(GangOp::Any) => Shape::UNIFORM,
             Op::Gang(GangOp::Restore(cell)) => inputs.cells[cell as usize].shape,
             Op::Gang(GangOp::Entered) | Op::Atomic(..) | Op::Call(_) | Op::Observe { .. } => Shape::Varying,
+            Op::Collective(Collective::Shuffle) if self.of(inst.args[1]).is_uniform() => Shape::UNIFORM,
+            Op::Collective(Collective::Fold(_, Extent::All, _)) => Shape::UNIFORM,
+            Op::Collective(_) => Shape::Varying,
             Op::Load(access) if access.space == Space::Private => Shape::Varying,
             _ if uniform_operands => Shape::UNIFORM,
             _ if ty.is_int() || ty == Type::Ptr => self.of_arithmetic(function, inst, ty),

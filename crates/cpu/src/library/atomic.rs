@@ -1,6 +1,6 @@
 //! Atomics, in the forms of OpenCL C 1.x and of C11, and fences.
 
-use clarify_ir::{AtomicOp, CastOp, CompareOp, Op, Type, Value, Values};
+use clarify_ir::{AtomicOp, BinaryOp, CastOp, CompareOp, Op, Type, Value, Values};
 use smallvec::smallvec;
 
 use super::Body;
@@ -12,6 +12,7 @@ const RELEASE: u64 = 3;
 const ACQ_REL: u64 = 4;
 const SEQ_CST: u64 = 5;
 const DEVICE: u64 = 2;
+const ALL_DEVICES: u64 = 3;
 
 pub fn define(b: &mut Body) -> Option<Values> {
     match b.name() {
@@ -38,6 +39,17 @@ fn legacy_fence(b: &mut Body, order: u64) -> Values {
     let [order, scope] = device_wide(b, order);
     let flags = b.operand(0)[0];
     b.values(Op::Fence, &[flags, order, scope], &[])
+}
+
+pub fn fence_beyond_group(b: &mut Body, flags: Value, scope: Value) {
+    let [fence, done] = [(); 2].map(|()| b.function.add_block());
+    let [device, all] = [DEVICE, ALL_DEVICES].map(|wide| b.compare_const(CompareOp::Eq, scope, wide));
+    let (is_wide, order) = (b.binary(BinaryOp::Or, device, all), b.constant(Type::I32, ACQ_REL));
+    b.branch(is_wide, fence, done);
+    b.block = fence;
+    b.inst(Op::Fence, &[flags, order, scope], &[]);
+    b.jump(done);
+    b.block = done;
 }
 
 fn legacy(b: &mut Body, operation: &str) -> Option<Values> {

@@ -8,8 +8,11 @@
 //! Accesses through the caller's pointers are always made by a family, where checks see them. Those of the OpenCL C are
 //! trusted.
 
+mod address_space;
 mod atomic;
+mod bits;
 mod body;
+mod collective;
 mod convert;
 mod image;
 mod integer;
@@ -32,11 +35,14 @@ type Family = fn(&mut Body) -> Option<Values>;
 
 const FAMILIES: &[Family] = &[
     work_item::define,
+    collective::define,
+    address_space::define,
     atomic::define,
     memory::define,
     convert::define,
     relational::define,
     image::define,
+    bits::define,
     integer::define,
     real::define,
 ];

@@ -16,7 +16,7 @@ fn whatever_the_front_end_accepts_links_into_sound_ir() {
     let mut types = Types::new(8);
     let mut source = String::new();
     let mut calls = 0;
-    for name in builtins::names().into_iter().filter(|name| name != "get_fence") {
+    for name in builtins::names() {
         let mut forms = builtins::overloads(&name, &mut types);
         forms.retain(|form| form.needs.iter().all(|&need| language.has(need)));
         for form in forms.iter().step_by(7).chain(forms.last()) {

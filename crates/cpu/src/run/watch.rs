@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use clarify_guard::shadow::{
-    AsyncCopy, Detector, GLOBAL_FENCE, Group, Kind, LOCAL_FENCE, Race, Span, Stored, Strided, Witness,
-    reaches_other_groups,
+    AsyncCopy, Detector, GLOBAL_FENCE, Group, Kind, LOCAL_FENCE, Race, Reach, Span, Stored, Strided, Witness,
 };
 use clarify_ir::{Event, Type};
 
@@ -26,10 +25,10 @@ pub struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(detector: Option<&'a Detector>) -> Watch<'a> {
+    pub fn new(detector: Option<&'a Detector>, sub_group_size: u32) -> Watch<'a> {
         Watch {
             detector,
-            group: Group::default(),
+            group: Group::new(sub_group_size),
             id: None,
             barrier_counts: 0,
             last_diverged: None,
@@ -65,6 +64,7 @@ impl Host<'_> {
             Event::AtomicRead => self.accesses(call, Kind::AtomicRead, bytes),
             Event::AtomicWrite => self.accesses(call, Kind::AtomicWrite, bytes),
             Event::Release | Event::Acquire | Event::Fence => self.synchronise(call, event),
+            Event::SubGroupBarrier => self.pass_sub_group_barrier(call),
             Event::Copy | Event::Wait => self.copy(call, event, bytes),
         }
         0
@@ -115,9 +115,9 @@ impl Host<'_> {
             repeats =
                 if std::mem::replace(&mut last, address) == address && kind == Kind::Read { repeats + 1 } else { 0 };
             if items > 0 && (repeats < 2 || items > 1) && address < SHARED_END {
-                let narrow = kind.is_atomic() && !reaches_other_groups(self.read(call, 2, lane) as u32);
+                let reach = if kind.is_atomic() { Reach::of(self.read(call, 2, lane) as u32) } else { Reach::Device };
                 let (group, item) = (self.watch.group.number, first_item + lane as u32);
-                let first = Witness { kind, site: call.number, group, item, narrow };
+                let first = Witness { kind, site: call.number, group, item, reach };
                 self.span(
                     call,
                     lane,
@@ -196,6 +196,11 @@ impl Host<'_> {
                 _ => self.watch.group.fence(item, order, scope),
             }
         }
+    }
+
+    fn pass_sub_group_barrier(&mut self, call: Call) {
+        let (item, flags) = (self.catch_up(call), self.read(call, 0, call.lanes.trailing_zeros() as usize));
+        self.watch.group.pass_sub_group_barrier(item, flags as u32);
     }
 
     fn copy(&mut self, call: Call, event: Event, bytes: u32) {

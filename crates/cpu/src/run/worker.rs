@@ -48,6 +48,7 @@ impl<'a> Worker<'a> {
         let variant = launch.variant;
         let mut cursor = Cursor(variant.launch_block_bytes + MARGIN);
         let scratch = cursor.take(variant.scratch_rows * ROW_BYTES as u64, 1);
+        let totals = cursor.take(2 * size_of::<u64>() as u64, 1);
         let counters = cursor.take(open_run_offset(variant.sites.len()), 1);
         let (objects, shadows) = variant.objects.split_at(variant.objects.len() - variant.tracking.followed.len());
         let local = cursor.0;
@@ -77,6 +78,9 @@ impl<'a> Worker<'a> {
         worker.put(Field::Frames.offset(0), places.frames);
         worker.put(Field::LocalShadows.offset(0), start + local_shadows);
         worker.put(Field::LocalShadows.offset(1), shadow_bytes);
+        worker.put(Field::LocalMemory.offset(0), start + local);
+        worker.put(Field::LocalMemory.offset(1), local_shadows - local);
+        worker.put(Field::Totals.offset(0), start + totals);
         worker.put(Field::HostFunction.offset(0), super::host::serve as *const () as u64);
         worker.describe_range();
         worker.describe_arguments();

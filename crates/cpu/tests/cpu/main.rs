@@ -2,8 +2,10 @@
 
 mod barriers;
 mod bounds;
+mod collectives;
 mod divergence;
 mod footprint;
+mod generic;
 mod harness;
 mod language;
 mod library;

@@ -140,6 +140,7 @@ impl Profile {
             Feature::AtomicOrderSeqCst,
             Feature::AtomicScopeDevice,
             Feature::AtomicScopeAllDevices,
+            Feature::WorkGroupCollectiveFunctions,
         ]);
         for extension in [
             Extension::Fp16,
@@ -152,6 +153,9 @@ impl Profile {
         ] {
             profile.add(extension);
         }
+        let core_in_3_1 = Extension::ALL.iter().filter(|extension| extension.state(Version::V3_1) == State::Core);
+        core_in_3_1.for_each(|&extension| profile.add(extension));
+        profile.features.insert(Feature::IntegerDotProductInput4x8Bit);
         let of_the_api =
             ["cl_khr_icd", "cl_khr_image2d_from_buffer", "cl_khr_device_uuid", "cl_khr_suggested_local_work_size"];
         profile.extensions.extend(of_the_api.map(str::to_owned));

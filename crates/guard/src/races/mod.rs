@@ -4,7 +4,7 @@ mod affine;
 mod proofs;
 
 use clarify_ir::analysis::Cfg;
-use clarify_ir::{Builder, Event, Function, InstData, Module, Op, Value};
+use clarify_ir::{Builder, Collective, Event, Function, InstData, Module, Op, Value};
 
 pub use proofs::{Contested, contested};
 
@@ -28,6 +28,12 @@ pub fn observe(module: &mut Module, subject: Subject, contested: &Contested, gua
             let is_atomic = synchronises && matches!(data.op, Op::Atomic(..));
             if is_atomic && data.op.writes_memory() {
                 tell(builder, Event::Release, &data.args[..3]);
+            }
+            if data.op == Op::Collective(Collective::Meet)
+                && !contested.is_empty()
+                && builder.function.as_const(data.args[0]) != Some(0)
+            {
+                tell(builder, Event::SubGroupBarrier, &data.args);
             }
             builder.keep(inst);
             if is_atomic && data.op.reads_memory() {

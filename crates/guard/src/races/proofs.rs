@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::affine::Indices;
 use super::moved_bytes;
 use crate::pointees::Pointees;
-use crate::shadow::{LOCAL_FENCE, reaches_other_groups};
+use crate::shadow::{LOCAL_FENCE, Reach};
 use crate::{Object, Subject};
 
 type Site = (FuncRef, Inst);
@@ -124,8 +124,8 @@ impl Prover<'_> {
     fn is_harmless(&self, sites: &[Site], space: Space) -> bool {
         let accesses =
             || sites.iter().map(|&(id, inst)| (&self.module.functions[id], &self.module.functions[id].insts[inst]));
-        let is_wide =
-            |scope: Option<u64>| space == Space::Local || scope.is_some_and(|s| reaches_other_groups(s as u32));
+        let enough = if space == Space::Local { Reach::WorkGroup } else { Reach::Device };
+        let is_wide = |scope: Option<u64>| scope.is_some_and(|scope| Reach::of(scope as u32) <= enough);
         let root = self.subject.root();
         let (_, first) = accesses().next().expect("a set is made for an access");
         let widest = accesses().map(|(function, inst)| moved_bytes(function, inst)).max().unwrap_or(0);

@@ -1,7 +1,7 @@
 //! Finds the races of one launch, for all its threads.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::group::Group;
 use super::marks::{Format, Kind, Mark, Witness};
 use super::page::{Judge, PAGE, Page, Run};
+use super::sub_groups::{Reach, SubGroups};
 use super::sync::{GroupSync, Releases};
 
 const SHARDS: usize = 61;
@@ -50,7 +51,8 @@ pub struct Detector {
     format: Option<Format>,
     global: [Shard; SHARDS],
     releases: Mutex<Releases>,
-    any_narrow: AtomicBool,
+    /// The narrowest [`Reach`] so far, in global and in local memory.
+    narrowest: [AtomicU8; 2],
     gave_up: AtomicBool,
 }
 
@@ -61,7 +63,7 @@ impl Detector {
             format,
             global: std::array::from_fn(|_| Shard::default()),
             releases: Mutex::default(),
-            any_narrow: AtomicBool::new(false),
+            narrowest: Default::default(),
             gave_up: AtomicBool::new(format.is_none()),
         }
     }
@@ -89,8 +91,9 @@ impl Detector {
         let Some(format) = self.format.filter(|format| group.time <= format.latest_time() && !self.gave_up()) else {
             return self.give_up();
         };
-        if span.first.narrow && !span.local {
-            self.any_narrow.store(true, Ordering::Relaxed);
+        let (narrowest, reach) = (&self.narrowest[usize::from(span.local)], span.first.reach as u8);
+        if reach > narrowest.load(Ordering::Relaxed) {
+            narrowest.fetch_max(reach, Ordering::Relaxed);
         }
         let (mark, end) = (format.pack(span.first, group.time), span.address + u64::from(span.element * span.items));
         for number in span.address / PAGE..end.div_ceil(PAGE) {
@@ -98,7 +101,8 @@ impl Detector {
             let (start, end) = (origin.max(0), (end - number * PAGE).min(PAGE) as i32);
             let run = Run { kind: span.first.kind, mark, origin, element: span.element as i32, start, end };
             let since = if span.local { 0 } else { group.global_since };
-            let mut trial = Trial { detector: self, format, span, origin, since, sync: &group.sync, stored, found };
+            let (sync, sub_groups) = (&group.sync, &group.sub_groups);
+            let mut trial = Trial { detector: self, format, span, origin, since, sync, sub_groups, stored, found };
             let mut shard = None;
             let page = if span.local {
                 group.local.resize_with(group.local.len().max(number as usize + 1), Page::default);
@@ -122,6 +126,7 @@ struct Trial<'a, S, F> {
     origin: i32,
     since: u64,
     sync: &'a GroupSync,
+    sub_groups: &'a SubGroups,
     stored: Option<&'a S>,
     found: &'a mut F,
 }
@@ -135,8 +140,15 @@ impl<S: Stored, F: FnMut(Race)> Judge for Trial<'_, S, F> {
         self.format.time(earlier) < self.since && self.format.group(earlier) == self.span.first.group
     }
 
+    fn needs_group_barrier(&self, earlier: Mark, later: Mark) -> bool {
+        let [theirs, own] = [earlier, later].map(|mark| self.sub_groups.index(self.format.item(mark)));
+        theirs != own && !self.is_before_barrier(earlier)
+    }
+
     fn may_conflict(&self, a: Kind, b: Kind) -> bool {
-        let scopes_matter = || !self.span.local && self.detector.any_narrow.load(Ordering::Relaxed);
+        let enough = if self.span.local { Reach::WorkGroup } else { Reach::Device };
+        let scopes_matter =
+            || self.detector.narrowest[usize::from(self.span.local)].load(Ordering::Relaxed) > enough as u8;
         (a.writes() || b.writes()) && (!(a.is_atomic() && b.is_atomic()) || scopes_matter())
     }
 
@@ -147,7 +159,7 @@ impl<S: Stored, F: FnMut(Race)> Judge for Trial<'_, S, F> {
         let harmless = match (earlier.kind, self.stored) {
             (Kind::Write, Some(stored)) => !stored.differs(bytes.clone()),
             (kind, _) if kind.is_atomic() && later.kind.is_atomic() => {
-                earlier.group == later.group || !(earlier.narrow || later.narrow)
+                self.sub_groups.scopes_are_inclusive(earlier, later)
             }
             _ => false,
         };
@@ -155,7 +167,7 @@ impl<S: Stored, F: FnMut(Race)> Judge for Trial<'_, S, F> {
             self.sync.knows_anything(later.item)
                 && self.detector.releases.lock().orders((earlier.group, earlier.item), time, self.sync, later.item)
         };
-        let races = !harmless && !ordered();
+        let races = !harmless && !self.sub_groups.orders(earlier, time, later, self.span.local) && !ordered();
         if races {
             (self.found)(Race { earlier, later, offset: bytes.start as u64 });
         }

@@ -2,6 +2,7 @@
 
 use super::copies::Copies;
 use super::page::Page;
+use super::sub_groups::SubGroups;
 use super::sync::GroupSync;
 
 #[derive(Default)]
@@ -15,14 +16,20 @@ pub struct Group {
     /// The accesses since the last barrier that fenced local memory, by page from its start.
     pub(super) local: Vec<Page>,
     pub(super) sync: GroupSync,
+    pub(super) sub_groups: SubGroups,
     pub copies: Copies,
 }
 
 impl Group {
+    pub fn new(sub_group_size: u32) -> Group {
+        Group { sub_groups: SubGroups::new(sub_group_size), ..Group::default() }
+    }
+
     pub fn begin(&mut self, number: u64) {
         (self.number, self.time, self.global_since) = (number, 1, 0);
         self.local.iter_mut().for_each(Page::clear);
         self.sync = GroupSync::default();
+        self.sub_groups.clear();
         self.copies = Copies::default();
     }
 

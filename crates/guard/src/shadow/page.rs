@@ -47,6 +47,8 @@ pub trait Judge {
     fn format(&self) -> Format;
     /// Whether a barrier of the work-group lies between that access and now.
     fn is_before_barrier(&self, earlier: Mark) -> bool;
+    /// Of two accesses by the work-group: whether they are by different sub-groups, with no barrier between.
+    fn needs_group_barrier(&self, earlier: Mark, later: Mark) -> bool;
     fn may_conflict(&self, a: Kind, b: Kind) -> bool;
     /// Two work-items have accessed these bytes in ways that may conflict, with no barrier between.
     fn suspect(&mut self, earlier: (Kind, Mark), later: (Kind, Mark), bytes: Range<i32>) -> bool;
@@ -136,15 +138,15 @@ impl Page {
                         }
                     }
                 }
-                self.remember(run.kind, cell, mark, format)?;
+                self.remember(run.kind, cell, mark, judge)?;
             }
         }
         Ok(())
     }
 
-    /// Keeps witnesses from two groups if there are such, and else the latest two work-items of the one group.
-    fn remember(&mut self, kind: Kind, cell: usize, mark: Mark, format: Format) -> Result<(), TryReserveError> {
-        let [firsts, seconds] = &mut self.cells[kind as usize];
+    /// Keeps witnesses from two groups if there are such, else from two sub-groups, and else the latest two work-items.
+    fn remember(&mut self, kind: Kind, cell: usize, mark: Mark, judge: &impl Judge) -> Result<(), TryReserveError> {
+        let (format, [firsts, seconds]) = (judge.format(), &mut self.cells[kind as usize]);
         let (first, second) = (firsts[cell], seconds.get(cell).copied().unwrap_or(0));
         if first == 0 || format.agent(first) == format.agent(mark) {
             firsts[cell] = mark;
@@ -158,6 +160,14 @@ impl Page {
             } else if is_mine(second) {
                 seconds[cell] = mark;
             }
+            return Ok(());
+        }
+        if second != 0
+            && is_mine(first)
+            && judge.needs_group_barrier(second, mark)
+            && !judge.needs_group_barrier(first, mark)
+        {
+            firsts[cell] = mark;
             return Ok(());
         }
         grow(seconds, cell + 1)?;

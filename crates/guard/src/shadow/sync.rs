@@ -2,7 +2,10 @@
 //!
 //! Releases are numbered as they happen. A work-item that acquires from a location learns of every release made there
 //! so far, and of all that those releasers knew. Where this errs, it is towards more order, and so never gives a false
-//! alarm: it ignores which memory a fence names, and forgets which locations were involved once there are many.
+//! alarm: it ignores which memory a fence names, forgets which locations were involved once there are many, and after
+//! a sub-group's barrier releases the earlier accesses of the whole work-group.
+
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -88,6 +91,23 @@ impl GroupSync {
         }
     }
 
+    /// These work-items pass a barrier of their own.
+    pub fn share(&mut self, members: Range<u32>, time: u64) {
+        if self.items.is_empty() {
+            return;
+        }
+        let (mut known, mut wide) = (Knowledge::default(), None);
+        for item in members.clone().filter_map(|member| self.items.get(&member)) {
+            known.merge(&item.known);
+            wide = wide.max(item.fence.map(|fence| fence.wide));
+        }
+        for member in members {
+            let item = self.items.entry(member).or_default();
+            item.known.clone_from(&known);
+            item.fence = wide.map(|wide| Published { own_before: time, group_before: time, wide });
+        }
+    }
+
     pub fn knows_anything(&self, item: u32) -> bool {
         !self.known.is_empty() || self.items.get(&item).is_some_and(|item| !item.known.is_empty())
     }
@@ -102,13 +122,14 @@ fn releases(order: u32) -> bool {
 }
 
 impl Group {
-    fn publish_now(&mut self, scope: u32) -> Published {
+    fn publish_now(&mut self, item: u32, scope: u32) -> Published {
         self.time += 1;
-        Published { own_before: self.time, group_before: self.global_since, wide: reaches_other_groups(scope) }
+        let group_before = self.sub_groups.since(item).into_iter().fold(self.global_since, u64::max);
+        Published { own_before: self.time, group_before, wide: reaches_other_groups(scope) }
     }
 
     pub fn fence(&mut self, item: u32, order: u32, scope: u32) {
-        let published = releases(order).then(|| self.publish_now(scope));
+        let published = releases(order).then(|| self.publish_now(item, scope));
         let item = self.sync.items.entry(item).or_default();
         item.fence = published.or(item.fence);
         let visible = if !acquires(order) { 0 } else { 1 + usize::from(reaches_other_groups(scope)) };
@@ -135,7 +156,7 @@ impl Releases {
     /// Fails if there are too many to remember.
     pub fn release(&mut self, group: &mut Group, item: u32, address: u64, order: u32, scope: u32) -> bool {
         let own = group.sync.items.get(&item).and_then(|item| item.fence);
-        let published = if releases(order) { Some(group.publish_now(scope)) } else { own.or(group.sync.fence) };
+        let published = if releases(order) { Some(group.publish_now(item, scope)) } else { own.or(group.sync.fence) };
         let Some(published) = published else { return true };
         self.count += 1;
         let wide = published.wide && reaches_other_groups(scope);

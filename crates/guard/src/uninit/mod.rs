@@ -3,6 +3,7 @@
 //! A value that might hold such bits gets a *shadow*: an integer of its width with those bits set, and the number of
 //! their origin. An object that might hold them gets a shadow object of its size. Most values and buffers need neither.
 
+mod collective;
 mod memory;
 mod propagate;
 mod taint;

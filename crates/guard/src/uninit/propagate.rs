@@ -99,7 +99,7 @@ impl Shadower<'_> {
         all
     }
 
-    fn any_in(&mut self, values: &[Value]) -> Option<Shadow> {
+    pub fn any_in(&mut self, values: &[Value]) -> Option<Shadow> {
         let shadows: Vec<Shadow> = values.iter().filter_map(|&value| self.shadow(value)).collect();
         self.any_of(shadows)
     }
@@ -146,6 +146,7 @@ impl Shadower<'_> {
         match data.op {
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => return self.access(inst, &data, access),
             Op::Call(callee) if self.taint.signatures.contains_key(&callee) => return self.call(&data, callee),
+            Op::Collective(collective) => return self.collective(inst, &data, collective),
             _ => self.builder.keep(inst),
         }
         if data.results.first().is_some_and(|&result| self.taint.holds(self.id, result))

@@ -48,7 +48,7 @@ impl CallGraph {
         for inst in Cfg::new(function).insts(function) {
             match function.insts[inst].op {
                 Op::Call(callee) => self.callees[caller].push(callee),
-                Op::Barrier => _ = self.barriers.insert(caller),
+                op if op.waits_for_group() => _ = self.barriers.insert(caller),
                 _ => {}
             }
         }
@@ -59,7 +59,7 @@ impl CallGraph {
         &self.callees[caller]
     }
 
-    /// Whether the function, or any that it calls, holds a [`Op::Barrier`].
+    /// Whether the function, or any that it calls, waits for the work-group.
     pub fn reaches_barrier(&self, function: FuncRef) -> bool {
         self.barriers.contains(function)
     }

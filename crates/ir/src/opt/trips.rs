@@ -122,7 +122,7 @@ impl Run<'_> {
 
     fn visit(&mut self, inst: &InstData) {
         self.note_slot_index(inst);
-        self.trips.has_barrier |= inst.op == Op::Barrier;
+        self.trips.has_barrier |= inst.op.waits_for_group();
         let results = match inst.op {
             Op::Load(_) => self.load(inst),
             _ => self.compute(inst).map(|known| SmallVec::from_elem(known, 1)),

@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::words::{Line, Lines, ParseError, Parsed};
 use crate::{
-    Access, Block, Builtin, Edge, Function, GangOp, Inlining, Op, SlotData, SourceType, Terminator, Type, Unroll,
-    Value, ValueDef,
+    Access, Block, Builtin, Collective, Edge, Function, GangOp, Inlining, Op, SlotData, SourceType, Terminator, Type,
+    Unroll, Value, ValueDef,
 };
 
 impl FromStr for Function {
@@ -249,6 +249,13 @@ fn op(line: &mut Line) -> Parsed<Op> {
         "atomic" => Op::Atomic(line.parse("an atomic operation")?, access(line)?),
         "fence" => Op::Fence,
         "barrier" => Op::Barrier,
+        "meet" => Op::Collective(Collective::Meet),
+        "shuffle" => Op::Collective(Collective::Shuffle),
+        "fold" => Op::Collective(Collective::Fold(
+            line.parse("a team")?,
+            line.parse("an extent")?,
+            line.parse("an operation")?,
+        )),
         "call" => Op::Call(line.entity("fn")?),
         "check" => Op::Check(line.parse("a fault")?),
         "read" => Op::ReadVar(line.entity("var")?),
@@ -261,6 +268,7 @@ fn op(line: &mut Line) -> Parsed<Op> {
         "observe" => Op::Observe { event: line.parse("an event")?, bytes: line.number()? },
         "shadow_offset" => Op::ShadowOffset,
         "arrive" => Op::Gang(GangOp::Arrive),
+        "yield" => Op::Gang(GangOp::Yield),
         "any" => Op::Gang(GangOp::Any),
         "argument" => Op::Gang(GangOp::Argument(line.number()?)),
         "save" => Op::Gang(GangOp::Save(line.number()?)),

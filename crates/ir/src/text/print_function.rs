@@ -8,8 +8,8 @@ use itertools::Itertools;
 use super::words::{At, Quoted, flags};
 use crate::analysis::Cfg;
 use crate::{
-    Access, Block, Builtin, Edge, Function, GangOp, Inlining, Inst, Module, Op, SourceType, Terminator, Type, Unroll,
-    Value, ValueDef,
+    Access, Block, Builtin, Collective, Edge, Function, GangOp, Inlining, Inst, Module, Op, SourceType, Terminator,
+    Type, Unroll, Value, ValueDef,
 };
 
 impl Display for Function {
@@ -189,6 +189,9 @@ impl Display for Op {
             Op::Atomic(op, access) => write!(f, "atomic {op} {access}"),
             Op::Fence => f.write_str("fence"),
             Op::Barrier => f.write_str("barrier"),
+            Op::Collective(Collective::Meet) => f.write_str("meet"),
+            Op::Collective(Collective::Shuffle) => f.write_str("shuffle"),
+            Op::Collective(Collective::Fold(team, extent, op)) => write!(f, "fold {team} {extent} {op}"),
             Op::Call(callee) => write!(f, "call {callee}"),
             Op::Check(fault) => write!(f, "check {fault}"),
             Op::ReadVar(var) => write!(f, "read {var}"),
@@ -201,6 +204,7 @@ impl Display for Op {
             Op::Observe { event, bytes } => write!(f, "observe {event} {bytes}"),
             Op::ShadowOffset => f.write_str("shadow_offset"),
             Op::Gang(GangOp::Arrive) => f.write_str("arrive"),
+            Op::Gang(GangOp::Yield) => f.write_str("yield"),
             Op::Gang(GangOp::Any) => f.write_str("any"),
             Op::Gang(GangOp::Argument(offset)) => write!(f, "argument {offset}"),
             Op::Gang(GangOp::Save(cell)) => write!(f, "save {cell}"),

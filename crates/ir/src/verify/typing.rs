@@ -1,7 +1,9 @@
 //! The types that each operation takes and gives.
 
 use crate::Type::{Bool, I32, I64, Ptr};
-use crate::{Access, AtomicOp, BinaryOp, CastOp, CompareOp, Event, Fault, Function, GangOp, Op, Type, UnaryOp};
+use crate::{
+    Access, AtomicOp, BinaryOp, CastOp, Collective, CompareOp, Event, Fault, Function, GangOp, Op, Type, UnaryOp,
+};
 
 pub(super) fn fits(function: &Function, op: Op, args: &[Type], results: &[Type]) -> bool {
     match (op, args, results) {
@@ -16,6 +18,11 @@ pub(super) fn fits(function: &Function, op: Op, args: &[Type], results: &[Type])
         (Op::Load(access), [Ptr], values) | (Op::Store(access), [Ptr, values @ ..], []) => holds(access, values),
         (Op::Atomic(op, access), [Ptr, I32, I32, operands @ ..], _) => atomic_fits(op, access, operands, results),
         (Op::Fence, [I32, I32, I32], []) | (Op::Barrier, [I32] | [I32, I32], []) | (Op::Call(_), ..) => true,
+        (Op::Collective(Collective::Meet), [I32], []) => true,
+        (Op::Collective(Collective::Shuffle), &[a, I32], &[result]) => a == result,
+        (Op::Collective(Collective::Fold(_, _, op)), &[a] | &[a, I32], &[result]) => {
+            a == result && binary_takes(op, a) && Collective::identity(op, a).is_some()
+        }
         (Op::Check(fault), [Bool, details @ ..], []) => details == details_of(fault),
         (Op::Observe { event, .. }, ..) => event_fits(event, args, results),
         (Op::ShadowOffset, [I32], [I64]) => true,
@@ -26,6 +33,7 @@ pub(super) fn fits(function: &Function, op: Op, args: &[Type], results: &[Type])
                 | (GangOp::Lane | GangOp::Position(_), [], [Type::I64])
                 | (GangOp::ProbeRead(_) | GangOp::ProbeWrite(_), [Ptr], [Bool])
                 | (GangOp::Arrive, [Bool, I32], [])
+                | (GangOp::Yield, [], [])
                 | (GangOp::Any, [Bool], [Bool])
                 | (GangOp::Argument(_) | GangOp::Restore(_), [], [_])
                 | (GangOp::Save(_), [_], [])
@@ -43,6 +51,7 @@ fn event_fits(event: Event, args: &[Type], results: &[Type]) -> bool {
             | (AtomicRead | AtomicWrite | Release | Acquire, [Ptr, I32, I32], [])
             | (Fence, [I32, I32], [])
             | (Copy, [Ptr, I64, Ptr, I64, I64, I64], [I64])
+            | (SubGroupBarrier, [I32], [])
             | (Wait, [I64], [])
     )
 }
@@ -101,6 +110,7 @@ fn details_of(fault: Fault) -> &'static [Type] {
     match fault {
         Fault::DivisionByZero | Fault::DivisionOverflow => &[],
         Fault::UnwrittenBranch | Fault::UnwrittenAddress | Fault::UnwrittenStored => &[I32],
+        Fault::SubGroupIncomplete | Fault::SubGroupFlags => &[I32],
         Fault::ImageReadOutside | Fault::ImageWriteOutside => &[Ptr, I32, I32, I32],
         Fault::ImageChannelType | Fault::ImageLinearInteger | Fault::ImageRepeatUnnormalized => &[Ptr],
     }

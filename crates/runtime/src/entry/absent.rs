@@ -6,7 +6,6 @@ use clarify_api::{List, Object, Query, Result, fail};
 use crate::command::Queue;
 use crate::context::Context;
 use crate::device::Device;
-use crate::kernel::Kernel;
 use crate::program::Program;
 
 /// Each call checks its first handle, and then fails.
@@ -23,9 +22,6 @@ type Bytes<'a> = List<'a, u8>;
 type Pointer = *mut c_void;
 
 refuse! {
-    "sub-groups" CL_INVALID_OPERATION {
-        clGetKernelSubGroupInfo(Kernel, cl_device_id, cl_kernel_sub_group_info, Bytes<'_>, Query) -> ();
-    }
     "pipes" CL_INVALID_OPERATION {
         clCreatePipe(Context, cl_mem_flags, cl_uint, cl_uint, *const cl_pipe_properties) -> cl_mem;
     }

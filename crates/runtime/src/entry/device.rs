@@ -30,7 +30,7 @@ pub fn clGetDeviceInfo(device: cl_device_id, name: cl_device_info, query: Query)
     if !is_brought_by_extension(&device, name) {
         device.require_version(first_version_with(name), CL_INVALID_VALUE, format_args!("the query {name:#x}"))?;
     }
-    let topics = [identity, unique_ids, language, arithmetic, execution, memory, images, absent_features];
+    let topics = [identity, unique_ids, language, arithmetic, dot_products, execution, memory, images, absent_features];
     match (name, topics.iter().find_map(|topic| topic(&device, name))) {
         (CL_DEVICE_PLATFORM, _) => query.value(Platform::get().raw()),
         (CL_DEVICE_PARENT_DEVICE, _) => query.value::<cl_device_id>(ptr::null_mut()),
@@ -109,7 +109,7 @@ fn language(device: &Device, name: cl_device_info) -> Option<Answer> {
     let features = profile.features.iter().map(|feature| versioned(feature.name(), Version::V3_0));
     Some(match name {
         CL_DEVICE_EXTENSIONS => Text(extensions.collect::<Vec<_>>().join(" ")),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => Names(extensions.map(|name| versioned(name, Version::V1_0)).collect()),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => Names(extensions.map(|name| versioned(name, revision_of(name))).collect()),
         CL_DEVICE_OPENCL_C_VERSION if profile.version.major == 2 && profile.languages.contains(&Version::V2_0) => {
             Text(format!("OpenCL C {} {VENDOR}", Version::V2_0))
         }
@@ -122,6 +122,10 @@ fn language(device: &Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => Ulong(atomic_capabilities(device) | fence_capabilities(device)),
         _ => return None,
     })
+}
+
+fn revision_of(extension: &str) -> Version {
+    if extension == Extension::IntegerDotProduct.name() { Version::V2_0 } else { Version::V1_0 }
 }
 
 fn atomic_capabilities(device: &Device) -> cl_device_atomic_capabilities {
@@ -158,6 +162,23 @@ fn arithmetic(device: &Device, name: cl_device_info) -> Option<Answer> {
     })
 }
 
+fn dot_products(device: &Device, name: cl_device_info) -> Option<Answer> {
+    let unpacked =
+        if device.has(Feature::IntegerDotProductInput4x8Bit) { CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT } else { 0 };
+    let answer = match name {
+        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => {
+            Ulong(CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED | unpacked)
+        }
+        // None is faster than the same sum written out.
+        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT
+            ..=CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED => {
+            Bytes(vec![0; size_of::<cl_device_integer_dot_product_acceleration_properties>()])
+        }
+        _ => return None,
+    };
+    device.profile.reports(Extension::IntegerDotProduct).then_some(answer)
+}
+
 fn execution(device: &Device, name: cl_device_info) -> Option<Answer> {
     Some(match name {
         CL_DEVICE_MAX_COMPUTE_UNITS => Uint(clarify_cpu::thread_count()),
@@ -166,6 +187,11 @@ fn execution(device: &Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_MAX_WORK_GROUP_SIZE => Size(device.largest_group()),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Size(device.settings.width as usize),
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => Flag(device.profile.has_non_uniform_work_groups()),
+        CL_DEVICE_MAX_NUM_SUB_GROUPS if !device.has(Feature::Subgroups) => Uint(0),
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => {
+            Uint((device.largest_group() as cl_uint).div_ceil(device.profile.limits.sub_group_size))
+        }
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Flag(device.profile.reports(Extension::Subgroups)),
         CL_DEVICE_MAX_PARAMETER_SIZE => Size(4096),
         CL_DEVICE_PRINTF_BUFFER_SIZE => Size(1 << 20),
         CL_DEVICE_EXECUTION_CAPABILITIES => Ulong(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
@@ -234,9 +260,8 @@ fn images(device: &Device, name: cl_device_info) -> Option<Answer> {
 /// The answers by which the specification has a device say that it lacks something.
 fn absent_features(_: &Device, name: cl_device_info) -> Option<Answer> {
     Some(match name {
-        CL_DEVICE_PIPE_SUPPORT | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Flag(false),
+        CL_DEVICE_PIPE_SUPPORT => Flag(false),
         CL_DEVICE_PARTITION_MAX_SUB_DEVICES
-        | CL_DEVICE_MAX_NUM_SUB_GROUPS
         | CL_DEVICE_MAX_PIPE_ARGS
         | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
         | CL_DEVICE_PIPE_MAX_PACKET_SIZE

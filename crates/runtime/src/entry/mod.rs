@@ -18,6 +18,7 @@ mod platform;
 mod program;
 mod queue;
 mod sampler;
+mod sub_group;
 mod svm;
 
 pub use absent::*;
@@ -36,4 +37,5 @@ pub use platform::*;
 pub use program::*;
 pub use queue::*;
 pub use sampler::*;
+pub use sub_group::*;
 pub use svm::*;

@@ -76,6 +76,9 @@ pub fn clGetExtensionFunctionAddress(name: &[u8]) -> Result<*mut c_void> {
     if name == b"clGetKernelSuggestedLocalWorkSizeKHR" && Device::get().reports("cl_khr_suggested_local_work_size") {
         return Ok(super::launch::clGetKernelSuggestedLocalWorkSizeKHR as *mut c_void);
     }
+    if name == b"clGetKernelSubGroupInfoKHR" && Device::get().reports("cl_khr_subgroups") {
+        return Ok(address_of(crate::entrance(), "clGetKernelSubGroupInfoKHR").unwrap_or_default());
+    }
     let entry = ICD_FUNCTIONS.iter().find(|(known, _)| *known == name);
     Ok(entry.and_then(|(_, entry)| address_of(crate::entrance(), entry)).unwrap_or_default())
 }

@@ -81,9 +81,9 @@ impl Step {
         let lower = if binary.units.len() == 1 { clarify_ir::lower_kernels } else { clarify_ir::lower };
         let modules = binary.units.iter_mut().filter_map(|unit| unit.tree.take()).map(|tree| lower(&tree)).collect();
         let module = clarify_ir::link(modules).map_err(|error| error!(self.failure, "{error}"))?;
-        let code = clarify_cpu::Program::new(module, Device::get().settings);
-        let code = Some(code.map_err(|error| error!(self.failure, "{error}"))?);
-        Ok(Product { binary, code })
+        let Device { settings, profile, .. } = Device::get();
+        let code = clarify_cpu::Program::new(module, *settings).map_err(|error| error!(self.failure, "{error}"))?;
+        Ok(Product { binary, code: Some(code.with_sub_group_size(profile.limits.sub_group_size)) })
     }
 
     fn parse(self, unit: &mut Unit, log: &mut String) -> Result<clarify_front::Unit> {

@@ -153,3 +153,28 @@ fn the_suggested_local_size_is_the_one_that_a_launch_gets() {
     assert_eq!(suggest(1200), (CL_SUCCESS, s.read::<usize>(buffer)[0]));
     assert_eq!(suggest(0), (CL_INVALID_GLOBAL_WORK_SIZE, 0));
 }
+
+#[test]
+fn a_kernel_describes_its_sub_groups() {
+    let s = Setup::new();
+    let ask = |kernel, name, input: &[usize], room: usize| {
+        let (mut answer, size) = (vec![9usize; room], size_of_val(input));
+        let place = raw_mut(&mut answer[..]);
+        let status =
+            cl!(clGetKernelSubGroupInfoKHR(kernel, null_mut(), name, size, raw(input), 8 * room, place, null_mut()));
+        if status == CL_SUCCESS { Ok(answer) } else { Err(status) }
+    };
+    let free = s.kernel("kernel void k() {}");
+    assert_eq!(ask(free, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, &[100], 1), Ok(vec![16]));
+    assert_eq!(ask(free, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, &[7, 5], 1), Ok(vec![3]));
+    assert_eq!(ask(free, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, &[1; 4], 1), Err(CL_INVALID_VALUE));
+    assert_eq!(ask(free, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, &[], 1), Err(CL_INVALID_VALUE));
+    assert_eq!(ask(free, CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, &[3], 2), Ok(vec![48, 1]));
+    assert_eq!(ask(free, CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, &[257], 3), Ok(vec![0; 3]));
+    assert_eq!(ask(free, CL_KERNEL_MAX_NUM_SUB_GROUPS, &[], 1), Ok(vec![256]));
+    assert_eq!(info!(cl_uint, clGetDeviceInfo(s.device, CL_DEVICE_MAX_NUM_SUB_GROUPS)), [256]);
+
+    let fixed = s.kernel("__attribute__((reqd_work_group_size(8, 4, 1))) kernel void k() {}");
+    assert_eq!(ask(fixed, CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, &[2], 3), Ok(vec![8, 4, 1]));
+    assert_eq!(ask(fixed, CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, &[3], 1), Ok(vec![0]));
+}

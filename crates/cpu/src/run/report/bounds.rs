@@ -78,7 +78,7 @@ pub fn misaligned(launch: &Launch, touch: Touch, align: u32, address: u64) -> Wo
     wording
 }
 
-pub fn failed(launch: &Launch, fault: Check, details: [u64; 4]) -> Wording {
+pub fn failed(launch: &Launch, loc: Loc, fault: Check, details: [u64; 4]) -> Wording {
     let image = launch.arguments.iter().enumerate().find_map(|(index, argument)| match argument {
         Argument::Image(image) if std::ptr::from_ref(image) as u64 == details[0] => Some((index, image)),
         _ => None,
@@ -130,6 +130,9 @@ pub fn failed(launch: &Launch, fault: Check, details: [u64; 4]) -> Wording {
         ),
         Check::UnwrittenBranch | Check::UnwrittenAddress | Check::UnwrittenStored => {
             return super::uninit::wording(launch, fault, details[0] as u32);
+        }
+        Check::SubGroupIncomplete | Check::SubGroupFlags => {
+            return super::groups::sub_group_divergence(launch, loc, fault, details[0]);
         }
         Check::ImageRepeatUnnormalized => (
             Rule::ImageMisuse,

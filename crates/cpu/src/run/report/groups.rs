@@ -1,24 +1,59 @@
-//! The words for what a work-group must do together: barriers and asynchronous copies.
+//! The words for what a work-group or sub-group must do together: barriers, collective functions and asynchronous copies.
 
 use clarify_guard::shadow::CopyFault;
+use clarify_ir::{Fault, Loc, Op};
 use clarify_report::Rule;
 
 use super::{Wording, work_item};
 use crate::run::Launch;
 use crate::run::faults::Absence;
 
-pub fn divergence(launch: &Launch, other: [u64; 3], how: Absence) -> Wording {
-    let other = work_item(launch, other);
+/// What a work-item waits at, and the word for it in advice.
+fn meeting_place(launch: &Launch, loc: Loc) -> (String, &'static str) {
+    let functions = &launch.variant.linked.module.functions;
+    let here = functions.values().flat_map(|function| function.insts.values()).filter(|inst| inst.loc == loc);
+    let mut called = here.filter_map(|inst| match inst.op {
+        Op::Call(callee) => Some(&functions[callee].builtin.as_ref()?.name),
+        _ => None,
+    });
+    match called.find(|name| name.starts_with("sub_group_") || name.starts_with("work_group_")) {
+        Some(name) if name != "work_group_barrier" => (format!("`{name}`"), "call"),
+        _ => ("a barrier".to_owned(), "barrier"),
+    }
+}
+
+const SAME_FLAGS: &str = "pass the same flags in all work-items";
+
+fn take_out(call: &str) -> String {
+    format!("take the {call} out of the branch or loop, and let idle work-items skip the work instead of returning")
+}
+
+pub fn sub_group_divergence(launch: &Launch, loc: Loc, fault: Fault, other: u64) -> Wording {
+    let (place, call) = meeting_place(launch, loc);
+    let (does, help) = match fault {
+        Fault::SubGroupFlags => ("gives it other flags", SAME_FLAGS.to_owned()),
+        _ => ("does not reach it", take_out(call)),
+    };
+    Wording {
+        rule: Rule::BarrierDivergence,
+        deed: format!("waits at {place}, but member {other} of the same sub-group {does}"),
+        label: "the whole sub-group must come here together".to_owned(),
+        help,
+        others: Vec::new(),
+    }
+}
+
+pub fn divergence(launch: &Launch, loc: Loc, other: [u64; 3], how: Absence) -> Wording {
+    let ((place, call), other) = (meeting_place(launch, loc), work_item(launch, other));
     let (does, help) = match how {
-        Absence::Elsewhere => (
-            "does not reach it",
-            "take the barrier out of the branch or loop, and let idle work-items skip the work instead of returning",
-        ),
-        Absence::AtBarrierBefore(_) => ("waits at another", "use one barrier, after the branch, for all work-items"),
-        Absence::OtherRound => {
-            ("reaches it in another round of a loop", "let all work-items reach it in the same rounds")
+        Absence::Elsewhere => ("does not reach it", take_out(call)),
+        Absence::AtBarrierBefore(_) => {
+            ("waits at another", format!("use one {call}, after the branch, for all work-items"))
         }
-        Absence::OtherFlags => ("gives it other flags", "pass the same flags in all work-items"),
+        Absence::OtherRound => {
+            ("reaches it in another round of a loop", "let all work-items reach it in the same rounds".to_owned())
+        }
+        Absence::OtherFlags => ("gives it other flags", SAME_FLAGS.to_owned()),
     };
     let others = match how {
         Absence::AtBarrierBefore(region) => {
@@ -28,9 +63,9 @@ pub fn divergence(launch: &Launch, other: [u64; 3], how: Absence) -> Wording {
     };
     Wording {
         rule: Rule::BarrierDivergence,
-        deed: format!("waits at a barrier, but {other} of the same work-group {does}"),
+        deed: format!("waits at {place}, but {other} of the same work-group {does}"),
         label: "the whole work-group must come here together".to_owned(),
-        help: help.to_owned(),
+        help,
         others,
     }
 }

@@ -93,12 +93,19 @@ fn origin_of(fault: Fault) -> Option<Origin> {
     }
 }
 
+fn is_divergence(fault: Fault) -> bool {
+    matches!(
+        fault,
+        Fault::Diverged { .. } | Fault::Failed { fault: Check::SubGroupIncomplete | Check::SubGroupFlags, .. }
+    )
+}
+
 fn identity(finding: &Finding, fault: Fault) -> Identity {
     let line = |index: usize| finding.locations.get(index).map_or(0, |at| at.line);
     match (fault, origin_of(fault)) {
         (_, Some(origin)) => Identity::Unwritten(origin),
         (Fault::Race { .. }, _) => Identity::Lines([line(0).min(line(1)), line(0).max(line(1))]),
-        (Fault::Diverged { .. }, _) => Identity::Divergence,
+        _ if is_divergence(fault) => Identity::Divergence,
         _ => {
             let main = finding.locations.first().cloned().unwrap_or_default();
             Identity::Place(finding.rule, main.file, main.line, main.column)
@@ -110,8 +117,8 @@ fn is_consequence(launch: &Launch, loc: Loc, fault: Fault, all: &[(Loc, Tally)])
     let loc_of = |site: u32| launch.variant.sites[site as usize].loc;
     let origin = origin_of(fault);
     all.iter().any(|&(cause_at, Tally { fault: cause, .. })| match (cause, fault) {
-        (Fault::Diverged { .. }, Fault::Race { .. } | Fault::Copy(_)) => true,
-        (Fault::Diverged { .. } | Fault::Copy(_), _) if origin.is_some() => true,
+        (_, Fault::Race { .. } | Fault::Copy(_)) if is_divergence(cause) => true,
+        _ if origin.is_some() && (is_divergence(cause) || matches!(cause, Fault::Copy(_))) => true,
         (Fault::Copy(copy), Fault::Race { other, .. }) => [loc, loc_of(other.site)].contains(&loc_of(copy.site())),
         (Fault::Race { object, .. }, _) => origin == Some(Origin::Object(object as u32)),
         // An unwritten index or divisor is the fault, and not the value that it happens to have.
@@ -125,9 +132,9 @@ fn finding(launch: &Launch, loc: Loc, tally: &Tally) -> Finding {
         Fault::Outside(touch) => bounds::outside(launch, touch),
         Fault::Forbidden { touch, reads } => bounds::forbidden(launch, touch, reads),
         Fault::Misaligned { touch, align, address } => bounds::misaligned(launch, touch, align, address),
-        Fault::Failed { fault, details } => bounds::failed(launch, fault, details),
+        Fault::Failed { fault, details } => bounds::failed(launch, loc, fault, details),
         Fault::Race { object, offset, own, other } => races::wording(launch, object, offset, own, other),
-        Fault::Diverged { other, how, .. } => groups::divergence(launch, other, how),
+        Fault::Diverged { other, how, .. } => groups::divergence(launch, loc, other, how),
         Fault::Copy(fault) => groups::copy(launch, fault),
     };
     let at = |(loc, label): (Loc, String)| linked.module.locate(loc).map(|place| Location { label, ..place });

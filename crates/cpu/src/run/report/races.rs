@@ -25,15 +25,21 @@ pub fn wording(launch: &Launch, object: usize, offset: u64, own: Witness, other:
         memory => matches!(memory, Memory::Local { .. }),
     };
     // A kernel that does not see its groups is run in groups of our own choosing.
-    let same_group = own.group == other.group && launch.variant.linked.sees_groups;
+    let linked = &launch.variant.linked;
+    let same_group = own.group == other.group && linked.sees_groups;
     let flag = if is_local { "CLK_LOCAL_MEM_FENCE" } else { "CLK_GLOBAL_MEM_FENCE" };
     let help = if own.kind.is_atomic() && other.kind.is_atomic() {
-        "give both atomics `memory_scope_device`".to_owned()
+        format!("give both atomics `memory_scope_{}`", if is_local { "work_group" } else { "device" })
     } else if other.kind.is_atomic() && !same_group {
         "make this access atomic too, or move it to a launch of its own".to_owned()
     } else if own.site == other.site {
         "give each work-item an element of its own, let only one of them write, or use an atomic such as `atomic_add`"
             .to_owned()
+    } else if same_group
+        && linked.sees_sub_groups
+        && own.item / linked.sub_group_size == other.item / linked.sub_group_size
+    {
+        format!("a sub-group need not run in step: put `sub_group_barrier({flag})` between the two accesses")
     } else if same_group && !is_local && !launch.variant.barriers.is_empty() {
         format!("put `barrier({flag})` between the two accesses, or add that flag to the barrier that is there")
     } else if same_group {

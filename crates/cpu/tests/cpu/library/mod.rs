@@ -1,6 +1,7 @@
 //! The built-in functions, against values computed here.
 
 mod atomic;
+mod bits;
 mod convert;
 mod image;
 mod integer;

@@ -1,0 +1,109 @@
+//! The functions that exchange values within a work-group or a sub-group.
+
+use clarify_ir::{BinaryOp, CastOp, Collective, CompareOp, Extent, Number, Op, Query, Team, Type, Value, Values};
+use smallvec::smallvec;
+
+use super::Body;
+use super::work_item::query;
+
+pub fn define(b: &mut Body) -> Option<Values> {
+    if let Some(name) = b.name().strip_prefix("work_group_") {
+        return if name == "broadcast" { broadcast_in_group(b) } else { combine(b, Team::WorkGroup, name) };
+    }
+    let name = b.name().strip_prefix("sub_group_")?;
+    if let Some(id) = source_of_shuffle(b, name) {
+        return Some(shuffle(b, id));
+    }
+    let no_flags = b.constant(Type::I32, 0);
+    b.inst(Op::Collective(Collective::Meet), &[no_flags], &[]);
+    if name == "broadcast" { Some(shuffle(b, b.operand(1)[0])) } else { combine(b, Team::SubGroup, name) }
+}
+
+fn own_id(b: &mut Body) -> Value {
+    let id = query(b, Query::SubGroupLocalId, 0);
+    b.resize(id, Type::I32, false)
+}
+
+/// For the functions that not all of the sub-group need call: the member whose value is wanted.
+fn source_of_shuffle(b: &mut Body, name: &str) -> Option<Value> {
+    let (own, &given) = (own_id(b), b.operand(1).first()?);
+    Some(match name {
+        "shuffle" => given,
+        "shuffle_xor" => b.binary(BinaryOp::Xor, own, given),
+        "shuffle_up" => b.binary(BinaryOp::Sub, own, given),
+        "shuffle_down" | "rotate" => b.binary(BinaryOp::Add, own, given),
+        "clustered_rotate" => {
+            let (moved, size) = (b.binary(BinaryOp::Add, own, given), b.operand(2)[0]);
+            let (changed, within) = (b.binary(BinaryOp::Xor, own, moved), b.binary_const(BinaryOp::Sub, size, 1));
+            let changed = b.binary(BinaryOp::And, changed, within);
+            b.binary(BinaryOp::Xor, own, changed)
+        }
+        _ => return None,
+    })
+}
+
+fn shuffle(b: &mut Body, id: Value) -> Values {
+    let values = b.operand(0);
+    let component = |value| {
+        let (ty, bits) = (b.function.ty(value), b.bits(value));
+        let theirs = b.value(Op::Collective(Collective::Shuffle), &[bits, id], ty.as_int());
+        b.bitcast(theirs, ty)
+    };
+    values.into_iter().map(component).collect()
+}
+
+fn fold(b: &mut Body, team: Team, extent: Extent, op: BinaryOp, value: Value) -> Value {
+    let ty = b.function.ty(value);
+    b.value(Op::Collective(Collective::Fold(team, extent, op)), &[value], ty)
+}
+
+/// All the others contribute no bits.
+fn broadcast_in_group(b: &mut Body) -> Option<Values> {
+    let operands = b.all_operands();
+    let (&value, place) = operands.split_first()?;
+    let (ty, mut bits) = (b.function.ty(value), b.bits(value));
+    let nothing = b.constant(ty.as_int(), 0);
+    for dimension in 0..3 {
+        let own = query(b, Query::LocalId, dimension);
+        let wanted = place.get(usize::from(dimension)).copied().unwrap_or_else(|| b.constant(Type::I64, 0));
+        let wanted = b.resize(wanted, Type::I64, false);
+        let is_source = b.compare(CompareOp::Eq, own, wanted);
+        bits = b.select(is_source, bits, nothing);
+    }
+    let bits = fold(b, Team::WorkGroup, Extent::All, BinaryOp::Or, bits);
+    Some(smallvec![b.bitcast(bits, ty)])
+}
+
+/// Votes, reductions and scans. Those of `half` are computed in `float`.
+fn combine(b: &mut Body, team: Team, name: &str) -> Option<Values> {
+    let (number, &value) = (b.number(0)?, b.operand(0).first()?);
+    if matches!(name, "all" | "any") {
+        let holds = b.compare_const(CompareOp::Ne, value, 0);
+        let verdict = fold(b, team, Extent::All, if name == "all" { BinaryOp::And } else { BinaryOp::Or }, holds);
+        return Some(smallvec![b.cast(CastOp::Zext, verdict, number.ty())]);
+    }
+    let (extent, op) = name.rsplit_once('_')?;
+    let extent = match extent {
+        "reduce" => Extent::All,
+        "scan_exclusive" => Extent::Before,
+        "scan_inclusive" => Extent::Through,
+        _ => return None,
+    };
+    let value = b.widen_half(value);
+    let result = fold(b, team, extent, operation(op, number)?, value);
+    Some(smallvec![b.cast(CastOp::FloatResize, result, number.ty())])
+}
+
+fn operation(name: &str, number: Number) -> Option<BinaryOp> {
+    let [real, signed, unsigned] = match name {
+        "add" => [BinaryOp::Fadd, BinaryOp::Add, BinaryOp::Add],
+        "min" => [BinaryOp::Fmin, BinaryOp::MinS, BinaryOp::MinU],
+        "max" => [BinaryOp::Fmax, BinaryOp::MaxS, BinaryOp::MaxU],
+        _ => return None,
+    };
+    Some(match number {
+        _ if number.ty().is_float() => real,
+        _ if number.is_signed() => signed,
+        _ => unsigned,
+    })
+}
