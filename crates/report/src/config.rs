@@ -1,7 +1,8 @@
 //! `clarify.toml`: a project's build options, profiles and allowed rules.
 //!
-//! The top level holds for every file, and each `[[files]]` table for those that its `paths` match. Options and
-//! profiles stay text here, since this crate knows nothing of OpenCL.
+//! The top level holds for every file, and each `[[files]]` table for those that its `paths` match. `[[kernels]]`
+//! and `[[libraries]]` allow run-time rules by name. Options and profiles stay text here, since this crate knows nothing
+//! of OpenCL.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -10,12 +11,14 @@ use std::path::{Path, PathBuf};
 use glob::{MatchOptions, Pattern};
 use serde::Deserialize;
 
+use crate::exemptions::{Exemption, Exemptions};
 use crate::suggest::did_you_mean;
 use crate::{Rule, UnknownRule};
 
 /// The version of the stored form.
 const FORMAT: i64 = 1;
-const TOP_KEYS: &[&str] = &["format", "options", "profiles", "allow", "exclude", "files"];
+const TOP_KEYS: &[&str] = &["format", "options", "profiles", "allow", "exclude", "files", "kernels", "libraries"];
+const NAMED_KEYS: &[&str] = &["names", "allow"];
 const FILES_KEYS: &[&str] = &["paths", "options", "profiles", "allow"];
 
 /// The default is what holds without a file.
@@ -29,6 +32,14 @@ pub struct Config {
     allow: Vec<RuleName>,
     exclude: Vec<Glob>,
     files: Vec<Files>,
+    kernels: Vec<Named>,
+    libraries: Vec<Named>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Named {
+    names: Vec<Glob>,
+    allow: Vec<RuleName>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -81,8 +92,10 @@ impl Config {
             return Err(format!("it must start with `format = {FORMAT}`; a higher number needs a newer Clarify"));
         }
         check_keys(&table, TOP_KEYS)?;
-        let files = table.get("files").and_then(toml::Value::as_array).into_iter().flatten();
-        files.filter_map(toml::Value::as_table).try_for_each(|table| check_keys(table, FILES_KEYS))?;
+        for (name, keys) in [("files", FILES_KEYS), ("kernels", NAMED_KEYS), ("libraries", NAMED_KEYS)] {
+            let tables = table.get(name).and_then(toml::Value::as_array).into_iter().flatten();
+            tables.filter_map(toml::Value::as_table).try_for_each(|table| check_keys(table, keys))?;
+        }
         // From the text again, so that an error shows its line.
         toml::from_str(text).map_err(syntax)
     }
@@ -107,6 +120,15 @@ impl Config {
             choices.allow.extend(files.allow.iter().map(|name| name.0));
         }
         choices
+    }
+
+    pub fn exemptions(&self) -> Exemptions {
+        let exemption = |named: &Named| Exemption {
+            names: named.names.iter().map(|glob| glob.0.to_string()).collect(),
+            rules: named.allow.iter().map(|name| name.0).collect(),
+        };
+        let [kernels, libraries] = [&self.kernels, &self.libraries].map(|all| all.iter().map(exemption).collect());
+        Exemptions { kernels, libraries }
     }
 
     /// Whether a walk through a folder leaves the file out.

@@ -61,6 +61,8 @@ impl Finding {
 
     pub(crate) fn fault(&self) -> Fault {
         let place = match self.locations.first() {
+            // The label has the error code, and one call can fail in several ways.
+            Some(main) if self.rule == Rule::ApiError => main.clone(),
             Some(main) => Location { label: String::new(), ..main.clone() },
             // Only the message tells such findings apart.
             None => Location { label: self.message.clone(), ..Location::default() },

@@ -3,6 +3,7 @@
 pub mod allow;
 mod checks;
 mod config;
+mod exemptions;
 mod finding;
 mod format;
 mod human;
@@ -14,6 +15,7 @@ pub mod text;
 
 pub use checks::{Checks, UnknownCheck};
 pub use config::{Choices, Config, ConfigError};
+pub use exemptions::Exemptions;
 pub use finding::{Finding, Location, Severity};
 pub use format::{Format, Report};
 pub use rule::{Rule, UnknownRule};

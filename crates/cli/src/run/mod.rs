@@ -71,6 +71,7 @@ impl Run {
             checks: self.checks & Checks::PERFORMED,
             impersonated: self.impersonated.as_deref().map(profiles::impersonated).transpose()?,
             profiles: profiles::judged(&self.profiles, &config)?,
+            exemptions: config.exemptions(),
         };
         // Before the program, so that a bad path does not cost a long run its report.
         let mut report = self.output.open(std::io::stderr())?;
@@ -80,6 +81,7 @@ impl Run {
         })?;
         let ending = supervisor.run(command)?;
         let mut outcome = Outcome::read(folder.path()).context("cannot read what the program recorded")?;
+        outcome.drop_commented(folder.path());
         outcome.drop_findings(|finding| is_allowed(finding, &config));
         if let Err(error) = save_sources(&mut outcome, folder.path()) {
             // The findings quote their lines, so the report is still of use.

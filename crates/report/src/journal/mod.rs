@@ -17,6 +17,7 @@ mod sources;
 mod writer;
 
 use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use format::{Counter, Entry};
 pub use outcome::Outcome;
@@ -24,6 +25,8 @@ pub use settings::Settings;
 pub use sources::name_source;
 
 use crate::{Checks, Finding};
+
+static FAILED: AtomicBool = AtomicBool::new(false);
 
 /// The checks that are switched on in this process.
 pub fn checks() -> Checks {
@@ -51,6 +54,18 @@ pub fn finding(finding: Finding) {
     record(Entry::Finding(finding), times);
 }
 
+/// As [`finding`], unless `clarify.toml` allows its rule for one of the kernels or calling libraries that take part.
+pub fn finding_in(found: Finding, kernels: &[String], libraries: &[String]) {
+    if !Settings::current().is_some_and(|settings| settings.exemptions.cover(found.rule, kernels, libraries)) {
+        finding(found);
+    }
+}
+
+/// Whether Clarify itself has failed in this process. A call's error may then be no fault of the program.
+pub fn has_failed() -> bool {
+    FAILED.load(Ordering::Relaxed)
+}
+
 /// Records that something could not be checked. Equal reasons are counted as repeats.
 pub fn not_checked(reason: impl Into<String>) {
     record(Entry::NotChecked(reason.into()), 1);
@@ -59,6 +74,7 @@ pub fn not_checked(reason: impl Into<String>) {
 /// Records a failure of Clarify's own.
 pub fn failure(message: impl Into<String>) {
     let message = message.into();
+    FAILED.store(true, Ordering::Relaxed);
     match process::writer() {
         Some(_) => record(Entry::Failure(message), 1),
         None => complain(format_args!("{message}")),

@@ -6,7 +6,8 @@ use std::{fs, io};
 use indexmap::IndexMap;
 
 use super::format::{Counter, EXTENSION, Entry, Line, TABLE_BYTES};
-use crate::finding::{Fault, Finding};
+use crate::allow::Allowances;
+use crate::finding::{Fault, Finding, Location};
 use crate::{Report, Rule};
 
 /// All that the processes of a run recorded, in the order of first occurrence.
@@ -40,6 +41,20 @@ impl Outcome {
 
     pub fn drop_findings(&mut self, is_allowed: impl Fn(&Finding) -> bool) {
         self.findings.retain(|_, finding| !is_allowed(finding));
+    }
+
+    /// Drops the run-time findings that a comment allows at one of their locations. `run` is the run's folder.
+    pub fn drop_commented(&mut self, run: &Path) {
+        let is_allowed = |rule, location: &Location| {
+            let source = super::sources::read(location, run);
+            let before = (location.line as usize).saturating_sub(1);
+            let start = source.split_inclusive(|&byte| byte == b'\n').take(before).map(<[u8]>::len).sum();
+            Allowances::scan(&source).covers(rule, start) || Allowances::scan(location.text.as_bytes()).covers(rule, 0)
+        };
+        // The source rules, which name profiles, read such comments themselves.
+        self.drop_findings(|found| {
+            found.profiles.is_empty() && found.locations.iter().any(|at| is_allowed(found.rule, at))
+        });
     }
 
     /// Copies the programs that findings point into from the folder `run` to `lasting`, and points the findings there.

@@ -6,7 +6,7 @@ use std::{env, fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use crate::Checks;
+use crate::{Checks, Exemptions};
 
 const FILE: &str = "settings.json";
 
@@ -17,6 +17,7 @@ pub struct Settings {
     pub impersonated: Option<String>,
     /// More profiles to judge sources for.
     pub profiles: Vec<String>,
+    pub exemptions: Exemptions,
 }
 
 pub(super) struct Run {

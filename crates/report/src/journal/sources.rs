@@ -32,13 +32,21 @@ fn file_name(digest: &str) -> String {
     format!("{digest}.cl")
 }
 
+fn digest_in(location: &Location) -> Option<&str> {
+    let digest = location.file.strip_prefix("<program ")?.strip_suffix('>')?;
+    // `#line` can give any name.
+    digest.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(digest)
+}
+
+/// The program or file that a location is in, or nothing if it is not at hand.
+pub(super) fn read(location: &Location, run: &Path) -> Vec<u8> {
+    let path = digest_in(location).map_or_else(|| location.file.as_str().into(), |digest| run.join(file_name(digest)));
+    if location.line > 0 && path.is_file() { fs::read(path).unwrap_or_default() } else { Vec::new() }
+}
+
 /// If the location is in a program's text, copies that from `run` to `lasting` and points the location there.
 pub(super) fn save(location: &mut Location, run: &Path, lasting: &Path) -> io::Result<()> {
-    let digest = location.file.strip_prefix("<program ").and_then(|rest| rest.strip_suffix('>'));
-    // `#line` can give any name.
-    let Some(digest) = digest.filter(|digest| digest.bytes().all(|byte| byte.is_ascii_hexdigit())) else {
-        return Ok(());
-    };
+    let Some(digest) = digest_in(location) else { return Ok(()) };
     let (kept, saved) = (run.join(file_name(digest)), lasting.join(file_name(digest)));
     if kept.exists() {
         // Kernels may be secret.

@@ -98,17 +98,17 @@ fn work(kernel: &Kernel, range: NdRange, mut arguments: Arguments) -> Work {
         if let Some(observer) = observer {
             observer.tell(&footprint::touches(&outcome.footprint, &arguments));
         }
-        publish(outcome);
+        publish(outcome, name);
         Ok(())
     })
 }
 
-fn publish(outcome: Outcome) {
+fn publish(outcome: Outcome, kernel: &str) {
     unsafe extern "C" {
         static stdout: *mut libc::FILE;
     }
     journal::count_launch();
-    outcome.findings.into_iter().for_each(journal::finding);
+    outcome.findings.into_iter().for_each(|finding| journal::finding_in(finding, &[kernel.to_owned()], &[]));
     outcome.not_checked.into_iter().for_each(journal::not_checked);
     if !outcome.printed.is_empty() {
         // SAFETY: the bytes are valid. C's own stream keeps them in order with what the program prints.
