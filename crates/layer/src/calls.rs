@@ -59,7 +59,7 @@ macro_rules! write_calls {
                 fn parameters(&self, mut _visit: impl FnMut(&[Parameter<'_>])) {
                     $(_visit(&[$(Parameter {
                         name: stringify!($argument),
-                        c_type: stringify!($type),
+                        c_type: const { chain::last_word(stringify!($type)) },
                         value: &self.$argument,
                     }),+]);)*
                 }

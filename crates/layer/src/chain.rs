@@ -38,7 +38,7 @@ pub(crate) fn tell_of_exit() {
 /// One argument of any call.
 pub struct Parameter<'a> {
     pub name: &'static str,
-    /// As the list of entry points spells it. To Rust all handles have one type.
+    /// The name of its type, or of what it points to. To Rust all handles have one type.
     pub c_type: &'static str,
     pub value: &'a dyn Any,
 }
@@ -47,6 +47,14 @@ impl Parameter<'_> {
     pub fn get<T: Copy + 'static>(&self) -> Option<T> {
         self.value.downcast_ref().copied()
     }
+}
+
+pub(crate) const fn last_word(text: &str) -> &str {
+    let mut start = text.len();
+    while start > 0 && !text.as_bytes()[start - 1].is_ascii_whitespace() {
+        start -= 1;
+    }
+    text.split_at(start).1
 }
 
 /// Where a command's event goes, if the caller wants it.
@@ -61,10 +69,10 @@ pub fn event_place(arguments: &impl Arguments) -> Option<*mut cl_event> {
 }
 
 /// The arguments of one entry point, less the place for its status.
-pub trait Arguments: Copy {
+pub trait Arguments: Copy + 'static {
     const NAME: &'static str;
     /// What the call gives if it succeeds: nothing, or a handle or pointer.
-    type Value;
+    type Value: 'static;
 
     /// # Safety
     /// The arguments keep the specification's promises about pointers.

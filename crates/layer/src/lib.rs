@@ -13,6 +13,7 @@ mod contents;
 mod device;
 pub mod directions;
 mod exit;
+mod misuse;
 pub mod objects;
 mod order;
 mod origins;
@@ -31,6 +32,9 @@ pub use site::CallSite;
 /// The checks that a run asks for, from the program's side down.
 pub fn chain_for(settings: &Settings) -> Vec<Box<dyn Check>> {
     let mut chain: Vec<Box<dyn Check>> = Vec::new();
+    if settings.checks.contains(Checks::HOST) {
+        chain.extend(misuse::checks());
+    }
     if settings.checks.contains(Checks::SOURCE) {
         chain.push(Box::new(source::SourceRules::new(settings)));
     }

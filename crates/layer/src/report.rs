@@ -1,14 +1,33 @@
 //! Puts a finding about the host's calls together.
 
+use std::cell::Cell;
+
 use clarify_report::{Finding, Rule, Severity, journal};
 
 use crate::CallSite;
 use crate::objects::Object;
 
+thread_local! {
+    /// How many errors this thread has reported.
+    static ERRORS: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Notes that a finding explains why this thread's current call fails, if it does.
+pub(crate) fn count_error() {
+    ERRORS.set(ERRORS.get() + 1);
+}
+
+/// Runs `call`, and tells whether a check reported an error in it.
+pub(crate) fn watch_for_errors<T>(call: impl FnOnce() -> T) -> (T, bool) {
+    let before = ERRORS.get();
+    (call(), ERRORS.get() != before)
+}
+
 #[must_use = "a report does nothing until it is sent"]
 pub struct Report {
     finding: Finding,
     kernels: Vec<String>,
+    libraries: Vec<String>,
 }
 
 impl Report {
@@ -16,7 +35,7 @@ impl Report {
         let (profiles, locations, notes) = Default::default();
         let finding =
             Finding { rule, severity, message: message.into(), count: 1, profiles, locations, notes, help: None };
-        Self { finding, kernels: Vec::new() }
+        Self { finding, kernels: Vec::new(), libraries: Vec::new() }
     }
 
     pub fn error(rule: Rule, message: impl Into<String>) -> Self {
@@ -29,6 +48,9 @@ impl Report {
 
     /// Points at a call. The first is the main one, by which repeats are counted.
     pub fn at(mut self, site: CallSite, label: impl Into<String>) -> Self {
+        if self.finding.locations.is_empty() {
+            self.libraries = site.libraries();
+        }
         self.finding.locations.push(site.location(label));
         self
     }
@@ -61,6 +83,9 @@ impl Report {
     }
 
     pub fn send(self) {
-        journal::finding(self.finding);
+        if self.finding.severity == Severity::Error {
+            count_error();
+        }
+        journal::finding_in(self.finding, &self.kernels, &self.libraries);
     }
 }

@@ -10,7 +10,8 @@ use crate::support::{Done, Finish, Program, clarify};
 
 fn limits(flags: &[&str]) -> Done {
     let program = Program::build("programs/limits.c");
-    let done = clarify(&["run"]).args(flags).arg(&program).arg("good").finish();
+    // Its calls are meant to fail, which the host rules would report.
+    let done = clarify(&["run", "--checks", "source,bounds"]).args(flags).arg(&program).arg("good").finish();
     assert_eq!(done.status, 0, "{done:?}");
     done
 }

@@ -6,6 +6,9 @@ use std::path::PathBuf;
 
 use crate::support::{Checked, expected_rules, files, stem, system_library};
 
+/// The host program is piglit's, which leaks events and releases null buffers.
+const KERNEL_CHECKS: &str = "source,bounds,races,uninit";
+
 fn all_pass(checks: &str, environment: &[(&str, &OsStr)]) {
     let tester = system_library("piglit").join("bin/cl-program-tester");
     let failure = |case: &PathBuf| {
@@ -30,15 +33,15 @@ fn unchecked() {
 
 #[test]
 fn one_work_item_at_a_time() {
-    all_pass("all", &[("CLARIFY_WIDTH", OsStr::new("1"))]);
+    all_pass(KERNEL_CHECKS, &[("CLARIFY_WIDTH", OsStr::new("1"))]);
 }
 
 #[test]
 fn on_llvm_15() {
-    all_pass("all", &[("CLARIFY_LLVM", system_library("libLLVM-15.so.1").as_os_str())]);
+    all_pass(KERNEL_CHECKS, &[("CLARIFY_LLVM", system_library("libLLVM-15.so.1").as_os_str())]);
 }
 
 #[test]
 fn on_llvm_22() {
-    all_pass("all", &[("CLARIFY_LLVM", system_library("libLLVM.so.22.1").as_os_str())]);
+    all_pass(KERNEL_CHECKS, &[("CLARIFY_LLVM", system_library("libLLVM.so.22.1").as_os_str())]);
 }

@@ -9,7 +9,7 @@ use clarify_api::sys::*;
 use clarify_api::{RawHandle, Result, error};
 use parking_lot::Mutex;
 
-use super::{Details, Event, Kernel, Kind, Memory, Object, Queue, table};
+use super::{Details, Event, Kernel, Kind, Memory, Object, Queue, table, unseen};
 use crate::calls::*;
 use crate::{Beneath, CallSite, Info};
 
@@ -20,6 +20,11 @@ pub(super) struct Subject<'a> {
     pub kind: Kind,
     pub handle: RawHandle,
     pub site: CallSite,
+}
+
+/// Enters an object that was made by a call that we did not see.
+pub fn adopt(beneath: &Beneath, kind: Kind, handle: RawHandle, site: CallSite) -> Result<Arc<Object>> {
+    Subject { beneath, kind, handle, site }.adopt()
 }
 
 impl Subject<'_> {
@@ -39,10 +44,10 @@ impl Subject<'_> {
         Ok(Object::new(self.handle, self.site, context, details))
     }
 
-    /// Enters an object that was made by a call that we did not see.
-    pub fn adopt(self) -> Result<Arc<Object>> {
+    fn adopt(self) -> Result<Arc<Object>> {
         let mut object = self.describe()?;
         object.adopted = true;
+        unseen::expect_missing(self.kind);
         let object = Arc::new(object);
         table::insert(object.clone());
         Ok(object)

@@ -11,7 +11,9 @@ mod object;
 mod svm;
 mod table;
 mod tracker;
+pub mod unseen;
 
+pub use describe::adopt;
 pub use kernel::{Argument, Kernel, Value};
 pub use object::{Details, Event, Kind, Memory, Object, ObjectId, Queue, Svm};
 pub use svm::{freed_svm_at, svm_at};

@@ -9,11 +9,11 @@ use clarify_api::RawHandle;
 use clarify_api::conditions::ImageShape;
 use clarify_api::sys::*;
 
-use super::Kernel;
+use super::{Kernel, Released};
 use crate::CallSite;
 
 /// How many types of state the checks can keep with one object.
-const STATES: usize = 5;
+const STATES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
@@ -172,6 +172,11 @@ impl Object {
     pub fn released(&self) -> Option<CallSite> {
         let usable = self.references() > 0 || self.adopted || self.lent.load(Ordering::Relaxed);
         self.released.get().copied().filter(|_| !usable)
+    }
+
+    /// Present once the program's references have run out.
+    pub fn last_release(&self) -> Option<Released> {
+        Some(Released { id: self.id, noun: self.noun(), created: self.created, released: *self.released.get()? })
     }
 
     /// The memory object that owns this one's bytes, and where they start in it.

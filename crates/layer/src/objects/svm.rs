@@ -49,10 +49,9 @@ pub(super) fn insert(allocation: Object) {
 pub(super) fn free(address: usize, site: CallSite) {
     let Some(allocation) = ALLOCATIONS.write().live.remove(&address) else { return };
     allocation.references.store(0, Ordering::Relaxed);
-    let released = *allocation.released.get_or_init(|| site);
-    let freed = Released { id: allocation.id, noun: allocation.noun(), created: allocation.created, released };
+    allocation.released.get_or_init(|| site);
     let mut allocations = ALLOCATIONS.write();
-    allocations.freed.push_back((extent(&allocation), freed));
+    allocations.freed.extend(allocation.last_release().map(|freed| (extent(&allocation), freed)));
     if allocations.freed.len() > REMEMBERED {
         allocations.freed.pop_front();
     }

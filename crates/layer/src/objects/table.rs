@@ -1,14 +1,15 @@
 //! From handles to objects, and a bounded memory of the handles that have been released.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::fmt;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use clarify_api::RawHandle;
 use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Kind, Object, ObjectId};
+use super::{Kind, Object, ObjectId, unseen};
 use crate::CallSite;
 
 const SHARD_BITS: u32 = 4;
@@ -17,8 +18,6 @@ const REMEMBERED: usize = 256;
 
 /// Split, so that threads seldom meet.
 static SHARDS: [Mutex<Shard>; 1 << SHARD_BITS] = [const { Mutex::new(Shard::EMPTY) }; 1 << SHARD_BITS];
-/// For each kind, whether the program may rightly use a handle that the table has forgotten.
-static FORGOT_LENT: [AtomicBool; Kind::COUNT] = [const { AtomicBool::new(false) }; Kind::COUNT];
 
 struct Shard {
     entries: FxHashMap<usize, Entry>,
@@ -38,6 +37,12 @@ pub struct Released {
     pub noun: &'static str,
     pub created: CallSite,
     pub released: CallSite,
+}
+
+impl fmt::Display for Released {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.noun, self.id.number)
+    }
 }
 
 pub enum Standing {
@@ -62,9 +67,7 @@ impl Shard {
         let (handle, id) = if queue.len() > REMEMBERED { queue.pop_front()? } else { return None };
         match self.entries.get(&handle)? {
             Entry::Released(released, _) if released.id == id => {}
-            Entry::Usable(lent) if lent.id == id && lent.references() == 0 && !lent.adopted => {
-                FORGOT_LENT[id.kind as usize].store(true, Ordering::Relaxed);
-            }
+            Entry::Usable(lent) if lent.id == id && lent.references() == 0 => unseen::expect_missing(id.kind),
             _ => return None,
         }
         self.entries.remove(&handle)
@@ -125,9 +128,11 @@ pub(super) fn release(handle: RawHandle, site: CallSite) {
     if object.references.fetch_update(Ordering::Relaxed, Ordering::Relaxed, fewer) != Ok(1) {
         return;
     }
-    let released = *object.released.get_or_init(|| site);
-    if object.released().is_some() {
-        let released = Released { id: object.id, noun: object.noun(), created: object.created, released };
+    object.released.get_or_init(|| site);
+    if object.adopted {
+        // The program may have references that we never saw, so it can be adopted again.
+        shard.entries.remove(&handle.addr());
+    } else if let Some(released) = object.released().and(object.last_release()) {
         shard.entries.insert(handle.addr(), Entry::Released(released, Arc::downgrade(&object)));
     }
     let _forgotten = shard.retire(&object);

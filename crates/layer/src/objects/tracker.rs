@@ -9,7 +9,7 @@ use clarify_api::sys::*;
 use clarify_api::{FromC, List, RawHandle};
 
 use super::describe::Subject;
-use super::{Argument, Details, Event, Kind, Object, Svm, Value, find, svm, svm_at, table};
+use super::{Argument, Details, Event, Kind, Object, Svm, Value, find, svm, svm_at, table, unseen};
 use crate::calls::*;
 use crate::site::thread_number;
 use crate::{Arguments, Call, CallSite, Check, Reply};
@@ -121,9 +121,23 @@ impl Check for Tracker {
 
     /// A link that fails may still give a program, for its log.
     fn clLinkProgram(&self, call: Call<'_, clLinkProgram>) -> Reply<clLinkProgram> {
+        if call.notify.is_some() {
+            // The callback may be given the program before this call returns it.
+            unseen::expect_missing(Kind::Program);
+        }
         let reply = call.forward();
         add(&call, Kind::Program, reply.as_ref().map_or_else(|error| error.object(), |&program| program), as_it_is);
         reply
+    }
+
+    fn clBuildProgram(&self, call: Call<'_, clBuildProgram>) -> Reply<clBuildProgram> {
+        call.notify.inspect(|_| lend(&call, Kind::Program, call.program));
+        call.forward()
+    }
+
+    fn clCompileProgram(&self, call: Call<'_, clCompileProgram>) -> Reply<clCompileProgram> {
+        call.notify.inspect(|_| lend(&call, Kind::Program, call.program));
+        call.forward()
     }
 
     fn clCloneKernel(&self, call: Call<'_, clCloneKernel>) -> Reply<clCloneKernel> {

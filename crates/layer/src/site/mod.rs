@@ -1,10 +1,38 @@
 //! Where in the program a call comes from.
+//!
+//! Every call pays for a short walk of the stack and a look-up, which give the number of that stack. A program has
+//! few distinct ones, so memory stays flat. Debug information is read only when a finding names a site.
+
+mod library;
+mod python;
+mod resolve;
+mod walk;
 
 use std::cell::Cell;
 use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use clarify_report::Location;
+use indexmap::IndexMap;
+use parking_lot::RwLock;
+use resolve::Resolved;
+use rustc_hash::FxBuildHasher;
+
+/// Recursion can give a program any number of stacks. Beyond this many, only the innermost frames tell them apart.
+const MANY_STACKS: usize = 1 << 15;
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Stack {
+    /// Innermost first, from the caller of the loader on.
+    returns: walk::Returns,
+    python: Option<python::Line>,
+}
+
+type Stacks = IndexMap<Stack, Option<Arc<Resolved>>, FxBuildHasher>;
+
+static STACKS: LazyLock<RwLock<Stacks>> =
+    LazyLock::new(|| RwLock::new([(Stack::default(), None)].into_iter().collect()));
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CallSite(pub(crate) u32);
@@ -12,25 +40,59 @@ pub struct CallSite(pub(crate) u32);
 impl CallSite {
     pub const UNKNOWN: Self = Self(0);
 
+    #[inline(always)]
     pub(crate) fn capture() -> Self {
-        Self::UNKNOWN
+        Self::of(walk::returns())
+    }
+
+    fn of(returns: walk::Returns) -> Self {
+        let mut stack = Stack { returns, python: python::current_line() };
+        let stacks = STACKS.read();
+        let mut known = stacks.get_index_of(&stack);
+        if known.is_none() && stacks.len() > MANY_STACKS {
+            stack.returns.truncate(2);
+            known = stacks.get_index_of(&stack);
+        }
+        drop(stacks);
+        Self(known.unwrap_or_else(|| STACKS.write().insert_full(stack, None).0) as u32)
+    }
+
+    fn resolved(self) -> Arc<Resolved> {
+        let index = self.0 as usize;
+        let stack = match STACKS.read().get_index(index).expect("sites are never forgotten") {
+            (_, Some(resolved)) => return resolved.clone(),
+            (stack, None) => stack.clone(),
+        };
+        let resolved = Arc::new(Resolved::new(&stack));
+        STACKS.write()[index] = Some(resolved.clone());
+        resolved
     }
 
     pub fn location(self, label: impl Into<String>) -> Location {
-        Location { file: "<unknown>".into(), label: label.into(), ..Location::default() }
+        let (resolved, label) = (self.resolved(), label.into());
+        let label = match &resolved.caller {
+            Some(caller) => format!("{label} (called from {caller})").trim_start().to_owned(),
+            None => label,
+        };
+        Location { label, ..resolved.location.clone() }
+    }
+
+    /// The file names of the libraries that the call came through, up to the program's own code.
+    pub(crate) fn libraries(self) -> Vec<String> {
+        self.resolved().libraries.clone()
     }
 }
 
 impl fmt::Display for CallSite {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.location("") {
-            Location { file, line: 0, .. } => f.write_str(&file),
+        match &self.resolved().location {
+            Location { file, line: 0, .. } => f.write_str(file),
             Location { file, line, .. } => write!(f, "{file}:{line}"),
         }
     }
 }
 
-/// What reports call this thread. Threads count from 1, in the order in which they are first asked about.
+/// What reports call this thread. Threads count from 1, in the order of their first calls.
 pub fn thread_number() -> u32 {
     static NEXT: AtomicU32 = AtomicU32::new(1);
     thread_local!(static NUMBER: Cell<u32> = const { Cell::new(0) });

@@ -13,7 +13,7 @@ use clarify_binary::Unit;
 use clarify_front::{Options, Profile};
 use clarify_lint::Request;
 use clarify_report::journal::{self, Settings};
-use clarify_report::{Checks, Rule};
+use clarify_report::{Checks, Rule, Severity};
 use itertools::Itertools;
 use parking_lot::Mutex;
 
@@ -22,8 +22,14 @@ use crate::Beneath;
 pub struct SourceRules {
     other_profiles: Vec<Profile>,
     left_out: Vec<Rule>,
-    /// What each source read from disk when it was judged.
-    judged: Mutex<HashMap<u64, Vec<FileRead>>>,
+    judged: Mutex<HashMap<u64, Verdict>>,
+}
+
+#[derive(Clone)]
+struct Verdict {
+    has_errors: bool,
+    /// What the source read from disk when it was judged.
+    read: Vec<FileRead>,
 }
 
 #[derive(Clone)]
@@ -54,25 +60,30 @@ impl SourceRules {
         }
     }
 
-    pub(super) fn judge(&self, beneath: &Beneath, devices: &[cl_device_id], mut unit: Unit) {
-        let key = digest((devices, &unit.source, &unit.options, &unit.headers, &unit.includes));
-        if devices.is_empty() || self.has_judged(key) {
+    pub(super) fn judge(&self, beneath: &Beneath, devices: &[cl_device_id], unit: Unit) {
+        if devices.is_empty() {
             return;
         }
-        let reads_disk = unit.includes.is_none();
+        let key = digest((devices, &unit.source, &unit.options, &unit.headers, &unit.includes));
+        let earlier = self.judged.lock().get(&key).cloned();
+        // A program may write a header anew between two builds of one source.
+        let earlier = earlier.filter(|verdict| verdict.read.iter().all(FileRead::is_unchanged));
+        let verdict = earlier.unwrap_or_else(|| self.judge_anew(beneath, devices, unit));
+        if verdict.has_errors {
+            crate::report::count_error();
+        }
+        self.judged.lock().insert(key, verdict);
+    }
+
+    fn judge_anew(&self, beneath: &Beneath, devices: &[cl_device_id], mut unit: Unit) -> Verdict {
+        let (reads_disk, mut has_errors) = (unit.includes.is_none(), false);
         match self.profiles(beneath, devices) {
-            Ok(profiles) => on_large_stack(|| self.report(&mut unit, &profiles))
+            Ok(profiles) => on_large_stack(|| has_errors = self.report(&mut unit, &profiles))
                 .unwrap_or_else(|panic| journal::failure(format!("the source rules failed inside Clarify: {panic}"))),
             Err(error) => journal::not_checked(format!("source rules: {}", error.reason)),
         }
         let read = unit.includes.into_iter().filter(|_| reads_disk).flatten();
-        self.judged.lock().insert(key, read.map(FileRead::new).collect());
-    }
-
-    /// A program may write a header anew between two builds of one source.
-    fn has_judged(&self, key: u64) -> bool {
-        let files = self.judged.lock().get(&key).cloned();
-        files.is_some_and(|files| files.iter().all(FileRead::is_unchanged))
+        Verdict { has_errors, read: read.map(FileRead::new).collect() }
     }
 
     fn profiles(&self, beneath: &Beneath, devices: &[cl_device_id]) -> Result<Vec<Profile>> {
@@ -81,18 +92,23 @@ impl SourceRules {
         Ok(profiles.into_iter().unique_by(|profile| profile.name.clone()).collect())
     }
 
-    fn report(&self, unit: &mut Unit, profiles: &[Profile]) {
+    /// Tells whether there are errors.
+    fn report(&self, unit: &mut Unit, profiles: &[Profile]) -> bool {
         // Options that are not standard are between the program and its driver.
         let options = match Options::parse_known(&unit.options) {
             Ok((options, _)) => options,
-            Err(error) => return journal::not_checked(format!("source rules: the build options are invalid: {error}")),
+            Err(error) => {
+                journal::not_checked(format!("source rules: the build options are invalid: {error}"));
+                return false;
+            }
         };
         let (source, mut files) = unit.open();
         let name = &journal::name_source(source);
         let request = Request { name, source, options: &options, profiles, allowed: &self.left_out };
-        for judged in clarify_lint::judge(&request, &mut files).findings {
-            journal::finding(judged.finding);
-        }
+        let findings = clarify_lint::judge(&request, &mut files).findings;
+        let has_errors = findings.iter().any(|judged| judged.finding.severity == Severity::Error);
+        findings.into_iter().for_each(|judged| journal::finding(judged.finding));
+        has_errors
     }
 }
 

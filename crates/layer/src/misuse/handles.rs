@@ -1,0 +1,170 @@
+//! Refuses released and foreign handles, which a driver would read through.
+#![allow(unsafe_code)]
+
+use std::slice;
+
+use clarify_api::sys::*;
+use clarify_api::{Error, FromC, List, RawHandle, Result, Text, entry_points};
+use clarify_report::{Rule, journal};
+
+use super::{around_every_call, as_call, errors};
+use crate::calls::{clGetExtensionFunctionAddress, clGetExtensionFunctionAddressForPlatform};
+use crate::objects::{self, Kind, Released, Standing, unseen};
+use crate::{Arguments, Call, CallSite, Parameter, Reply, Report};
+
+pub struct Handles;
+
+entry_points!(around_every_call, Handles);
+
+impl Handles {
+    fn around<A: Arguments>(call: Call<'_, A>) -> Reply<A> {
+        let mut verdict = Ok(());
+        call.parameters(|group| {
+            for (index, parameter) in group.iter().enumerate() {
+                if let Some((kind, code)) = expected(parameter).filter(|_| verdict.is_ok()) {
+                    verdict =
+                        screen(&call, parameter, group[..index].last(), kind).map_err(|why| Error::new(code, why));
+                }
+            }
+        });
+        verdict.inspect_err(|_| errors::note_failure(&*call))?;
+        let reply = call.forward()?;
+        let wanted = as_call(&*call).map(|call: &clGetExtensionFunctionAddress| call.name);
+        let wanted = wanted.or(as_call(&*call).map(|call: &clGetExtensionFunctionAddressForPlatform| call.name));
+        // SAFETY: it is the program's string.
+        if let Some(Text(Some(name))) = wanted.map(|name| unsafe { Text::from_c(name) })
+            && as_call(&reply).is_some_and(|address: &RawHandle| !address.is_null())
+        {
+            unseen::expect_from_extension(&String::from_utf8_lossy(name));
+        }
+        Ok(reply)
+    }
+}
+
+/// What a parameter holds handles of, and the error for one that is not valid.
+#[inline(always)]
+fn expected(parameter: &Parameter<'_>) -> Option<(Kind, cl_int)> {
+    Some(match parameter.c_type {
+        "cl_context" => (Kind::Context, CL_INVALID_CONTEXT),
+        "cl_command_queue" => (Kind::Queue, CL_INVALID_COMMAND_QUEUE),
+        "cl_mem" => (Kind::Memory, CL_INVALID_MEM_OBJECT),
+        "cl_sampler" => (Kind::Sampler, CL_INVALID_SAMPLER),
+        "cl_program" => (Kind::Program, CL_INVALID_PROGRAM),
+        "cl_kernel" => (Kind::Kernel, CL_INVALID_KERNEL),
+        "cl_event" if parameter.name == "wait_list" => (Kind::Event, CL_INVALID_EVENT_WAIT_LIST),
+        "cl_event" => (Kind::Event, CL_INVALID_EVENT),
+        _ => return None,
+    })
+}
+
+/// A list comes after its `count`. Places for results are passed over, and null is the driver's to judge.
+fn screen<A: Arguments>(
+    call: &Call<'_, A>,
+    parameter: &Parameter<'_>,
+    count: Option<&Parameter<'_>>,
+    kind: Kind,
+) -> std::result::Result<(), String> {
+    let single = parameter.get::<RawHandle>();
+    let handles = match (&single, count.and_then(Parameter::get::<cl_uint>).zip(parameter.get::<*const RawHandle>())) {
+        (Some(handle), _) => slice::from_ref(handle),
+        // SAFETY: they are the program's arguments.
+        (None, Some(list)) => unsafe { List::from_c(list) }.items.unwrap_or_default(),
+        (None, None) => &[],
+    };
+    for &handle in handles.iter().filter(|handle| !handle.is_null()) {
+        let used = Use { call: A::NAME, site: call.site, kind, handle };
+        let standing = objects::standing(handle);
+        let Some(fault) = used.fault(&standing) else { continue };
+        if !unseen::may_have_made(kind, &standing) {
+            return Err(used.report(fault, parameter.name));
+        }
+        if matches!(standing, Standing::Released(released) if released.id.kind == kind) {
+            journal::not_checked(
+                "use-after-release: a released handle came back, and an extension may have made it anew",
+            );
+        }
+        // If the driver cannot describe it, it will refuse the call too.
+        let _ = objects::adopt(call.beneath, kind, handle, call.site);
+    }
+    Ok(())
+}
+
+struct Use {
+    call: &'static str,
+    site: CallSite,
+    kind: Kind,
+    handle: RawHandle,
+}
+
+enum Fault {
+    Released(Released),
+    /// With what the handle is instead, if anything.
+    Foreign(Option<String>),
+}
+
+impl Use {
+    fn fault(&self, standing: &Standing) -> Option<Fault> {
+        match standing {
+            Standing::Usable(object) if object.kind() != self.kind => Some(Fault::Foreign(Some(object.to_string()))),
+            // A handle that is only lent gives nothing to release.
+            Standing::Usable(object) if object.references() == 0 && self.call.starts_with("clRelease") => {
+                object.last_release().map(Fault::Released)
+            }
+            Standing::Usable(_) => None,
+            Standing::Released(released) if released.id.kind == self.kind => Some(Fault::Released(*released)),
+            Standing::Released(_) | Standing::Unknown => Some(Fault::Foreign(None)),
+        }
+    }
+
+    #[cold]
+    fn report(&self, fault: Fault, parameter: &str) -> String {
+        let Self { call, site, kind, handle } = *self;
+        let instead = match fault {
+            Fault::Released(released) => {
+                let message = if call.starts_with("clRelease") {
+                    format!("{call} releases {released} once too often")
+                } else {
+                    format!("{call} is given {released}, which the program has released")
+                };
+                after_release(&message, site, released).send();
+                return message;
+            }
+            Fault::Foreign(instead) => instead,
+        };
+        let noun = kind.noun();
+        let message = match &instead {
+            Some(object) => format!("{call} is given {object} as `{parameter}`, which takes a {noun}"),
+            None => format!("{call} is given {handle:p} as `{parameter}`, which is no {noun} of this process"),
+        };
+        // A call that fails leaves its result unset.
+        if instead.is_some() || !errors::has_withheld_a_handle() {
+            let help = "check that the variable is set, and that its object was not released long before";
+            Report::error(Rule::ApiError, &message).at(site, "refused").help(help).send();
+        }
+        message
+    }
+}
+
+pub(super) fn after_release(message: &str, site: CallSite, object: Released) -> Report {
+    let (ended, help) = match object.id.kind {
+        Kind::Svm => ("freed here", "free the allocation after its last use"),
+        _ => ("the last reference was released here", "release it after its last use, or retain it once more"),
+    };
+    Report::error(Rule::UseAfterRelease, message)
+        .at(site, "used here")
+        .at(object.released, ended)
+        .at(object.created, format!("{object} was created here"))
+        .help(help)
+}
+
+/// Refuses an address in an SVM allocation that has been freed.
+pub(super) fn screen_svm<A: Arguments>(call: &Call<'_, A>, address: usize) -> Result<()> {
+    let Some(freed) = objects::freed_svm_at(address) else { return Ok(()) };
+    // Memory from an extension, or on some devices from `malloc`, can stand in for SVM and may have that address now.
+    if unseen::may_have_made(Kind::Svm, &Standing::Released(freed)) {
+        return Ok(());
+    }
+    let message = format!("{} is given an address in {freed}, which the program has freed", A::NAME);
+    after_release(&message, call.site, freed).send();
+    Err(Error::new(CL_INVALID_VALUE, message))
+}

@@ -1,0 +1,195 @@
+//! A kernel's arguments: threads that set them against each other, and objects that are gone by the launch.
+#![allow(unsafe_code)]
+
+use std::sync::Arc;
+
+use clarify_api::sys::*;
+use clarify_api::{Error, FromC, List, Result};
+use clarify_report::Rule;
+use parking_lot::Mutex;
+
+use super::handles::{after_release, screen_svm};
+use crate::calls::*;
+use crate::objects::{self, Argument, Kernel, Kind, Object, Standing, Value, unseen};
+use crate::site::thread_number;
+use crate::{Arguments, Call, CallSite, Check, Reply, Report};
+
+const HELP: &str = "give each thread a kernel of its own (clCreateKernel or clCloneKernel), or hold a lock from the \
+    first clSetKernelArg to the enqueue";
+
+pub struct Kernels;
+
+#[derive(Default)]
+struct Sharing(Mutex<History>);
+
+#[derive(Default)]
+struct History {
+    /// The call that is modifying the kernel now, and its thread.
+    modifying: Option<(CallSite, u32)>,
+    /// The arguments that have been set since the last enqueue.
+    unused: Vec<cl_uint>,
+    /// Values that another thread replaced before any enqueue used them.
+    lost: Vec<(cl_uint, Argument)>,
+    has_refused_argument: bool,
+}
+
+/// Whether a call to set one of its arguments has failed.
+pub(super) fn has_refused_argument(kernel: &Object) -> bool {
+    kernel.state::<Sharing>().0.lock().has_refused_argument
+}
+
+impl Check for Kernels {
+    fn clSetKernelArg(&self, call: Call<'_, clSetKernelArg>) -> Reply<clSetKernelArg> {
+        modify(call, call.kernel, Some(call.index), || screen_value(&call))
+    }
+
+    fn clSetKernelArgSVMPointer(&self, call: Call<'_, clSetKernelArgSVMPointer>) -> Reply<clSetKernelArgSVMPointer> {
+        modify(call, call.kernel, Some(call.index), || screen_svm(&call, call.pointer.addr()))
+    }
+
+    fn clSetKernelExecInfo(&self, call: Call<'_, clSetKernelExecInfo>) -> Reply<clSetKernelExecInfo> {
+        modify(call, call.kernel, None, || Ok(()))
+    }
+
+    fn clEnqueueNDRangeKernel(&self, call: Call<'_, clEnqueueNDRangeKernel>) -> Reply<clEnqueueNDRangeKernel> {
+        launch(call.kernel, call.site).and_then(|()| call.forward())
+    }
+
+    fn clEnqueueTask(&self, call: Call<'_, clEnqueueTask>) -> Reply<clEnqueueTask> {
+        launch(call.kernel, call.site).and_then(|()| call.forward())
+    }
+}
+
+fn modify<A: Arguments<Value = ()>>(
+    call: Call<'_, A>,
+    handle: cl_kernel,
+    index: Option<cl_uint>,
+    screen: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    let object = objects::find(handle);
+    let Some((object, kernel)) = object.as_ref().and_then(|object| Some((object, object.kernel()?))) else {
+        return call.forward();
+    };
+    let (history, thread) = (&object.state::<Sharing>().0, thread_number());
+    let rival = history.lock().modifying.replace((call.site, thread));
+    let foreign = index.and_then(|index| {
+        kernel.lock_arguments().get(index as usize)?.as_ref().filter(|before| before.thread != thread).cloned()
+    });
+    let reply = screen().and_then(|()| call.forward());
+    let mut history = history.lock();
+    history.modifying = None;
+    match index {
+        Some(index) if reply.is_ok() && rival.is_none() => history.set(index, thread, foreign),
+        Some(_) => history.has_refused_argument |= reply.is_err(),
+        None => {}
+    }
+    drop(history);
+    if let Some((site, other)) = rival {
+        Report::error(Rule::KernelArgRace, format!("threads {other} and {thread} modify {object} at the same time"))
+            .at(call.site, format!("thread {thread} calls {}", A::NAME))
+            .at(site, format!("while thread {other} is in this call"))
+            .kernel(&kernel.name)
+            .help(HELP)
+            .send();
+    }
+    reply
+}
+
+impl History {
+    /// `foreign` is the value that was there, if another thread had set it.
+    fn set(&mut self, index: cl_uint, thread: u32, foreign: Option<Argument>) {
+        self.lost.retain(|(lost_index, lost)| (*lost_index, lost.thread) != (index, thread));
+        if self.unused.contains(&index) {
+            self.lost.extend(foreign.map(|lost| (index, lost)));
+        } else {
+            self.unused.push(index);
+        }
+    }
+
+    /// Gives the first value that this thread set and the launch does not have, with the one that it has.
+    fn launch(&mut self, kernel: &Kernel, thread: u32) -> Option<(cl_uint, Argument, Argument)> {
+        self.unused.clear();
+        let own: Vec<_> = self.lost.extract_if(.., |(_, lost)| lost.thread == thread).collect();
+        own.into_iter().find_map(|(index, lost)| {
+            let current = kernel.lock_arguments()[index as usize].clone()?;
+            (current.value != lost.value).then_some((index, lost, current))
+        })
+    }
+}
+
+fn launch(handle: cl_kernel, site: CallSite) -> Result<()> {
+    let Some(object) = objects::find(handle) else { return Ok(()) };
+    let Some(kernel) = object.kernel() else { return Ok(()) };
+    let thread = thread_number();
+    let replaced = object.state::<Sharing>().0.lock().launch(kernel, thread);
+    if let Some((index, lost, current)) = replaced {
+        let other = current.thread;
+        let message = format!("thread {thread} enqueues {object} after thread {other} replaced its argument {index}");
+        Report::warning(Rule::KernelArgRace, message)
+            .at(site, format!("runs with the value of thread {other}"))
+            .at(lost.site, format!("thread {thread} set the argument here"))
+            .at(current.site, format!("thread {other} replaced it here, before any enqueue had used it"))
+            .kernel(&kernel.name)
+            .help(HELP)
+            .send();
+    }
+    screen_arguments(&object, kernel, site)
+}
+
+fn screen_arguments(object: &Object, kernel: &Kernel, site: CallSite) -> Result<()> {
+    let stale = kernel.lock_arguments().iter().enumerate().find_map(|(index, argument)| {
+        let Argument { value, site, .. } = argument.as_ref()?;
+        // A new allocation at the same address makes the pointer good again.
+        let is_renewed = || matches!(value, Value::Svm { address, .. } if objects::svm_at(*address).is_some());
+        let gone = value.object().filter(|object| object.released().is_some() && !is_renewed())?;
+        Some((index, *site, Arc::clone(gone)))
+    });
+    let Some((index, set, Some(gone))) = stale.map(|(index, set, gone)| (index, set, gone.last_release())) else {
+        return Ok(());
+    };
+    let message = format!("{object} is enqueued with {gone} as argument {index}, which the program has released");
+    after_release(&message, site, gone)
+        .at(set, "the argument was set here")
+        .kernel(&kernel.name)
+        .note("a kernel does not keep its arguments alive; only an enqueued command does")
+        .send();
+    Err(Error::new(CL_INVALID_KERNEL_ARGS, message))
+}
+
+/// Refuses the handle of a released object as an argument's value.
+fn screen_value(call: &Call<'_, clSetKernelArg>) -> Result<()> {
+    // SAFETY: they are the program's arguments.
+    let bytes: List<'_, u8> = unsafe { List::from_c((call.size, call.value)) };
+    let Some(handle) = bytes.items.and_then(Value::handle_in) else { return Ok(()) };
+    let standing = objects::standing(handle);
+    let (kind, code) = match &standing {
+        Standing::Released(gone) if gone.id.kind == Kind::Sampler => (Kind::Sampler, CL_INVALID_SAMPLER),
+        _ => (Kind::Memory, CL_INVALID_MEM_OBJECT),
+    };
+    match standing {
+        Standing::Usable(_) => Ok(()),
+        _ if handle.is_null() => Ok(()),
+        _ if unseen::may_have_made(kind, &standing) => {
+            if takes_memory(call) == Some(true) {
+                // If the driver cannot describe it, it will refuse the call too.
+                let _ = objects::adopt(call.beneath, kind, handle, call.site);
+            }
+            Ok(())
+        }
+        Standing::Released(gone)
+            if gone.id.kind == kind && (kind == Kind::Sampler || takes_memory(call) != Some(false)) =>
+        {
+            let message = format!("argument {} is set to {gone}, which the program has released", call.index);
+            after_release(&message, call.site, gone).send();
+            Err(Error::new(code, message))
+        }
+        Standing::Released(_) | Standing::Unknown => Ok(()),
+    }
+}
+
+/// Whether the parameter is a pointer or an image and not a number that looks like a handle, if the driver tells.
+fn takes_memory(call: &Call<'_, clSetKernelArg>) -> Option<bool> {
+    let (kernel, index, name) = (call.kernel, call.index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
+    let space = call.beneath.query(|room, answer, size| clGetKernelArgInfo { kernel, index, name, room, answer, size });
+    Some(space.ok()?.value::<cl_kernel_arg_address_qualifier>().ok()? != CL_KERNEL_ARG_ADDRESS_PRIVATE)
+}

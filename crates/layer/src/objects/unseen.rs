@@ -1,0 +1,47 @@
+//! Which kinds of object the program may have that the table does not.
+//!
+//! An extension's functions are called through their addresses, so the layer does not see what they make. But it sees
+//! the program ask for them, and their names say what they can make.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::{Kind, Standing};
+
+/// Objects of these kinds can come into being unseen, also under the handle of a released one.
+static MADE: [AtomicBool; Kind::COUNT] = [const { AtomicBool::new(false) }; Kind::COUNT];
+/// For these kinds, a handle that the table lacks may be good.
+static MISSING: [AtomicBool; Kind::COUNT] = [const { AtomicBool::new(false) }; Kind::COUNT];
+
+pub fn expect_from_extension(function: &str) {
+    let has = |words: &[&str]| words.iter().any(|word| function.contains(word));
+    let kinds: &[Kind] = match () {
+        () if has(&["Enqueue"]) => &[Kind::Event],
+        () if has(&["Alloc"]) => &[Kind::Svm],
+        () if !has(&["Create", "Import", "Clone"]) || has(&["CommandBuffer", "Semaphore", "SubDevices"]) => &[],
+        () if has(&["Event"]) => &[Kind::Event],
+        () if has(&["Queue"]) => &[Kind::Queue],
+        () if has(&["Program"]) => &[Kind::Program],
+        () if has(&["Buffer", "Image", "Mem", "Pipe", "Texture", "Surface", "From"]) => &[Kind::Memory],
+        () => &[Kind::Context, Kind::Queue, Kind::Memory, Kind::Sampler, Kind::Program, Kind::Kernel, Kind::Event],
+    };
+    kinds.iter().copied().for_each(expect_made);
+}
+
+pub fn expect_made(kind: Kind) {
+    MADE[kind as usize].store(true, Ordering::Relaxed);
+}
+
+pub(super) fn expect_missing(kind: Kind) {
+    MISSING[kind as usize].store(true, Ordering::Relaxed);
+}
+
+/// Whether a handle that the table does not accept as this kind may be good all the same.
+pub fn may_have_made(kind: Kind, standing: &Standing) -> bool {
+    let is_set = |flags: &[AtomicBool; Kind::COUNT]| flags[kind as usize].load(Ordering::Relaxed);
+    match standing {
+        Standing::Usable(object) if object.references() > 0 && !object.is_adopted() => false,
+        Standing::Released(released) if released.id.kind == kind => is_set(&MADE),
+        Standing::Usable(object) if object.kind() == kind => is_set(&MADE),
+        _ => is_set(&MADE) || is_set(&MISSING),
+    }
+}

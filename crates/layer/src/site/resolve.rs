@@ -1,0 +1,126 @@
+//! Picks the frame of a stack that its user would call their own, and finds its source line.
+
+use std::path::{Path, PathBuf};
+use std::{fs, ptr};
+
+use clarify_api::on_large_stack;
+use clarify_report::Location;
+use itertools::Itertools;
+
+use super::library::Library;
+use super::{Stack, python};
+
+/// Parts of the paths of headers and packages that wrap calls for the program.
+const WRAPPER_PATHS: &[&str] = &[
+    "/usr/include/",
+    "/include/c++/",
+    "/CL/cl",
+    "/opencl.hpp",
+    "/cl2.hpp",
+    "/cl.hpp",
+    "/boost/compute/",
+    "/.cargo/registry/",
+    "/rustc/",
+];
+/// The starts of the names of their functions.
+const WRAPPER_NAMES: &[&str] = &["cl::", "boost::compute::", "std::", "cl3::", "opencl3::", "ocl::", "ocl_core::"];
+
+pub struct Resolved {
+    pub location: Location,
+    /// The next place of the program's own, since the call may be in a helper that many places share.
+    pub caller: Option<String>,
+    pub libraries: Vec<String>,
+}
+
+/// One call in a stack. Inlining gives an address several.
+struct Frame {
+    library: Library,
+    address: usize,
+    function: Option<String>,
+    line: Option<(PathBuf, u32, u32)>,
+}
+
+impl Resolved {
+    pub fn new(stack: &Stack) -> Self {
+        let frames = on_large_stack(|| stack.returns.iter().flat_map(|&address| Frame::all_at(address)).collect());
+        let mut frames: Vec<Frame> = frames.unwrap_or_default();
+        let is_native = |frame: &Frame| stack.python.is_none() || !python::is_in(&frame.library);
+        let native = frames.iter().take_while(|frame| is_native(frame) && !frame.is_c_library()).count();
+        frames.truncate(native.max(1));
+
+        let mut own = frames.iter().enumerate().filter(|(_, frame)| !frame.is_wrapper()).peekable();
+        let innermost = own.peek().map(|&(_, frame)| frame).or(frames.first());
+        let mut lines = own.filter(|(_, frame)| is_native(frame)).filter_map(|(index, frame)| {
+            // Python's line is of more use than one of an extension whose source is not at hand.
+            frame.line.as_ref().filter(|(file, ..)| stack.python.is_none() || file.exists()).map(|line| (index, line))
+        });
+        let (depth, location) = match (lines.next(), stack.python) {
+            (Some((index, (file, line, column))), _) => (index + 1, source_location(file, *line, *column)),
+            (None, Some(line)) => (frames.len(), source_location(&line.file(), line.number, 0)),
+            (None, None) => (frames.len(), Location { file: describe(innermost), ..Location::default() }),
+        };
+        let name = |file: &Path| file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let caller = lines.next().map(|(_, (file, line, _))| format!("{}:{line}", name(file)));
+        Self {
+            location,
+            caller,
+            libraries: frames[..depth].iter().map(|frame| frame.library.name()).unique().collect(),
+        }
+    }
+}
+
+impl Frame {
+    fn all_at(address: usize) -> Vec<Self> {
+        let Some(library) = Library::at(address) else { return Vec::new() };
+        // A return address is just after its call.
+        let frame = |function, line| Self { library: library.clone(), address: address - 1, function, line };
+        let mut frames = Vec::new();
+        backtrace::resolve(ptr::without_provenance_mut(address), |symbol| {
+            let place = symbol.filename().zip(symbol.lineno());
+            let line = place.map(|(file, line)| (file.to_owned(), line, symbol.colno().unwrap_or(0)));
+            frames.push(frame(symbol.name().map(|name| format!("{name:#}")), line));
+        });
+        if frames.is_empty() { vec![frame(None, None)] } else { frames }
+    }
+
+    fn is_c_library(&self) -> bool {
+        ["libc.so", "libpthread.so", "ld-linux"].iter().any(|name| self.library.name().starts_with(name))
+    }
+
+    fn is_wrapper(&self) -> bool {
+        let file = self.line.as_ref().map(|(file, ..)| file.to_string_lossy()).unwrap_or_default();
+        // The name of a template's instance starts with the type that it returns.
+        let name = self.function.as_deref().and_then(|name| name.split(['<', '(']).next()?.rsplit(' ').next());
+        WRAPPER_PATHS.iter().any(|path| file.contains(path))
+            || WRAPPER_NAMES.iter().any(|start| name.is_some_and(|name| name.starts_with(start)))
+    }
+}
+
+/// A place without debug information, in the terms that `addr2line` takes.
+fn describe(frame: Option<&Frame>) -> String {
+    let Some(Frame { library, address, function, .. }) = frame else { return "<unknown>".into() };
+    let function = function.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+    format!("{}+{:#x}{function}", library.name(), address - library.base)
+}
+
+/// Marks the word at the column, or failing that the whole line. Compilers count columns in bytes.
+fn source_location(file: &Path, line: u32, column: u32) -> Location {
+    let source = if file.is_file() { fs::read(file).unwrap_or_default() } else { Vec::new() };
+    let bytes = source.split(|&byte| byte == b'\n').nth((line as usize).wrapping_sub(1)).unwrap_or_default();
+    let bytes = bytes.trim_ascii_end();
+    let word = column.checked_sub(1).and_then(|start| {
+        let is_in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
+        let length = bytes.get(start as usize..)?.iter().take_while(is_in_word).count();
+        (length > 0).then_some(start as usize..start as usize + length)
+    });
+    let marked = word.unwrap_or(bytes.len() - bytes.trim_ascii_start().len()..bytes.len());
+    let characters = |bytes| String::from_utf8_lossy(bytes).chars().count() as u32;
+    Location {
+        file: file.to_string_lossy().into_owned(),
+        line,
+        column: if bytes.is_empty() { column } else { characters(&bytes[..marked.start]) + 1 },
+        length: characters(&bytes[marked]),
+        text: String::from_utf8_lossy(bytes).into_owned(),
+        label: String::new(),
+    }
+}
