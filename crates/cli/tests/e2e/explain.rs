@@ -23,6 +23,8 @@ differently elsewhere. For the other rules, an error means that the program did 
 fault is likely but may be harmless.
 
 The examples are tested. Those that run do so as 64 work-items in groups of 16, with buffers that hold the integers 0 to 63.
+Those in C are given a `context` and its `device`, the in-order `queue` and `other_queue`, such a `buffer` of `size` bytes,
+a `kernel` that adds 1 to its `items` elements, and the host's array `data`.
 
 | Rule | Meaning |
 |---|---|
@@ -74,11 +76,21 @@ fn bad_examples_break_their_rule_and_good_ones_none() {
             assert_eq!(judged(&page, "Good"), [], "{file:?}");
             continue;
         }
-        let run = |heading| Checked::run(|run| run.env("KERNEL", example(&page, heading)).arg(&host).arg("good"));
+        let run = |heading| match page.contains("## Bad\n\n```c\n") {
+            true => run_on_host(example(&page, heading)),
+            false => Checked::run(|run| run.env("KERNEL", example(&page, heading)).arg(&host).arg("good")),
+        };
         let (bad, good) = (run("Bad"), run("Good"));
         assert_eq!(bad.verdict(), (i32::from(page.contains("Severity: error")), vec![stem(&file)]), "{bad:#?}");
         assert_eq!(good.verdict(), (0, vec![]), "{file:?}: {good:#?}");
     }
+}
+
+fn run_on_host(statements: &str) -> Checked {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("example.inc"), statements).unwrap();
+    let program = Program::build_with("programs/host-example.c", &["-g", "-I", folder.path().to_str().unwrap()]);
+    Checked::run(|run| run.arg(&program).arg("good"))
 }
 
 /// The findings in a source rule's example, for the profile and options that its page names.
@@ -96,6 +108,6 @@ fn judged(page: &str, heading: &str) -> Vec<(Rule, Severity)> {
 }
 
 fn example<'a>(page: &'a str, heading: &str) -> &'a str {
-    let (_, rest) = page.split_once(&format!("## {heading}\n\n```opencl\n")).expect("an example under the heading");
-    rest.split_once("```").unwrap().0
+    let (_, rest) = page.split_once(&format!("## {heading}\n\n```")).expect("an example under the heading");
+    rest.split_once('\n').unwrap().1.split_once("```").unwrap().0
 }

@@ -108,11 +108,16 @@ pub struct Program {
 
 impl Program {
     pub fn build(source: impl AsRef<Path>) -> Self {
+        Self::build_with(source, &["-g"])
+    }
+
+    /// As [`Program::build`], with the compiler's flags.
+    pub fn build_with(source: impl AsRef<Path>, flags: &[&str]) -> Self {
         let source = in_package("tests").join(source);
         let folder = TempDir::new().unwrap();
         let path = folder.path().join(stem(&source));
         let libraries = ["-Wl,--as-needed", "-lOpenCL", "-pthread", "-ldl"];
-        let done = Command::new("cc").arg("-o").args([&path, &source]).args(libraries).finish();
+        let done = Command::new("cc").arg("-o").args([&path, &source]).args(flags).args(libraries).finish();
         assert_eq!(done.status, 0, "{}", done.stderr);
         Self { path, _folder: folder }
     }

@@ -1,0 +1,35 @@
+// Runs the example of a host rule, which is in the file example.inc, with what docs/rules.md says that it is given.
+#define kernel make_kernel
+#define buffer make_buffer
+#define queue make_queue
+#define event make_event
+#include "../cases/run/case.h"
+#undef kernel
+#undef buffer
+#undef queue
+#undef event
+#include <CL/cl_gl.h>
+#include <pthread.h>
+
+static cl_context context;
+static cl_device_id device;
+static cl_command_queue queue, other_queue;
+static cl_mem buffer;
+static cl_kernel kernel;
+static int data[N];
+static size_t size = sizeof data, items = N;
+
+static void example(void) {
+#include "example.inc"
+}
+
+int main(int argc, char **argv) {
+    start(argc, argv);
+    context = ctx, device = dev;
+    queue = make_queue(0), other_queue = make_queue(0);
+    buffer = make_buffer(CL_MEM_READ_WRITE, N, ramp);
+    kernel = make_kernel("kernel void increment(global int *a) { a[get_global_id(0)] += 1; }", "increment");
+    ARG(kernel, 0, buffer);
+    example();
+    return done();
+}
