@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use clarify_guard::{KERNEL_CHECKS, Objects, Subject, Tracking, Wanted};
+use clarify_guard::{Instrumented, KERNEL_CHECKS, Launch, Objects, RaceWatch, Subject, Tracking, Wanted};
 use clarify_ir::analysis::CallGraph;
 use clarify_ir::opt::{self, Stage};
 use clarify_ir::{Builtin, FuncRef, Function, Kernel, Linkage, Loc, Module, Op, ParamKind, Query, Space};
@@ -41,9 +41,8 @@ pub struct Specialisation {
     pub modes: SmallVec<[u32; 4]>,
     /// Every pointer argument is a multiple of this.
     pub pointer_align: u32,
-    /// These two are as in [`clarify_guard::Facts`].
-    pub aliased: bool,
-    pub single_row: bool,
+    /// As in [`clarify_guard::Facts`].
+    pub aliases: Vec<(u32, u32)>,
     pub footprint: bool,
 }
 
@@ -55,6 +54,7 @@ pub struct Variant {
     /// If unwritten values are followed, the second half are the shadows of the first.
     pub objects: Vec<KnownObject>,
     pub tracking: Tracking,
+    pub watch: Option<RaceWatch>,
     /// For each buffer that the code loads from: its argument, and whether the code expects unwritten bytes in it.
     pub expects_unwritten: Vec<(usize, bool)>,
     pub sites: Vec<Site>,
@@ -111,6 +111,7 @@ pub fn specialise(
     linked: &Arc<Linked>,
     fixed: &Specialisation,
     unwritten: &[bool],
+    launch: Launch,
     settings: Settings,
 ) -> Result<Variant, LaunchError> {
     let dump = Dump::new(&linked.kernel);
@@ -122,8 +123,9 @@ pub fn specialise(
 
     let objects = Objects::used_by(&module, &functions, &facts);
     let subject = Subject { functions: &functions, objects: &objects, facts: &facts };
-    let wanted = Wanted { checks: settings.checks, proofs: settings.proofs, footprint: fixed.footprint };
-    let tracking = clarify_guard::instrument(&mut module, subject, wanted);
+    let wanted =
+        Wanted { checks: settings.checks, proofs: settings.proofs, footprint: fixed.footprint, launch: Some(launch) };
+    let Instrumented { tracking, watch } = clarify_guard::instrument(&mut module, subject, wanted);
     let mut private = PrivateLayout::new();
     if settings.checks.intersects(KERNEL_CHECKS) {
         private.bind(&mut module, &objects);
@@ -162,6 +164,7 @@ pub fn specialise(
         expects_unwritten: loaded.collect(),
         objects: known,
         tracking,
+        watch,
         sites: generated.sites,
         scratch_rows: generated.rows as u64,
         frame_bytes: frame.bytes,

@@ -15,8 +15,7 @@ pub fn add(module: &mut Module, linked: &Linked, fixed: &Specialisation, unwritt
     let mut facts = Facts {
         local_size: fixed.arrangement.size.unwrap_or([MAX_GROUP_SIZE; 3]),
         pointers: Vec::new(),
-        aliased: fixed.aliased,
-        single_row: fixed.single_row,
+        aliases: fixed.aliases.clone(),
     };
     let mut function = Function::new("entry$", Linkage::Internal, &[], &[]);
     let entry = function.entry;

@@ -4,6 +4,7 @@
 //! checks, turns the code of one work-item into that of a `gang`, writes it as text (`codegen`) and gives that to
 //! `llvm`. Then `run` shares the work-groups among threads and gathers what they found.
 
+mod arguments;
 mod codegen;
 mod compile;
 mod dump;

@@ -4,12 +4,14 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
 use clarify_front::Limits;
+use clarify_guard::{Geometry, RaceWatch};
 use clarify_ir::analysis::CallGraph;
 use clarify_ir::{Kernel, Linkage, Loc, Module, Space, source_name};
 use clarify_report::Checks;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::arguments::{aliases, argument_at};
 use crate::compile::{self, Linked, Specialisation, Variant};
 use crate::memory_map::OBJECT_ALIGN;
 use crate::partition::Partition;
@@ -19,6 +21,8 @@ use crate::{Argument, Buffer, LaunchError, Outcome, Range, Settings, is_gang_wid
 
 /// A kernel is compiled for this many exact local sizes. After that, one more variant serves many.
 const MOST_EXACT_SIZES: usize = 3;
+/// For fewer work-items than this, code with needless checks is cheaper than compiling again.
+const WORTH_FEWER_CHECKS: u64 = 1 << 14;
 /// LLVM recurses over the code, and the program's own threads may have little stack.
 const COMPILER_STACK: usize = 256 << 20;
 
@@ -35,7 +39,8 @@ pub struct Program {
     compiled: Vec<Compiled>,
 }
 
-/// They differ in which buffers they expect to have unwritten bytes. A failure is kept, so as not to be repeated.
+/// They differ in which buffers they expect to have unwritten bytes, and in which accesses they watch for races.
+/// A failure is kept, so as not to be repeated.
 type Variants = Result<Vec<Arc<Variant>>, LaunchError>;
 
 #[derive(Default)]
@@ -113,10 +118,14 @@ impl Program {
         let direct = &arguments[..linked.kernel.params.len()];
         let mut fixed = specialisation(&partition, direct, footprint);
         if self.settings.checks.contains(Checks::RACES) {
-            fixed.aliased = any_overlap(direct);
-            fixed.single_row = range.global[1..] == [1, 1] && range.offset[0] + range.global[0] <= 1 << 31;
+            fixed.aliases = aliases(direct);
         }
-        let variant = self.variant(compiled, linked, &mut fixed, direct)?;
+        let aliases = fixed.aliases.clone();
+        let argument = |offset, ty| argument_at(linked, direct, &aliases, offset, ty);
+        let Range { dimensions, offset, global, .. } = *range;
+        let geometry = Geometry { dimensions, offset, global, local: partition.size };
+        let facts = clarify_guard::Launch { geometry, argument: &argument };
+        let variant = self.variant(compiled, linked, &mut fixed, direct, facts)?;
         partition.arrangement = fixed.arrangement;
         let launch = Launch { variant: &variant, range, partition, arguments };
         // SAFETY: as the caller promises.
@@ -129,6 +138,7 @@ impl Program {
         linked: &Arc<Linked>,
         fixed: &mut Specialisation,
         arguments: &[Argument],
+        launch: clarify_guard::Launch,
     ) -> Result<Arc<Variant>, LaunchError> {
         let mut variants = compiled.variants.lock();
         if !variants.contains_key(fixed) {
@@ -138,32 +148,24 @@ impl Program {
         let entry = variants.entry(fixed.clone()).or_insert(Ok(Vec::new()));
         let made = entry.as_mut().map_err(|error| error.clone())?;
         let is_unwritten = |index: usize| matches!(arguments[index], Argument::Buffer(Buffer { shadow: Some(_), .. }));
+        let is_small = launch.geometry.global.into_iter().fold(1, u64::saturating_mul) < WORTH_FEWER_CHECKS;
+        let watches_enough = |watch: &RaceWatch| watch.excess(launch).is_some_and(|excess| excess == 0 || is_small);
         let suits = |variant: &&Arc<Variant>| {
             variant.expects_unwritten.iter().all(|&(i, expected)| is_unwritten(i) == expected)
+                && variant.watch.as_ref().is_none_or(watches_enough)
         };
         if let Some(variant) = made.iter().find(suits) {
             return Ok(variant.clone());
         }
         let unwritten: Vec<bool> = (0..arguments.len()).map(is_unwritten).collect();
         let variant =
-            on_compiler_thread(|| compile::specialise(linked, fixed, &unwritten, self.settings).map(Arc::new));
+            on_compiler_thread(|| compile::specialise(linked, fixed, &unwritten, launch, self.settings).map(Arc::new));
         match &variant {
             Ok(variant) => made.push(variant.clone()),
             Err(error) => *entry = Err(error.clone()),
         }
         variant
     }
-}
-
-fn any_overlap(arguments: &[Argument]) -> bool {
-    let buffers = arguments.iter().filter_map(|argument| match argument {
-        Argument::Buffer(buffer) => Some(buffer.address as u64..buffer.address as u64 + buffer.size),
-        _ => None,
-    });
-    buffers
-        .clone()
-        .enumerate()
-        .any(|(index, a)| buffers.clone().take(index).any(|b| a.start < b.end && b.start < a.end))
 }
 
 fn specialisation(partition: &Partition, arguments: &[Argument], footprint: bool) -> Specialisation {
@@ -179,7 +181,7 @@ fn specialisation(partition: &Partition, arguments: &[Argument], footprint: bool
     }
     let pointer_align = [OBJECT_ALIGN, 16].into_iter().find(|&align| address_bits.is_multiple_of(align)).unwrap_or(1);
     let (arrangement, pointer_align) = (partition.arrangement, pointer_align as u32);
-    Specialisation { arrangement, modes, pointer_align, aliased: false, single_row: false, footprint }
+    Specialisation { arrangement, modes, pointer_align, aliases: Vec::new(), footprint }
 }
 
 fn on_compiler_thread<T: Send>(work: impl FnOnce() -> Result<T, LaunchError> + Send) -> Result<T, LaunchError> {

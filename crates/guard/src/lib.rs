@@ -8,6 +8,7 @@ mod barriers;
 mod bounds;
 mod division;
 mod footprint;
+mod launch;
 mod objects;
 mod origin;
 mod pointees;
@@ -17,15 +18,19 @@ mod rewrite;
 pub mod shadow;
 mod uninit;
 
+use std::sync::Arc;
+
 use clarify_ir::opt::{self, Stage};
 use clarify_ir::{FuncRef, Function, Module, Op, Space, Type, Value, ValueDef};
 use clarify_report::Checks;
 
 pub use alignment::Alignments;
+pub use launch::{Geometry, Launch};
 pub use objects::{Object, Objects};
 pub use uninit::{Origin, Tracking};
 
 use pointees::Pointees;
+use races::{Contested, Rivalries};
 
 /// The groups of checks that are compiled into kernels.
 pub const KERNEL_CHECKS: Checks = Checks::BOUNDS.union(Checks::RACES).union(Checks::UNINIT);
@@ -37,10 +42,14 @@ pub struct Facts {
     pub local_size: [u64; 3],
     /// The root's values that hold the kernel's pointer arguments.
     pub pointers: Vec<PointerArgument>,
-    /// Two arguments may share memory.
-    pub aliased: bool,
-    /// The first global id tells all work-items apart, and fits an `int`.
-    pub single_row: bool,
+    /// For the arguments that share memory: each but one of them, with that one.
+    pub aliases: Vec<(u32, u32)>,
+}
+
+impl Facts {
+    fn first_sharing(&self, argument: u32) -> u32 {
+        self.aliases.iter().find(|alias| alias.0 == argument).map_or(argument, |alias| alias.1)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -54,12 +63,35 @@ pub struct PointerArgument {
     pub unwritten: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Wanted {
+#[derive(Clone, Copy)]
+pub struct Wanted<'a> {
     pub checks: Checks,
     /// Leave out the checks that cannot fail. The findings are the same either way.
     pub proofs: bool,
     pub footprint: bool,
+    /// The launch that the code is made for. Races are looked for only if there is one.
+    pub launch: Option<Launch<'a>>,
+}
+
+#[derive(Default)]
+pub struct Instrumented {
+    pub tracking: Tracking,
+    pub watch: Option<RaceWatch>,
+}
+
+/// Which accesses the code tells the race detector of.
+pub struct RaceWatch {
+    rivalries: Rivalries,
+    watched: Arc<Contested>,
+}
+
+impl RaceWatch {
+    /// How many of them a launch does not need, or `None` if it needs others.
+    pub fn excess(&self, launch: Launch) -> Option<usize> {
+        let needed = self.rivalries.contested(launch);
+        (Arc::ptr_eq(&needed, &self.watched) || needed.is_subset(&self.watched))
+            .then(|| self.watched.len() - needed.len())
+    }
 }
 
 /// A kernel and what is known of it. `functions` are all that it reaches: callees first, and so the root last.
@@ -76,16 +108,18 @@ impl Subject<'_> {
     }
 }
 
-pub fn instrument(module: &mut Module, subject: Subject, wanted: Wanted) -> Tracking {
-    let mut tracking = Tracking::default();
+pub fn instrument(module: &mut Module, subject: Subject, wanted: Wanted) -> Instrumented {
+    let Instrumented { mut tracking, mut watch } = Instrumented::default();
     if wanted.checks.intersects(KERNEL_CHECKS) {
         origin::guard_accesses(module, subject);
         for &id in subject.functions {
             opt::simplify(&mut module.functions[id], &module.globals, Stage::Faithful);
         }
         let pointees = Pointees::new(module, subject);
-        let contested =
-            wanted.checks.contains(Checks::RACES).then(|| races::contested(module, subject, &pointees, wanted.proofs));
+        watch = wanted.launch.filter(|_| wanted.checks.contains(Checks::RACES)).map(|launch| {
+            let rivalries = Rivalries::new(module, subject, &pointees, wanted.proofs);
+            RaceWatch { watched: rivalries.contested(launch), rivalries }
+        });
         if wanted.checks.contains(Checks::UNINIT) {
             tracking = uninit::plan(module, subject, &pointees, wanted.proofs);
         }
@@ -93,8 +127,8 @@ pub fn instrument(module: &mut Module, subject: Subject, wanted: Wanted) -> Trac
         if wanted.checks.contains(Checks::UNINIT) {
             uninit::instrument(module, subject, &pointees, &tracking, &guards);
         }
-        if let Some(contested) = contested {
-            races::observe(module, subject, &contested, &guards);
+        if let Some(watch) = &watch {
+            races::observe(module, subject, &watch.watched, &guards);
             barriers::sign(&mut module.functions[subject.root()]);
         }
     }
@@ -109,7 +143,7 @@ pub fn instrument(module: &mut Module, subject: Subject, wanted: Wanted) -> Trac
         }
         zero_unwritten(function);
     }
-    tracking
+    Instrumented { tracking, watch }
 }
 
 /// The built-in library comes with checks of its own.

@@ -29,6 +29,26 @@ impl Interval {
         Interval::new(-half, half - 1)
     }
 
+    /// The values of a type, read with or without a sign.
+    pub fn of_reading(ty: Type, signed: bool) -> Interval {
+        if signed { Interval::of_type(ty) } else { Interval::new(0, ty.ones().into()) }
+    }
+
+    pub fn negated(self) -> Interval {
+        Interval::new(-self.high, -self.low)
+    }
+
+    /// The numbers that lie in it when multiplied by the factor. It may hold none.
+    pub fn divided(self, factor: i128) -> Interval {
+        let Interval { low, high } = if factor < 0 { self.negated() } else { self };
+        Interval::new(-(-low).div_euclid(factor.abs()), high.div_euclid(factor.abs()))
+    }
+
+    /// The part that lies in the other, if there is any.
+    pub fn within(self, other: Interval) -> Option<Interval> {
+        Some(Interval::new(self.low.max(other.low), self.high.min(other.high))).filter(|part| part.low <= part.high)
+    }
+
     pub fn plus(self, other: Interval) -> Interval {
         Interval::new(self.low + other.low, self.high + other.high)
     }
@@ -38,7 +58,7 @@ impl Interval {
         corners.into_iter().map(Interval::exactly).fold(Interval::exactly(corners[0]), Interval::union)
     }
 
-    fn union(self, other: Interval) -> Interval {
+    pub fn union(self, other: Interval) -> Interval {
         Interval::new(self.low.min(other.low), self.high.max(other.high))
     }
 
@@ -87,12 +107,12 @@ impl Ranges {
     }
 }
 
-fn binary(op: BinaryOp, a: Interval, b: Interval, ty: Type) -> Option<Interval> {
+pub fn binary(op: BinaryOp, a: Interval, b: Interval, ty: Type) -> Option<Interval> {
     let (unsigned_a, unsigned_b) = (a.unsigned(ty), b.unsigned(ty));
     let count = (b.low == b.high).then(|| b.low.rem_euclid(ty.bits().into()));
     Some(match op {
         BinaryOp::Add => a.plus(b),
-        BinaryOp::Sub => a.plus(Interval::new(-b.high, -b.low)),
+        BinaryOp::Sub => a.plus(b.negated()),
         BinaryOp::Mul => a.times(b),
         BinaryOp::Shl => a.times(Interval::exactly(1 << count?)),
         BinaryOp::ShrS => Interval::new(a.low >> count?, a.high >> count?),

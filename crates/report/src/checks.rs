@@ -18,7 +18,7 @@ bitflags::bitflags! {
 
 impl Checks {
     /// The groups that the driver performs. The others can be asked for, in vain.
-    pub const PERFORMED: Self = Self::SOURCE.union(Self::HOST).union(Self::BOUNDS);
+    pub const PERFORMED: Self = Self::all();
 
     /// The name of each group, as `--checks` spells it.
     fn names(self) -> impl Iterator<Item = String> {

@@ -39,6 +39,14 @@ pub fn value<T: Pod>(value: T) -> Arg {
     Arg::Plain(Argument::Bytes(bytemuck::bytes_of(&value).to_vec()))
 }
 
+/// `SEEDS=FIRST..END` tries others than the usual.
+pub fn seeds(usual: std::ops::Range<u64>) -> std::ops::Range<u64> {
+    std::env::var("SEEDS").map_or(usual, |seeds| {
+        let (first, end) = seeds.split_once("..").expect("SEEDS is FIRST..END");
+        first.parse().unwrap()..end.parse().unwrap()
+    })
+}
+
 #[derive(Debug, PartialEq)]
 pub struct Run {
     memories: Vec<Vec<u8>>,
@@ -93,6 +101,11 @@ impl Kernel {
     /// For the memory of the first argument, as offsets.
     pub fn footprint(&self, global: u64, args: &[Arg]) -> Footprint {
         launch_noting(&self.unchecked, &[global], &[], args, true).1
+    }
+
+    /// The rules that are broken: one work-item at a time without proofs, and at full width with them.
+    pub fn rules(&self, global: &[u64], local: &[u64], args: &[Arg]) -> [std::collections::BTreeSet<Rule>; 2] {
+        self.checked.each_ref().map(|program| launch(program, global, local, args).rules())
     }
 
     /// Only with checks, which make a faulty kernel safe to run.

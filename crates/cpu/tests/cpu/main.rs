@@ -11,6 +11,7 @@ mod language;
 mod library;
 mod maths;
 mod memory;
+mod model;
 mod races;
 mod random;
 mod uninit;

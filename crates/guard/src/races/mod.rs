@@ -1,12 +1,11 @@
 //! Has the race detector told of each access that might race, and of what might order it.
 
-mod affine;
 mod proofs;
 
 use clarify_ir::analysis::Cfg;
 use clarify_ir::{Builder, Collective, Event, Function, InstData, Module, Op, Value};
 
-pub use proofs::{Contested, contested};
+pub use proofs::{Contested, Rivalries};
 
 use crate::bounds::Guards;
 use crate::shadow::RELAXED;

@@ -1,16 +1,19 @@
 //! Finds the accesses that might race. The others are proved not to.
 //!
 //! The accesses that can run with nothing ordering them are those to one piece of global memory, or those to one local
-//! object between two barriers that fence it. Such a set holds no race if it only reads, if it is all atomics of a wide
-//! enough scope, or if each work-item keeps to an element of its own.
+//! object between two barriers that fence it. Two of them are harmless if both read, if both are atomics of a wide
+//! enough scope, or if, in this launch, no two work-items meet at one byte.
+
+use std::sync::Arc;
 
 use clarify_ir::analysis::{CallGraph, Cfg};
-use clarify_ir::{Block, Event, FuncRef, Function, Inst, Module, Op, Space};
+use clarify_ir::{Block, Event, FuncRef, Function, Inst, Module, Op, Space, Value};
 use cranelift_entity::EntitySet;
+use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::affine::Indices;
 use super::moved_bytes;
+use crate::launch::{Evaluator, Kernel, Launch, Premises, Touches};
 use crate::pointees::Pointees;
 use crate::shadow::{LOCAL_FENCE, Reach};
 use crate::{Object, Subject};
@@ -18,31 +21,87 @@ use crate::{Object, Subject};
 type Site = (FuncRef, Inst);
 pub type Contested = FxHashSet<Site>;
 
-struct Prover<'a> {
-    module: &'a Module,
-    subject: Subject<'a>,
-    pointees: &'a Pointees,
-    indices: Indices<'a>,
-    proofs: bool,
-    contested: Contested,
+#[derive(Clone, Copy)]
+struct Rival {
+    site: Site,
+    writes: bool,
+    is_wide_atomic: bool,
+    /// Its block, pointer and size, if it is in the root and knows its object.
+    place: Option<(Block, Value, u32)>,
 }
 
-pub fn contested(module: &Module, subject: Subject, pointees: &Pointees, proofs: bool) -> Contested {
-    let everything: Vec<Site> = subject.functions.iter().flat_map(|&id| sites_of(module, id)).collect();
-    // An asynchronous copy conflicts even with its own work-item's accesses.
-    let copies =
-        |&(id, inst): &Site| matches!(module.functions[id].insts[inst].op, Op::Observe { event: Event::Copy, .. });
-    let proofs = proofs && !everything.iter().any(copies);
-    let root = &module.functions[subject.root()];
-    let indices = Indices::new(root, subject.facts);
-    let mut prover = Prover { module, subject, pointees, indices, proofs, contested: Contested::default() };
-    prover.judge(&everything, Space::Global);
-    if pointees.spaces.contains(&Some(Space::Local)) {
-        for start in interval_starts(root) {
-            prover.judge(&interval(module, subject.root(), start), Space::Local);
+impl Rival {
+    fn conflicts_with(&self, other: &Rival) -> bool {
+        (self.writes || other.writes) && !(self.is_wide_atomic && other.is_wide_atomic)
+    }
+}
+
+/// The sets of accesses to one memory that nothing orders.
+pub struct Rivalries {
+    /// Absent if nothing is to be proved.
+    kernel: Option<Kernel>,
+    sets: Vec<(Space, Vec<Rival>)>,
+    last: Mutex<Option<(Premises, Arc<Contested>)>>,
+}
+
+impl Rivalries {
+    pub(crate) fn new(module: &Module, subject: Subject, pointees: &Pointees, proofs: bool) -> Rivalries {
+        let everything: Vec<Site> = subject.functions.iter().flat_map(|&id| sites_of(module, id)).collect();
+        // An asynchronous copy conflicts even with its own work-item's accesses.
+        let copies =
+            |&(id, inst): &Site| matches!(module.functions[id].insts[inst].op, Op::Observe { event: Event::Copy, .. });
+        let proofs = proofs && !everything.iter().any(copies);
+        let root = &module.functions[subject.root()];
+        let homes = Cfg::new(root).order.into_iter().flat_map(|at| root.blocks[at].insts.iter().map(move |&i| (i, at)));
+        let mut sorter = Sorter { module, subject, pointees, homes: homes.collect(), sets: Vec::new() };
+        sorter.sort(&everything, Space::Global);
+        if pointees.spaces.contains(&Some(Space::Local)) {
+            for start in interval_starts(root) {
+                sorter.sort(&interval(module, subject.root(), start), Space::Local);
+            }
+        }
+        let mut sets = sorter.sets;
+        sets.retain(|(_, set)| !proofs || set.iter().any(|a| a.writes && set.iter().any(|b| a.conflicts_with(b))));
+        let kernel = (proofs && !sets.is_empty()).then(|| Kernel::new(root.clone()));
+        Rivalries { kernel, sets, last: Mutex::default() }
+    }
+
+    /// The accesses that must be watched in a launch.
+    pub fn contested(&self, launch: Launch) -> Arc<Contested> {
+        let mut last = self.last.lock();
+        match &*last {
+            Some((premises, contested)) if self.kernel.is_none() || premises.hold_for(launch) => contested.clone(),
+            _ => last.insert(self.judge(launch)).1.clone(),
         }
     }
-    prover.contested
+
+    fn judge(&self, launch: Launch) -> (Premises, Arc<Contested>) {
+        let Some(kernel) = &self.kernel else {
+            let all = self.sets.iter().flat_map(|(_, set)| set).map(|rival| rival.site);
+            return (Premises::new(launch), Arc::new(all.collect()));
+        };
+        let (mut evaluator, mut contested) = (Evaluator::new(kernel, launch), Contested::default());
+        for (space, set) in &self.sets {
+            let touches = |rival: &Rival| {
+                rival
+                    .place
+                    .map_or(Touches::Anything, |(block, pointer, bytes)| evaluator.touches(block, pointer, bytes))
+            };
+            let touched: Vec<Touches> = set.iter().map(touches).collect();
+            let mut watched = vec![false; set.len()];
+            for a in (0..set.len()).filter(|&a| set[a].writes) {
+                for b in (0..set.len()).filter(|&b| (b <= a || !set[b].writes) && set[a].conflicts_with(&set[b])) {
+                    if !(watched[a] && watched[b])
+                        && evaluator.may_meet(&touched[a], &touched[b], *space == Space::Local)
+                    {
+                        (watched[a], watched[b]) = (true, true);
+                    }
+                }
+            }
+            contested.extend(set.iter().zip(watched).filter(|(_, watched)| *watched).map(|(rival, _)| rival.site));
+        }
+        (evaluator.into_premises(), Arc::new(contested))
+    }
 }
 
 fn sites_of(module: &Module, id: FuncRef) -> Vec<Site> {
@@ -90,28 +149,49 @@ fn interval(module: &Module, root: FuncRef, start: (Block, usize)) -> Vec<Site> 
     sites
 }
 
-impl Prover<'_> {
-    fn judge(&mut self, together: &[Site], space: Space) {
-        let mut by_memory = FxHashMap::<u32, Vec<Site>>::default();
+struct Sorter<'a> {
+    module: &'a Module,
+    subject: Subject<'a>,
+    pointees: &'a Pointees,
+    /// The block of each instruction of the root.
+    homes: FxHashMap<Inst, Block>,
+    sets: Vec<(Space, Vec<Rival>)>,
+}
+
+impl Sorter<'_> {
+    fn sort(&mut self, together: &[Site], space: Space) {
+        let objects = self.subject.objects;
+        let mut by_memory = FxHashMap::<u32, Vec<Rival>>::default();
         for &site in together {
+            let mut add = |memory| by_memory.entry(memory).or_default().push(self.rival(site, space));
             if space == Space::Global && self.may_leave_the_objects(site) {
-                by_memory.entry(self.subject.objects.number(Object::Unknown)).or_default().push(site);
+                add(objects.number(Object::Unknown));
             }
             for &object in self.pointees.of(site.0, site.1) {
-                // A buffer may be given as a constant argument and as a global one.
-                let is_buffer = matches!(self.subject.objects.all()[object as usize], Object::Argument(_));
-                let own_space = self.pointees.spaces[object as usize];
-                if own_space == Some(space) || space == Space::Global && is_buffer && own_space == Some(Space::Constant)
-                {
-                    let shared = space == Space::Global && is_buffer && self.subject.facts.aliased;
-                    by_memory.entry(if shared { u32::MAX } else { object }).or_default().push(site);
+                match (objects.all()[object as usize], self.pointees.spaces[object as usize]) {
+                    // A buffer may be given as a constant argument and as a global one.
+                    (Object::Argument(index), Some(Space::Global | Space::Constant)) if space == Space::Global => {
+                        add(objects.number(Object::Argument(self.subject.facts.first_sharing(index))));
+                    }
+                    (_, own) if own == Some(space) => add(object),
+                    _ => {}
                 }
             }
         }
-        for sites in by_memory.into_values() {
-            if !(self.proofs && self.is_harmless(&sites, space)) {
-                self.contested.extend(sites);
-            }
+        self.sets.extend(by_memory.into_values().map(|set| (space, set)));
+    }
+
+    fn rival(&self, site @ (id, inst): Site, space: Space) -> Rival {
+        let function = &self.module.functions[id];
+        let data = &function.insts[inst];
+        let enough = if space == Space::Local { Reach::WorkGroup } else { Reach::Device };
+        let is_wide = |scope| function.as_const(scope).is_some_and(|scope| Reach::of(scope as u32) <= enough);
+        let is_placed = id == self.subject.root() && self.pointees.of(id, inst).len() == 1;
+        Rival {
+            site,
+            writes: data.op.writes_memory(),
+            is_wide_atomic: matches!(data.op, Op::Atomic(..)) && is_wide(data.args[2]),
+            place: is_placed.then(|| (self.homes[&inst], data.args[0], moved_bytes(function, data))),
         }
     }
 
@@ -119,21 +199,5 @@ impl Prover<'_> {
     fn may_leave_the_objects(&self, (id, inst): Site) -> bool {
         let space = self.module.functions[id].insts[inst].op.access().map(|access| access.space);
         self.pointees.is_unknown(id, inst) && !matches!(space, Some(Space::Local | Space::Private))
-    }
-
-    fn is_harmless(&self, sites: &[Site], space: Space) -> bool {
-        let accesses =
-            || sites.iter().map(|&(id, inst)| (&self.module.functions[id], &self.module.functions[id].insts[inst]));
-        let enough = if space == Space::Local { Reach::WorkGroup } else { Reach::Device };
-        let is_wide = |scope: Option<u64>| scope.is_some_and(|scope| Reach::of(scope as u32) <= enough);
-        let root = self.subject.root();
-        let (_, first) = accesses().next().expect("a set is made for an access");
-        let widest = accesses().map(|(function, inst)| moved_bytes(function, inst)).max().unwrap_or(0);
-        accesses().all(|(_, inst)| !inst.op.writes_memory())
-            || accesses()
-                .all(|(function, inst)| matches!(inst.op, Op::Atomic(..)) && is_wide(function.as_const(inst.args[2])))
-            || sites.iter().all(|&(id, _)| id == root)
-                && accesses().all(|(_, inst)| inst.args[0] == first.args[0])
-                && self.indices.is_own(first.args[0], widest, space)
     }
 }

@@ -27,6 +27,7 @@ mod unroll;
 use cranelift_entity::{EntitySet, PrimaryMap};
 
 pub use canonical::canonicalise_loops;
+pub use evaluate::evaluate;
 
 use self::budget::Budget;
 use crate::analysis::{CallGraph, Cfg};

@@ -76,7 +76,9 @@ fn is_worthwhile(trips: &Trips, wish: Option<Unroll>) -> bool {
         _ if trips.fixes_slot_index => within(256, 4000),
         // The indices in the inner loop may depend on this one's counter.
         _ if trips.has_inner_loop && trips.leaves_slot_index => within(16, 2000),
-        _ if trips.has_inner_loop || trips.has_barrier => within(1, usize::MAX),
+        _ if trips.has_inner_loop => within(1, usize::MAX),
+        // The levels of a reduction or scan: with its stride known, each can be proved free of races.
+        _ if trips.has_barrier => within(12, 300) || within(1, usize::MAX),
         _ if trips.fixes_table_index => within(64, 1200),
         _ => within(32, 400) || within(1, usize::MAX),
     }

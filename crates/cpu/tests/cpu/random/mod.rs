@@ -1,4 +1,4 @@
-//! Random kernels must compute what a C compiler makes of them. `SEEDS=FIRST..END` tries others than the usual.
+//! Random kernels must compute what a C compiler makes of them.
 
 mod generate;
 
@@ -6,7 +6,7 @@ use std::process::Command;
 
 use generate::{GROUP_SIZE, WORDS};
 
-use crate::harness::{Kernel, value, zeros};
+use crate::harness::{Kernel, seeds, value, zeros};
 
 const GROUPS: usize = 2;
 const ARGUMENT: u32 = 3;
@@ -26,9 +26,7 @@ fn run_as_c(source: &str) -> Vec<u32> {
 
 #[test]
 fn random_kernels_agree_with_c() {
-    let seeds = std::env::var("SEEDS").unwrap_or("0..5".into());
-    let (first, end) = seeds.split_once("..").unwrap();
-    for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
+    for seed in seeds(0..5) {
         let source = generate::program(seed);
         let agrees = std::panic::catch_unwind(|| {
             let (items, group) = (GROUPS * GROUP_SIZE, GROUP_SIZE as u64);
