@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use tempfile::TempDir;
 
 use crate::support::{Checked, Program, in_package, python};
@@ -41,18 +41,14 @@ impl Project {
     }
 }
 
-fn place(checked: &Checked) -> &Value {
-    &checked.findings[0]["locations"][0]
-}
-
 #[test]
 fn a_template_is_judged_as_rendered_and_saved() {
     let project = Project::with(&[]);
     let checked = project.python(&[], "template.py");
     assert_eq!(checked.verdict(), (1, vec![RULE]), "{checked:#?}");
     let generated = "kernel void fill_float(global __read_only float *out) { out[0] = 0; }";
-    assert_eq!([&place(&checked)["text"], &place(&checked)["line"]], [&json!(generated), &json!(2)]);
-    let saved = fs::read_to_string(place(&checked)["file"].as_str().unwrap()).unwrap();
+    assert_eq!([&checked.place()["text"], &checked.place()["line"]], [&json!(generated), &json!(2)]);
+    let saved = fs::read_to_string(checked.place()["file"].as_str().unwrap()).unwrap();
     assert_eq!(saved.lines().nth(1), Some(generated));
 }
 
@@ -75,7 +71,7 @@ fn options_embedded_headers_and_line_directives_count() {
     };
     let (bad, _) = compile("-DACCESS=read_only");
     assert_eq!(bad.verdict(), (1, vec![RULE]), "{bad:#?}");
-    assert_eq!([&place(&bad)["file"], &place(&bad)["line"]], [&json!("model.mako"), &json!(40)]);
+    assert_eq!([&bad.place()["file"], &bad.place()["line"]], [&json!("model.mako"), &json!(40)]);
     assert_eq!(bad.findings[0]["count"], 1, "three builds of one source are judged once");
 
     let (good, saved) = compile("-DACCESS=const");

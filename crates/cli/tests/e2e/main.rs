@@ -2,7 +2,9 @@
 //!
 //! `UPDATE_EXPECT=1 cargo test -p clarify-cl` rewrites the snapshots and `docs/rules.md`.
 
+mod allowing;
 mod built_sources;
+mod call_sites;
 mod cavity;
 mod check;
 mod command;
@@ -13,7 +15,9 @@ mod impersonation;
 mod kernels;
 mod loaders;
 mod lsp;
+mod objects;
 mod order;
+mod processes;
 mod profiles;
 mod reports;
 mod sarif;

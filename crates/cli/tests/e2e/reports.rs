@@ -14,9 +14,11 @@ fn bad_run(flags: &[&str], program: &Program) -> Command {
     command
 }
 
-/// The report with a fixed name for the one program that it points into, which must have been saved.
+/// The report without the cases' folder, and with a fixed name for the program that it points into, if any. That must
+/// have been saved.
 fn masked(report: &str) -> String {
-    let from_path = &report[report.find(CACHE).expect("a place in a saved program")..];
+    let report = report.replace(in_package("tests/cases/run/").to_str().unwrap(), "");
+    let Some(from_path) = report.find(CACHE).map(|start| &report[start..]) else { return report };
     let path = from_path.split_inclusive(".cl").next().unwrap();
     assert!(fs::exists(path).unwrap(), "{report}");
     report.replace(path, "PROGRAM.cl")

@@ -56,6 +56,11 @@ impl Checked {
         Self { done, findings: lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect() }
     }
 
+    /// The main location of the first finding.
+    pub fn place(&self) -> &Value {
+        &self.findings[0]["locations"][0]
+    }
+
     /// The exit status, and the rule of each finding.
     pub fn verdict(&self) -> (i32, Vec<&str>) {
         (self.done.status, self.findings.iter().map(|finding| finding["rule"].as_str().unwrap()).collect())

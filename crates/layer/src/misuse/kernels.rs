@@ -7,6 +7,7 @@ use clarify_api::sys::*;
 use clarify_api::{Error, FromC, List, Result};
 use clarify_report::Rule;
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
 use super::handles::{after_release, screen_svm};
 use crate::calls::*;
@@ -31,6 +32,8 @@ struct History {
     /// Values that another thread replaced before any enqueue used them.
     lost: Vec<(cl_uint, Argument)>,
     has_refused_argument: bool,
+    /// The driver's answers to [`takes_memory`].
+    takes_memory: FxHashMap<cl_uint, Option<bool>>,
 }
 
 /// Whether a call to set one of its arguments has failed.
@@ -156,7 +159,7 @@ fn screen_arguments(object: &Object, kernel: &Kernel, site: CallSite) -> Result<
     Err(Error::new(CL_INVALID_KERNEL_ARGS, message))
 }
 
-/// Refuses the handle of a released object as an argument's value.
+/// Refuses a released object as an argument's value, and anything but a memory object where one is due.
 fn screen_value(call: &Call<'_, clSetKernelArg>) -> Result<()> {
     // SAFETY: they are the program's arguments.
     let bytes: List<'_, u8> = unsafe { List::from_c((call.size, call.value)) };
@@ -167,7 +170,7 @@ fn screen_value(call: &Call<'_, clSetKernelArg>) -> Result<()> {
         _ => (Kind::Memory, CL_INVALID_MEM_OBJECT),
     };
     match standing {
-        Standing::Usable(_) => Ok(()),
+        Standing::Usable(object) if object.kind() == Kind::Memory => Ok(()),
         _ if handle.is_null() => Ok(()),
         _ if unseen::may_have_made(kind, &standing) => {
             if takes_memory(call) == Some(true) {
@@ -183,13 +186,25 @@ fn screen_value(call: &Call<'_, clSetKernelArg>) -> Result<()> {
             after_release(&message, call.site, gone).send();
             Err(Error::new(code, message))
         }
-        Standing::Released(_) | Standing::Unknown => Ok(()),
+        _ if takes_memory(call) == Some(true) => {
+            let reason = format!("argument {} takes a memory object, and {handle:p} is none", call.index);
+            Err(Error::new(CL_INVALID_MEM_OBJECT, reason))
+        }
+        _ => Ok(()),
     }
 }
 
 /// Whether the parameter is a pointer or an image and not a number that looks like a handle, if the driver tells.
 fn takes_memory(call: &Call<'_, clSetKernelArg>) -> Option<bool> {
     let (kernel, index, name) = (call.kernel, call.index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
-    let space = call.beneath.query(|room, answer, size| clGetKernelArgInfo { kernel, index, name, room, answer, size });
-    Some(space.ok()?.value::<cl_kernel_arg_address_qualifier>().ok()? != CL_KERNEL_ARG_ADDRESS_PRIVATE)
+    let object = objects::find(kernel)?;
+    let history = &object.state::<Sharing>().0;
+    let known = history.lock().takes_memory.get(&index).copied();
+    known.unwrap_or_else(|| {
+        let ask = |room, answer, size| clGetKernelArgInfo { kernel, index, name, room, answer, size };
+        let space = call.beneath.query(ask).and_then(|space| space.value()).ok();
+        let answer = space.map(|space| [CL_KERNEL_ARG_ADDRESS_GLOBAL, CL_KERNEL_ARG_ADDRESS_CONSTANT].contains(&space));
+        history.lock().takes_memory.insert(index, answer);
+        answer
+    })
 }
