@@ -5,11 +5,11 @@
 //! driver it asks in OpenCL, through [`Beneath`].
 
 mod beneath;
+mod blocking_in_callback;
 pub mod callback;
 pub mod calls;
 mod chain;
 pub mod command;
-mod contents;
 mod device;
 pub mod directions;
 mod exit;
@@ -20,14 +20,17 @@ mod origins;
 mod report;
 pub mod site;
 mod source;
+mod trace;
+mod waits;
 
 pub use beneath::{Beneath, Info};
 pub use calls::Check;
 pub use chain::{Arguments, Call, Parameter, Reply, event_place, stack};
 use clarify_report::Checks;
-use clarify_report::journal::Settings;
+use clarify_report::journal::{self, Settings};
 pub use report::Report;
 pub use site::CallSite;
+pub use waits::inside_driver;
 
 /// The checks that a run asks for, from the program's side down.
 pub fn chain_for(settings: &Settings) -> Vec<Box<dyn Check>> {
@@ -43,7 +46,12 @@ pub fn chain_for(settings: &Settings) -> Vec<Box<dyn Check>> {
     }
     if settings.checks.contains(Checks::HOST) {
         chain.push(Box::new(command::Decoder::default()));
-        chain.push(Box::new(order::Order::new(None)));
+        chain.push(Box::new(blocking_in_callback::BlockingInCallback));
+        chain.push(Box::new(order::Order::default()));
+        chain.push(Box::new(waits::Waits::default()));
+        if journal::trace::is_on() {
+            chain.push(Box::new(trace::Trace));
+        }
         // Last, so that the other checks find a new object in the table when their call returns.
         chain.push(Box::new(objects::Tracker));
     }

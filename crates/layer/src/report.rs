@@ -77,6 +77,10 @@ impl Report {
         self
     }
 
+    pub fn rule(&self) -> Rule {
+        self.finding.rule
+    }
+
     pub fn times(mut self, count: u64) -> Self {
         self.finding.count = count;
         self

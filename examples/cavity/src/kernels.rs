@@ -12,6 +12,8 @@ pub const DIRECTIONS: [(i32, i32); 9] = [(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1
 pub enum Bug {
     /// Read each neighbour before asking whether it is a wall. The stray values are discarded, so the flow is right
     EagerRead,
+    /// Take snapshots on a second queue, while later steps overwrite the lattice. The reads usually win
+    UnorderedRead,
 }
 
 pub fn source(size: usize, reynolds: u32, bug: Option<Bug>) -> Result<String, Error> {

@@ -49,6 +49,9 @@ fn main() -> Result<()> {
     let Options { size, reynolds, steps, bug, picture, centre_lines } = Options::parse();
     let size = usize::from(size);
     let mut solver = Solver::new(size, &kernels::source(size, reynolds, bug)?)?;
+    if matches!(bug, Some(Bug::UnorderedRead)) {
+        solver.take_snapshots()?;
+    }
     println!("{size} x {size} cells at Re = {reynolds} on {}", solver.device_name);
 
     // Drivers compile a kernel at its first launch, which is no part of the speed.
@@ -57,6 +60,10 @@ fn main() -> Result<()> {
     solver.advance(steps)?;
     let rate = (size * size) as f64 * f64::from(steps) / start.elapsed().as_secs_f64();
     println!("{steps} steps at {:.1} million lattice updates a second", rate / 1e6);
+
+    if let Some(density) = solver.snapshot_density()? {
+        println!("the mean density in the last snapshot is {density:.4}");
+    }
 
     let field = solver.field()?;
     ensure!(field.is_finite(), "the flow blew up: raise --size or lower --reynolds");

@@ -10,7 +10,7 @@ use opencl3::device::{CL_DEVICE_TYPE_ALL, Device, get_all_devices};
 use opencl3::kernel::{ExecuteKernel, Kernel};
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY, cl_mem_flags};
 use opencl3::program::Program;
-use opencl3::types::CL_BLOCKING;
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
 
 use crate::field::Field;
 use crate::kernels::DIRECTIONS;
@@ -25,8 +25,30 @@ pub struct Solver {
     measure: Kernel,
     current: Buffer<f32>,
     next: Buffer<f32>,
+    snapshots: Option<Snapshots>,
     queue: CommandQueue,
     context: Context,
+}
+
+/// Copies of the lattice, read on a queue of their own so that the steps need not wait.
+struct Snapshots {
+    queue: CommandQueue,
+    lattice: Vec<f32>,
+}
+
+impl Snapshots {
+    /// The steps so far have finished. But nothing keeps the next ones from overwriting `lattice` during the read.
+    fn take(&mut self, lattice: &Buffer<f32>) -> Result<()> {
+        // SAFETY: both sides have the same length, and the queue is finished before the copy is used or freed.
+        unsafe { self.queue.enqueue_read_buffer(lattice, CL_NON_BLOCKING, 0, &mut self.lattice, &[]) }?;
+        Ok(self.queue.flush()?)
+    }
+}
+
+impl Drop for Snapshots {
+    fn drop(&mut self) {
+        _ = self.queue.finish();
+    }
 }
 
 impl Solver {
@@ -43,6 +65,7 @@ impl Solver {
             measure: Kernel::create(&program, "measure")?,
             current: lattice()?,
             next: lattice()?,
+            snapshots: None,
             queue: CommandQueue::create_default(&context, 0)?,
             context,
         };
@@ -56,9 +79,23 @@ impl Solver {
             mem::swap(&mut self.current, &mut self.next);
             if step % BATCH == 0 || step == steps {
                 self.queue.finish()?;
+                self.snapshots.iter_mut().try_for_each(|snapshots| snapshots.take(&self.current))?;
             }
         }
         Ok(())
+    }
+
+    /// From now on, takes a snapshot after each batch of steps.
+    pub fn take_snapshots(&mut self) -> Result<()> {
+        let lattice = vec![0.0; DIRECTIONS.len() * self.size * self.size];
+        self.snapshots = Some(Snapshots { queue: CommandQueue::create_default(&self.context, 0)?, lattice });
+        Ok(())
+    }
+
+    pub fn snapshot_density(&self) -> Result<Option<f64>> {
+        let Some(Snapshots { queue, lattice }) = &self.snapshots else { return Ok(None) };
+        queue.finish()?;
+        Ok(Some(lattice.iter().copied().map(f64::from).sum::<f64>() / (self.size * self.size) as f64))
     }
 
     pub fn field(&self) -> Result<Field> {

@@ -55,9 +55,7 @@ impl Rect {
 
     /// As [`Rect::rows`], but all in one if there are no gaps.
     pub fn runs(&self) -> impl Iterator<Item = Range<usize>> + use<> {
-        let is_solid = self.extent.iter().product::<usize>() == self.span().len();
-        let solid = Self { extent: [self.span().len(), 1, 1], ..*self };
-        if is_solid { solid } else { *self }.rows()
+        self.unbroken().map_or(*self, |span| Self { extent: [span.len(), 1, 1], ..*self }).rows()
     }
 
     /// The same bytes, counted from `offset` bytes earlier.

@@ -3,12 +3,13 @@
 mod child;
 mod profiles;
 mod summary;
+mod trace;
 
 use std::ffi::OsString;
 use std::fs::Permissions;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -22,6 +23,7 @@ use crate::driver::Driver;
 use crate::output::Output;
 use child::Supervisor;
 use summary::Summary;
+use trace::Trace;
 
 /// The exit status when Clarify failed, or had nothing to check.
 pub const FAILED: u8 = 125;
@@ -51,6 +53,10 @@ pub struct Run {
     #[command(flatten)]
     output: Output,
 
+    /// Write a timeline of the commands to FILE, which ui.perfetto.dev opens
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+
     /// The program and its arguments, as in `clarify run -- ./app input.dat`
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -79,6 +85,7 @@ impl Run {
             let temp = std::env::temp_dir();
             format!("cannot unpack the driver in {} (set TMPDIR to another folder)", temp.display())
         })?;
+        let trace = self.trace.as_deref().map(|path| Trace::begin(path, folder.path(), self.checks)).transpose()?;
         let ending = supervisor.run(command)?;
         let mut outcome = Outcome::read(folder.path()).context("cannot read what the program recorded")?;
         outcome.drop_commented(folder.path());
@@ -91,6 +98,7 @@ impl Run {
         let written = self.output.format.write(&outcome.report(crate::explain::page), &mut report);
         write!(std::io::stderr(), "{summary}")?;
         written.context("cannot write the report")?;
+        trace.map(|trace| trace.write(folder.path())).transpose()?;
         Ok(summary.status())
     }
 

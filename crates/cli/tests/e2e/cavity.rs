@@ -57,3 +57,12 @@ fn the_eager_read_is_caught_though_the_flow_is_right() {
     assert!(checked.findings[0]["locations"][0]["text"].as_str().unwrap().contains("float streamed ="));
     assert_eq!(rows, solve(&["--steps", "100"]).1);
 }
+
+#[test]
+fn reading_the_field_while_the_next_step_runs_is_caught() {
+    let (checked, _) = solve(&["--steps", "2500", "--bug", "unordered-read"]);
+    assert_eq!(checked.verdict(), (1, vec!["unordered-access"]), "{checked:#?}");
+    let message = checked.findings[0]["message"].as_str().unwrap();
+    assert!(message.starts_with("kernel `stream_and_collide` writes bytes 0 to 147455 of buffer"), "{message}");
+    assert!(message.contains("that clEnqueueReadBuffer reads"), "{message}");
+}

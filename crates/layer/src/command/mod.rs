@@ -5,12 +5,15 @@
 //! that make no sense are the driver's to refuse, and a call whose region cannot be read is [`Work::Other`].
 
 mod decode;
+mod host;
 
 use clarify_api::Result;
 use clarify_api::conditions::{ImageRegion, Rect};
 use clarify_api::sys::*;
 pub use decode::Decoder;
+pub use host::Events;
 
+use crate::objects::Object;
 use crate::{Beneath, CallSite, Check};
 
 pub struct Command<'a> {
@@ -22,6 +25,27 @@ pub struct Command<'a> {
     pub waits: &'a [cl_event],
     pub blocking: bool,
     pub work: Work<'a>,
+}
+
+/// How a command stands to the others of its queue. On an in-order queue both always hold.
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub after_earlier: bool,
+    pub before_later: bool,
+}
+
+impl Command<'_> {
+    pub fn position(&self, queue: &Object) -> Position {
+        let in_order = queue.queue().is_some_and(|queue| !queue.is_out_of_order());
+        Position {
+            after_earlier: in_order || matches!(self.work, Work::Marker | Work::Barrier) && self.waits.is_empty(),
+            before_later: in_order || matches!(self.work, Work::Barrier),
+        }
+    }
+
+    pub fn awaited(&self) -> Events {
+        host::find_all(self.waits)
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -1,8 +1,9 @@
-//! Which kinds of object the program may have that the table does not.
+//! Which kinds of object the program may have that the table does not, and whether it may have commands that we do not.
 //!
 //! An extension's functions are called through their addresses, so the layer does not see what they make. But it sees
 //! the program ask for them, and their names say what they can make.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Kind, Standing};
@@ -12,8 +13,22 @@ static MADE: [AtomicBool; Kind::COUNT] = [const { AtomicBool::new(false) }; Kind
 /// For these kinds, a handle that the table lacks may be good.
 static MISSING: [AtomicBool; Kind::COUNT] = [const { AtomicBool::new(false) }; Kind::COUNT];
 
+static COMMANDS: OnceLock<String> = OnceLock::new();
+
+/// The first sign of commands that do not pass through a layer. They may order, flush or write anything.
+pub fn commands() -> Option<&'static str> {
+    COMMANDS.get().map(String::as_str)
+}
+
+pub fn expect_commands(sign: &str) {
+    COMMANDS.get_or_init(|| sign.to_owned());
+}
+
 pub fn expect_from_extension(function: &str) {
     let has = |words: &[&str]| words.iter().any(|word| function.contains(word));
+    if has(&["Enqueue", "Blocking"]) {
+        expect_commands(function);
+    }
     let kinds: &[Kind] = match () {
         () if has(&["Enqueue"]) => &[Kind::Event],
         () if has(&["Alloc"]) => &[Kind::Svm],

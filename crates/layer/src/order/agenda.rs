@@ -22,6 +22,8 @@ pub struct Agenda {
     /// The number of the first held command of each lane that has one.
     held_from: FxHashMap<usize, u64>,
     free: VecDeque<Job>,
+    /// How many of those are doubtful.
+    doubts: usize,
 }
 
 impl Agenda {
@@ -34,6 +36,7 @@ impl Agenda {
             self.held.push(job);
             return None;
         }
+        self.doubts += usize::from(job.doubtful);
         Some(self.free.push_back_mut(job))
     }
 
@@ -52,6 +55,20 @@ impl Agenda {
         self.held.iter_mut().for_each(Job::abandon);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.free.is_empty() && self.held.is_empty()
+    }
+
+    /// Whether the host has the result of a command that may yet prove to have raced with a launch.
+    pub fn is_in_doubt(&self, known: &Known) -> bool {
+        self.doubts > 0 && self.free.iter().any(|job| job.doubtful && known.waited.covers(job.record.stamp))
+    }
+
+    pub fn drop_doubts(&mut self) {
+        self.free.iter_mut().for_each(|job| job.doubtful = false);
+        self.doubts = 0;
+    }
+
     /// The next job that can be judged. At the end, a launch that has not run counts as having touched nothing.
     pub fn next(&mut self, at_end: bool) -> Option<Job> {
         let is_full = self.free.len() > MOST_WAITING;
@@ -64,6 +81,7 @@ impl Agenda {
             }
             job.abandon();
         }
+        self.doubts -= usize::from(job.doubtful);
         self.free.pop_front()
     }
 }

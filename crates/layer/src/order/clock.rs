@@ -61,6 +61,10 @@ impl Frontier {
         self.0.get(stamp.lane).is_some_and(|&number| number >= stamp.number)
     }
 
+    pub fn covers_all(&self, clock: &Clock) -> bool {
+        clock.stamps().iter().all(|&stamp| self.covers(stamp))
+    }
+
     pub fn join(&mut self, clock: &Clock) {
         for stamp in clock.stamps() {
             self.0.resize(self.0.len().max(stamp.lane + 1), 0);

@@ -51,12 +51,14 @@ impl Mapping {
 
 #[derive(Default)]
 pub struct History {
-    pub shadow: Shadow,
+    shadow: Shadow,
     /// For the rules that go by objects and not by bytes.
     views: VecDeque<(View, Mark)>,
     mappings: VecDeque<Mapping>,
     /// Of an SVM allocation, the last command in each lane that was enqueued with it.
     pub users: Vec<Arc<Record>>,
+    /// In each lane, the last launch that may use it in this way and whose footprint was asked for.
+    observed: Vec<(Stamp, Usage)>,
 }
 
 impl History {
@@ -72,6 +74,21 @@ impl History {
     pub fn add_user(&mut self, record: &Arc<Record>) {
         self.users.retain(|user| user.stamp.lane != record.stamp.lane);
         self.users.push(Arc::clone(record));
+    }
+
+    /// Whether the verdict on `access` may rest on the footprint of a launch that does not precede it.
+    pub fn casts_doubt(&mut self, access: &Access, job: &Job) -> bool {
+        let own = job.record.stamp;
+        let may_clash = |&(stamp, usage): &(Stamp, Usage)| {
+            (usage, access.usage) != (Usage::Read, Usage::Read) && !job.past.covers(stamp)
+        };
+        self.observed.retain(|&(stamp, _)| !job.past.known.waited.covers(stamp));
+        let is_doubtful = self.observed.iter().any(may_clash);
+        if job.footprint.is_some() {
+            self.observed.retain(|&(stamp, usage)| (stamp.lane, usage) != (own.lane, access.usage));
+            self.observed.push((own, access.usage));
+        }
+        is_doubtful
     }
 
     /// `as_host` marks the host's side of a transfer, which may well be a mapped pointer.

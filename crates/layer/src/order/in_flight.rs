@@ -12,10 +12,10 @@ use clarify_api::footprint::Usage;
 use smallvec::SmallVec;
 
 use super::clock::Known;
+use super::contents;
 use super::history::common;
 use super::job::{Effect, Job, Record};
 use super::resolve::span;
-use crate::contents;
 
 /// Beyond this many of each, further sources go unwatched and further targets are merged.
 const MOST_IN_FLIGHT: usize = 256;

@@ -80,6 +80,8 @@ pub struct Job {
     pub gates: Vec<ObjectId>,
     pub effect: Effect,
     pub footprint: Option<Footprint>,
+    /// It may be in conflict with a launch whose footprint is still to come.
+    pub doubtful: bool,
 }
 
 impl Job {

@@ -3,6 +3,7 @@
 use clarify_report::journal;
 
 use super::clock::{Clock, Known, Stamp};
+use crate::command::Position;
 use crate::objects::ObjectId;
 
 /// How many commands can be told apart while none of them precedes another. It bounds the size of every clock.
@@ -15,13 +16,6 @@ pub struct QueueClocks {
     pub all: Clock,
     /// Its last barrier.
     fence: Clock,
-}
-
-/// How a command stands to the others of its queue. On an in-order queue both always hold.
-#[derive(Clone, Copy)]
-pub struct Position {
-    pub after_earlier: bool,
-    pub before_later: bool,
 }
 
 #[derive(Default)]

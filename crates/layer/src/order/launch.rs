@@ -2,7 +2,6 @@
 #![allow(unsafe_code)]
 
 use std::ffi::CStr;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
 use clarify_api::conditions::Rect;
@@ -10,20 +9,34 @@ use clarify_api::footprint::{Footprints, Touch, Usage};
 use clarify_api::sys::*;
 use parking_lot::Mutex;
 
+use super::clock::Known;
 use super::history::History;
 use super::job::{Access, Accesses, Footprint};
 use super::resolve::{by_address, span, whole};
+use super::state::queue_clocks;
 use crate::Beneath;
 use crate::calls::clGetExtensionFunctionAddressForPlatform;
 use crate::directions::{self, Directions, Uses};
-use crate::objects::{self, Kernel, Object};
+use crate::objects::{self, Kernel, Object, Queue};
 
 /// Kept with each context.
 #[derive(Default)]
 struct Sharing {
-    last_queue: Mutex<Weak<Object>>,
-    has_had_two_queues: AtomicBool,
+    /// Those that may get more commands, or have some that are not known to be complete.
+    queues: Mutex<Vec<Weak<Object>>>,
     footprints: OnceLock<Option<Footprints>>,
+}
+
+impl Sharing {
+    fn has_several_queues(&self, known: &Known) -> bool {
+        let mut queues = self.queues.lock();
+        let is_active =
+            |queue: Arc<Object>| queue.references() > 0 || !known.waited.covers_all(&queue_clocks(&queue).all);
+        if queues.len() > 1 {
+            queues.retain(|queue| queue.upgrade().is_some_and(is_active));
+        }
+        queues.len() > 1
+    }
 }
 
 pub struct Launch {
@@ -39,13 +52,12 @@ impl Launch {
         Some(Self { kernel: Arc::clone(name), estimate: estimate(kernel, directions::of(&object, beneath)) })
     }
 
-    /// The means to get the real footprint, if the device has one and the launch could be in conflict with anything.
-    /// Taking it slows the kernel.
-    pub fn footprints(&self, queue: &Object, beneath: &Beneath) -> Option<Footprints> {
-        let (sharing, queue) = (queue.context.as_ref()?.state::<Sharing>(), queue.queue()?);
-        let footprints = (*sharing.footprints.get_or_init(|| find_footprints(queue.device(), beneath)))?;
-        let is_shared = queue.is_out_of_order() || sharing.has_had_two_queues.load(Ordering::Relaxed);
-        self.objects().any(|object| is_shared || History::of(object).is_mapped()).then_some(footprints)
+    /// Whether it could be in conflict with any command, also one that is still to come. Only then is its footprint
+    /// taken, since that slows the kernel.
+    pub fn has_company(&self, queue: &Object, known: &Known) -> bool {
+        let is_shared = queue.queue().is_some_and(Queue::is_out_of_order)
+            || sharing(queue).is_some_and(|sharing| sharing.has_several_queues(known));
+        self.objects().any(|object| is_shared || History::of(object).is_mapped())
     }
 
     /// What fills `footprint` once the launch has run.
@@ -62,14 +74,21 @@ impl Launch {
     }
 }
 
-/// Notes whether the context's launches may now run beside other commands.
+fn sharing(queue: &Object) -> Option<&Sharing> {
+    Some(queue.context.as_ref()?.state())
+}
+
+/// The means to get real footprints, if the device has them.
+pub fn footprints(queue: &Object, beneath: &Beneath) -> Option<Footprints> {
+    let device = queue.queue()?.device();
+    *sharing(queue)?.footprints.get_or_init(|| find_footprints(device, beneath))
+}
+
 pub fn note_new_queue(queue: cl_command_queue) {
     let Some(queue) = objects::find(queue) else { return };
-    let Some(sharing) = queue.context.as_ref().map(|context| context.state::<Sharing>()) else { return };
-    let previous = std::mem::replace(&mut *sharing.last_queue.lock(), Arc::downgrade(&queue));
-    if previous.upgrade().is_some_and(|previous| previous.references() > 0) {
-        sharing.has_had_two_queues.store(true, Ordering::Relaxed);
-    }
+    let Some(mut queues) = sharing(&queue).map(|sharing| sharing.queues.lock()) else { return };
+    queues.retain(|queue| queue.strong_count() > 0);
+    queues.push(Arc::downgrade(&queue));
 }
 
 fn estimate(kernel: &Kernel, directions: &Directions) -> Accesses {
@@ -97,7 +116,7 @@ fn usages(uses: Uses) -> impl Iterator<Item = Usage> {
 fn touched(touch: &Touch, arguments: &[Arc<Object>]) -> Option<Access> {
     let bytes = Rect::linear(touch.start, touch.end - touch.start).ok()?;
     if touch.memory == 0 {
-        return by_address(bytes, touch.usage);
+        return Some(by_address(bytes, touch.usage));
     }
     let holds_it =
         |object: &&Arc<Object>| object.root().0.handle().addr() == touch.memory && span(object).contains(&touch.start);

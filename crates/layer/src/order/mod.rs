@@ -1,5 +1,5 @@
-//! The rules on the order of commands: `unordered-access`, `mapped-access`, `host-memory-in-flight` and
-//! `unfinished-work`, and SVM that is freed too early.
+//! The rules on the order of commands: `unordered-access`, `mapped-access`, `host-memory-in-flight`,
+//! `host-pointer-misuse` and `unfinished-work`, and SVM that is freed too early.
 //!
 //! Each command gets a vector clock ([`clock`], [`lanes`]) and a list of the bytes it uses ([`resolve`], [`launch`]).
 //! Once both are final ([`agenda`]) it is compared with the history of each store that it uses ([`history`],
@@ -7,15 +7,16 @@
 //!
 //! A command is recorded after the driver has taken it. Until then no other call can depend on it, and a call that
 //! fails leaves nothing to undo. The lock is never held while the driver or the program runs.
-#![allow(unsafe_code)]
 
 mod agenda;
 mod clock;
+mod contents;
 mod history;
 mod in_flight;
 mod job;
 mod lanes;
 mod launch;
+mod loans;
 mod resolve;
 mod shadow;
 mod state;
@@ -23,61 +24,71 @@ mod story;
 mod verdict;
 
 use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
 
+use clarify_api::Result;
 use clarify_api::sys::*;
-use clarify_api::{FromC, List, Result};
 use clock::Clock;
 use in_flight::Target;
 use job::{Effect, Footprint, Job, Record};
 use launch::Launch;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
-pub use state::OnHazard;
 use state::{Signal, State, queue_clocks};
 
 use crate::calls::*;
 use crate::command::{Command, Enqueued, Onward, Work};
 use crate::objects::{self, Object};
-use crate::{Call, Check, Reply, callback, site};
+use crate::{Call, CallSite, Check, Reply, callback, site};
 
+/// How long a wait of the host may be drawn out for the sake of a verdict.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Default)]
 pub struct Order(Arc<Mutex<State>>);
 
 impl Order {
-    pub fn new(on_hazard: Option<OnHazard>) -> Self {
-        Self(Arc::new(Mutex::new(State::new(on_hazard))))
-    }
-
-    fn clock_of(&self, events: &[cl_event]) -> Clock {
-        let (mut clock, events) = (Clock::default(), find_all(events));
-        let mut state = self.0.lock();
-        events.iter().for_each(|event| state.join_event(&mut clock, event));
+    fn clock_of(&self, events: impl IntoIterator<Item = Arc<Object>>) -> Clock {
+        let (mut clock, mut state) = (Clock::default(), self.0.lock());
+        events.into_iter().for_each(|event| state.join_event(&mut clock, &event));
         clock
     }
 
-    fn note_poll(&self, event: cl_event) {
-        if let Some(clock) = objects::find(event).as_ref().and_then(|event| event.state::<Signal>().clock.get()) {
+    fn note_poll(&self, event: Option<Arc<Object>>) {
+        if let Some(clock) = event.as_ref().and_then(|event| event.state::<Signal>().clock.get()) {
             self.0.lock().polled(clock);
         }
     }
 
-    /// Calls to such a function do not pass through a layer.
-    fn note_extension(&self, name: *const c_char, address: *mut c_void) {
-        // SAFETY: it is the program's argument.
-        let name = String::from_utf8_lossy(unsafe { FromC::from_c(name) });
-        let may_order = name.starts_with("clEnqueue") || name.contains("Blocking");
-        if may_order && !address.is_null() {
-            self.0.lock().unmodelled.get_or_insert_with(|| name.into_owned());
+    fn note_buffer(&self, buffer: cl_mem, flags: cl_mem_flags) {
+        if let Some(buffer) = objects::find(buffer).filter(|_| flags & CL_MEM_USE_HOST_PTR != 0) {
+            self.0.lock().loans.add(buffer);
         }
+    }
+}
+
+/// A program that gets a wrong result may give up at once, so the launch that it may have raced with is judged first.
+fn end_wait(mut state: MutexGuard<'_, State>, clock: &Clock, site: CallSite) {
+    state.waited(clock, site);
+    let mut since = None;
+    while state.agenda.is_in_doubt(&state.known) {
+        if since.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+            return state.agenda.drop_doubts();
+        }
+        MutexGuard::unlocked(&mut state, || thread::sleep(Duration::from_micros(50)));
+        state.judge_ready(false);
     }
 }
 
 impl Check for Order {
     fn enqueue(&self, command: &Command<'_>, onward: Onward<'_>) -> Result<Enqueued> {
         let Some(queue) = objects::find(command.queue) else { return onward.forward(command) };
-        let waits = find_all(command.waits);
+        let waits = command.awaited();
         let launch = if let Work::Launch(kernel) = command.work { Launch::new(kernel, onward.beneath) } else { None };
         let observation = launch.as_ref().and_then(|launch| {
-            let (footprints, footprint) = (launch.footprints(&queue, onward.beneath)?, Footprint::default());
+            let footprints = launch::footprints(&queue, onward.beneath)?;
+            let footprint = launch.has_company(&queue, &self.0.lock().known).then(Footprint::default)?;
             Some(((footprints, launch.observer(Arc::clone(&footprint))), footprint))
         });
         let (observation, footprint) = observation.unzip();
@@ -85,45 +96,53 @@ impl Check for Order {
             Some(launch) => (Some(launch.kernel), Effect::Use(launch.estimate)),
             None => (None, resolve::effect(command.work).unwrap_or_else(Effect::none)),
         };
-        targets(command, &effect).iter().for_each(|target| self.0.lock().in_flight.disturb(target));
+        let mut state = self.0.lock();
+        targets(command, &effect).iter().for_each(|target| state.in_flight.disturb(target));
+        let entry = state.loans.enter(&effect, kernel.is_some());
+        drop(state);
 
         let enqueued = match observation {
             Some((footprints, observer)) => footprints.observe(observer, || onward.forward(command)),
             None => onward.forward(command),
-        }?;
+        };
 
-        if let Effect::Map(_, address @ 0) = &mut effect {
-            *address = enqueued.mapped;
-        }
-        let event = objects::find(enqueued.event);
         let mut state = self.0.lock();
+        let Ok(Enqueued { event, mapped }) = enqueued else {
+            state.loans.entered(entry, &effect, None);
+            return enqueued;
+        };
+        if let Effect::Map(_, address @ 0) = &mut effect {
+            *address = mapped;
+        }
         let (stamp, past, gates) = state.place(command, &queue, &waits);
         let Command { id, call, site, blocking, .. } = *command;
         let record = Arc::new(Record { id, stamp, call, kernel, queue, site, thread: site::thread_number() });
-        if let Some(event) = event {
+        if let Some(event) = objects::find(event) {
             event.state::<Signal>().clock.get_or_init(|| past.clock.clone());
         }
         targets(command, &effect).into_iter().for_each(|target| state.in_flight.add_target(target, &record));
-        let completed = blocking.then(|| past.clock.clone());
-        state.add(Job { record, past, blocking, gates, effect, footprint });
-        if let Some(clock) = completed {
-            state.waited(&clock, site);
+        if let Some(misuse) = state.loans.entered(entry, &effect, Some(&record)) {
+            state::send(misuse.report(&record), &[&record]);
         }
-        Ok(enqueued)
+        let completed = blocking.then(|| past.clock.clone());
+        state.add(Job { record, past, blocking, gates, effect, footprint, doubtful: false });
+        if let Some(clock) = completed {
+            end_wait(state, &clock, site);
+        }
+        enqueued
     }
 
     fn clFinish(&self, call: Call<'_, clFinish>) -> Reply<clFinish> {
         let clock = objects::find(call.queue).map(|queue| queue_clocks(&queue).all.clone()).unwrap_or_default();
-        call.forward().inspect(|()| self.0.lock().waited(&clock, call.site))
+        call.forward().inspect(|()| end_wait(self.0.lock(), &clock, call.site))
     }
 
     fn clWaitForEvents(&self, call: Call<'_, clWaitForEvents>) -> Reply<clWaitForEvents> {
-        // SAFETY: they are the program's arguments.
-        let clock = self.clock_of(unsafe { List::from_c((call.count, call.events)) }.items.unwrap_or_default());
+        let clock = self.clock_of(call.awaited());
         let reply = call.forward();
         // Commands that failed have ended too.
         if reply.as_ref().err().is_none_or(|error| error.code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
-            self.0.lock().waited(&clock, call.site);
+            end_wait(self.0.lock(), &clock, call.site);
         }
         reply
     }
@@ -139,7 +158,7 @@ impl Check for Order {
         if call.status != CL_COMPLETE {
             return call.forward();
         }
-        let (state, clock, site) = (Arc::clone(&self.0), self.clock_of(&[call.event]), call.site);
+        let (state, clock, site) = (Arc::clone(&self.0), self.clock_of(objects::find(call.event)), call.site);
         callback::around_event(call, move |_, run| {
             state.lock().waited(&clock, site);
             run();
@@ -147,20 +166,12 @@ impl Check for Order {
     }
 
     fn clGetEventInfo(&self, call: Call<'_, clGetEventInfo>) -> Reply<clGetEventInfo> {
-        call.forward()?;
-        if call.name == CL_EVENT_COMMAND_EXECUTION_STATUS {
-            // SAFETY: the call has put a status there, unless the place is null.
-            let status = unsafe { Option::<cl_int>::from_c(call.answer.cast_const()) };
-            if status.is_some_and(|status| status <= CL_COMPLETE) {
-                self.note_poll(call.event);
-            }
-        }
-        Ok(())
+        call.forward_poll().map(|ended| self.note_poll(ended))
     }
 
     /// It answers only for a command that is complete.
     fn clGetEventProfilingInfo(&self, call: Call<'_, clGetEventProfilingInfo>) -> Reply<clGetEventProfilingInfo> {
-        call.forward().inspect(|()| self.note_poll(call.event))
+        call.forward().inspect(|()| self.note_poll(objects::find(call.event)))
     }
 
     fn clSVMFree(&self, call: Call<'_, clSVMFree>) -> Reply<clSVMFree> {
@@ -179,27 +190,27 @@ impl Check for Order {
         call.forward().inspect(|&queue| launch::note_new_queue(queue))
     }
 
-    fn clGetExtensionFunctionAddress(
-        &self,
-        call: Call<'_, clGetExtensionFunctionAddress>,
-    ) -> Reply<clGetExtensionFunctionAddress> {
-        call.forward().inspect(|&address| self.note_extension(call.name, address))
+    fn clCreateBuffer(&self, call: Call<'_, clCreateBuffer>) -> Reply<clCreateBuffer> {
+        call.forward().inspect(|&buffer| self.note_buffer(buffer, call.flags))
     }
 
-    fn clGetExtensionFunctionAddressForPlatform(
+    fn clCreateBufferWithProperties(
         &self,
-        call: Call<'_, clGetExtensionFunctionAddressForPlatform>,
-    ) -> Reply<clGetExtensionFunctionAddressForPlatform> {
-        call.forward().inspect(|&address| self.note_extension(call.name, address))
+        call: Call<'_, clCreateBufferWithProperties>,
+    ) -> Reply<clCreateBufferWithProperties> {
+        call.forward().inspect(|&buffer| self.note_buffer(buffer, call.flags))
+    }
+
+    fn clReleaseMemObject(&self, call: Call<'_, clReleaseMemObject>) -> Reply<clReleaseMemObject> {
+        if let Some(buffer) = objects::find(call.memory).filter(|buffer| buffer.references() == 1) {
+            self.0.lock().loans.remove(&buffer);
+        }
+        call.forward()
     }
 
     fn exiting(&self) {
         self.0.lock().exit();
     }
-}
-
-fn find_all(events: &[cl_event]) -> SmallVec<[Arc<Object>; 4]> {
-    events.iter().copied().filter_map(objects::find).collect()
 }
 
 fn targets(command: &Command<'_>, effect: &Effect) -> SmallVec<[Target; 1]> {

@@ -28,7 +28,7 @@ pub fn effect(work: Work<'_>) -> Option<Effect> {
         Work::MigrateSvm { pointers, sizes, discards } => {
             let part = |(index, &address)| match sizes.get(index) {
                 None | Some(0) => whole(objects::svm_at(address)?, migration(discards), true),
-                Some(&size) => by_address(Rect::linear(address, size).ok()?, migration(discards)),
+                Some(&size) => Some(by_address(Rect::linear(address, size).ok()?, migration(discards))),
             };
             Effect::Use(pointers.iter().enumerate().filter_map(part).collect())
         }
@@ -71,12 +71,10 @@ pub fn whole(object: Arc<Object>, usage: Usage, exact: bool) -> Option<Access> {
 }
 
 /// SVM goes by offsets into its allocation, and all other memory by its addresses.
-pub fn by_address(rect: Rect, usage: Usage) -> Option<Access> {
-    let start = rect.span().start;
-    let object = objects::svm_at(start);
+pub fn by_address(rect: Rect, usage: Usage) -> Access {
+    let object = objects::svm_at(rect.span().start);
     let base = object.as_ref().map_or(0, |allocation| allocation.handle().addr());
-    let bytes = Rect::new([start - base, 0, 0], rect.extent(), rect.pitches()).ok()?;
-    Some(Access { object, bytes, usage, exact: true })
+    Access { object, bytes: rect.counted_from(base), usage, exact: true }
 }
 
 /// `other` is the other side of the transfer.
@@ -87,7 +85,7 @@ fn access(place: Place, other: Place, usage: Usage) -> Option<Access> {
         }
         _ => rect_of(place)?,
     };
-    let Some(handle) = place.object() else { return by_address(rect, usage) };
+    let Some(handle) = place.object() else { return Some(by_address(rect, usage)) };
     let object = objects::find(handle)?;
     let bytes = rect.shifted(object.root().1).ok()?;
     Some(Access { object: Some(object), bytes, usage, exact: true })

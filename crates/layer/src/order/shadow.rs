@@ -14,6 +14,8 @@ use smallvec::SmallVec;
 use super::clock::{Known, Past};
 use super::job::Record;
 
+const FEW_RANGES: usize = 64;
+
 #[derive(Clone)]
 pub struct Mark {
     pub record: Arc<Record>,
@@ -37,18 +39,18 @@ impl PartialEq for Mark {
 
 type Marks = SmallVec<[Mark; 2]>;
 
-/// Disjoint ranges by their starts, each with its end.
 #[derive(Default)]
-pub struct Shadow(BTreeMap<usize, (usize, Marks)>);
+pub struct Shadow {
+    /// Disjoint, by their starts, each with its end.
+    ranges: BTreeMap<usize, (usize, Marks)>,
+    /// How many there were after the last sweep.
+    kept: usize,
+}
 
 impl Shadow {
-    pub fn ranges(&self) -> usize {
-        self.0.len()
-    }
-
     /// The marks within `bytes`, each with the part that it covers.
     pub fn marks(&self, bytes: Range<usize>) -> impl Iterator<Item = (Range<usize>, &Mark)> {
-        let ranges = self.0.range(..bytes.end).rev().take_while(move |(_, (end, _))| *end > bytes.start);
+        let ranges = self.ranges.range(..bytes.end).rev().take_while(move |(_, (end, _))| *end > bytes.start);
         ranges.flat_map(move |(&start, (end, marks))| {
             marks.iter().map(move |mark| (start.max(bytes.start)..bytes.end.min(*end), mark))
         })
@@ -59,15 +61,18 @@ impl Shadow {
             marks.retain(|older| !mark.replaces(older, past));
             marks.push(mark.clone());
         };
-        if let Some((_, marks)) = self.0.get_mut(&bytes.start).filter(|(end, _)| *end == bytes.end) {
+        if let Some((_, marks)) = self.ranges.get_mut(&bytes.start).filter(|(end, _)| *end == bytes.end) {
             return update(marks);
+        }
+        if self.ranges.len() > 2 * self.kept + FEW_RANGES {
+            self.sweep(&past.known);
         }
         self.split(bytes.start);
         self.split(bytes.end);
         let mut start = bytes.start;
         while start < bytes.end {
-            let (end, mut marks) = self.0.remove(&start).unwrap_or_else(|| {
-                (self.0.range(start..bytes.end).next().map_or(bytes.end, |(&next, _)| next), Marks::new())
+            let (end, mut marks) = self.ranges.remove(&start).unwrap_or_else(|| {
+                (self.ranges.range(start..bytes.end).next().map_or(bytes.end, |(&next, _)| next), Marks::new())
             });
             update(&mut marks);
             self.append(start..end, marks);
@@ -75,26 +80,27 @@ impl Shadow {
         }
     }
 
-    /// Drops the marks that precede every later command.
-    pub fn sweep(&mut self, known: &Known) {
-        self.0.retain(|_, (_, marks)| {
+    /// Drops the marks that precede every later command: those know at least as much as the one being judged.
+    fn sweep(&mut self, known: &Known) {
+        self.ranges.retain(|_, (_, marks)| {
             marks.retain(|mark| !known.waited.covers(mark.record.stamp));
             !marks.is_empty()
         });
+        self.kept = self.ranges.len();
     }
 
     fn split(&mut self, at: usize) {
-        if let Some((_, (end, marks))) = self.0.range_mut(..at).next_back().filter(|(_, (end, _))| *end > at) {
+        if let Some((_, (end, marks))) = self.ranges.range_mut(..at).next_back().filter(|(_, (end, _))| *end > at) {
             let tail = (std::mem::replace(end, at), marks.clone());
-            self.0.insert(at, tail);
+            self.ranges.insert(at, tail);
         }
     }
 
     /// Fills a gap, by growing the range before it if that is marked alike.
     fn append(&mut self, bytes: Range<usize>, marks: Marks) {
-        match self.0.range_mut(..bytes.start).next_back() {
+        match self.ranges.range_mut(..bytes.start).next_back() {
             Some((_, (end, before))) if *end == bytes.start && *before == marks => *end = bytes.end,
-            _ => drop(self.0.insert(bytes.start, (bytes.end, marks))),
+            _ => drop(self.ranges.insert(bytes.start, (bytes.end, marks))),
         }
     }
 }

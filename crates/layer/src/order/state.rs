@@ -5,23 +5,21 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use clarify_api::sys::*;
-use clarify_report::{Rule, journal};
+use clarify_report::journal;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::agenda::Agenda;
 use super::clock::{Clock, Known, Past, Stamp};
 use super::history::History;
 use super::in_flight::InFlight;
-use super::job::{Effect, Job};
-use super::lanes::{Lanes, Position, QueueClocks};
+use super::job::{Effect, Job, Record};
+use super::lanes::{Lanes, QueueClocks};
+use super::loans::Loans;
 use super::story;
 use super::verdict::{Mend, Verdict};
-use crate::command::{Command, Work};
-use crate::objects::{self, Object, ObjectId};
-use crate::{CallSite, Report};
-
-/// Told of two commands in conflict, by their [`Command::id`]s, the earlier first.
-pub type OnHazard = Box<dyn Fn(u64, u64, Rule) + Send + Sync>;
+use crate::command::Command;
+use crate::objects::{self, Object, ObjectId, unseen};
+use crate::{CallSite, Report, trace};
 
 /// Kept with each event.
 #[derive(Default)]
@@ -38,23 +36,15 @@ pub fn queue_clocks(queue: &Object) -> MutexGuard<'_, QueueClocks> {
 #[derive(Default)]
 pub struct State {
     pub in_flight: InFlight,
-    on_hazard: Option<OnHazard>,
-    /// Something that may order commands in a way that we do not know.
-    pub unmodelled: Option<String>,
-    known: Arc<Known>,
+    pub loans: Loans,
+    pub known: Arc<Known>,
     lanes: Lanes,
-    agenda: Agenda,
+    pub agenda: Agenda,
     mends: VecDeque<Mend>,
     host: History,
-    /// How many ranges the host's history may have before the next sweep.
-    host_ranges: usize,
 }
 
 impl State {
-    pub fn new(on_hazard: Option<OnHazard>) -> Self {
-        Self { on_hazard, ..Self::default() }
-    }
-
     /// Gives a command its place, its past, and the unset user events that it waits for.
     pub fn place(
         &mut self,
@@ -70,11 +60,7 @@ impl State {
             }
             self.join_event(&mut clock, event);
         }
-        let in_order = queue.queue().is_some_and(|queue| !queue.is_out_of_order());
-        let position = Position {
-            after_earlier: in_order || matches!(command.work, Work::Marker | Work::Barrier) && command.waits.is_empty(),
-            before_later: in_order || matches!(command.work, Work::Barrier),
-        };
+        let position = command.position(queue);
         let stamp = self.lanes.add(&mut clock, (queue.id, &mut queue_clocks(queue)), position, &self.known);
         (stamp, Past { clock, known: Arc::clone(&self.known) }, gates)
     }
@@ -83,13 +69,20 @@ impl State {
         match event.state::<Signal>().clock.get() {
             Some(theirs) => clock.join(theirs, &self.known),
             None if event.event().is_some_and(|event| event.is_user) => {}
-            None => drop(self.unmodelled.get_or_insert_with(|| "an event from an extension".into())),
+            None => unseen::expect_commands("an event from an extension"),
         }
     }
 
-    pub fn add(&mut self, job: Job) {
-        let objects = job.effect.accesses().iter().filter_map(|access| access.object.as_ref());
-        objects.filter(|object| object.svm().is_some()).for_each(|svm| History::of(svm).add_user(&job.record));
+    pub fn add(&mut self, mut job: Job) {
+        let may_wait = job.footprint.is_some() || !self.agenda.is_empty();
+        let mut doubtful = false;
+        for (access, object) in job.effect.accesses().iter().filter_map(|it| Some((it, it.object.as_ref()?))) {
+            if object.svm().is_some() {
+                History::of(object).add_user(&job.record);
+            }
+            doubtful |= may_wait && History::of(object).casts_doubt(access, &job);
+        }
+        job.doubtful = doubtful;
         if let Some(job) = self.agenda.add(job) {
             self.in_flight.watch(job);
         }
@@ -112,8 +105,9 @@ impl State {
         self.judge_ready(false);
         Arc::make_mut(&mut self.known).waited.join(clock);
         for (write, bytes) in self.in_flight.retire(&self.known) {
-            self.send(story::source_changed(&write, &bytes, site, &self.known));
+            send(story::source_changed(&write, &bytes, site, &self.known), &[&write]);
         }
+        self.loans.retire(&self.known);
     }
 
     pub fn polled(&mut self, clock: &Clock) {
@@ -124,23 +118,18 @@ impl State {
         let Some(allocation) = objects::svm_at(address).filter(|svm| svm.handle().addr() == address) else { return };
         let users = std::mem::take(&mut History::of(&allocation).users);
         if let Some(user) = users.iter().rfind(|user| !self.known.waited.covers(user.stamp)) {
-            self.send(story::freed_early(&allocation, user, site, None, &self.known));
+            send(story::freed_early(&allocation, user, site, None, &self.known), &[user]);
         }
     }
 
     pub fn exit(&mut self) {
         self.judge_ready(true);
-        self.in_flight.unfinished().for_each(|record| self.send(story::unfinished(record, &self.known)));
+        self.in_flight.unfinished().for_each(|record| send(story::unfinished(record, &self.known), &[record]));
     }
 
-    fn judge_ready(&mut self, at_end: bool) {
+    pub fn judge_ready(&mut self, at_end: bool) {
         while let Some(job) = self.agenda.next(at_end) {
             self.judge(&job);
-            // Later jobs know at least as much as this one.
-            if self.host.shadow.ranges() > self.host_ranges {
-                self.host.shadow.sweep(&job.past.known);
-                self.host_ranges = 2 * self.host.shadow.ranges() + 64;
-            }
         }
     }
 
@@ -168,21 +157,21 @@ impl State {
             Effect::Free(users) => {
                 if let Some((allocation, user)) = users.iter().rfind(|(_, user)| !job.past.covers(user.stamp)) {
                     let (free, known) = (&*job.record, &job.past.known);
-                    return self.send(story::freed_early(allocation, user, free.site, Some(free), known));
+                    return send(story::freed_early(allocation, user, free.site, Some(free), known), &[user, free]);
                 }
             }
         }
-        let Some(conflict) = verdict.finish() else { return };
-        self.send(conflict.report(&job.record));
-        if let (Some(on_hazard), None) = (&self.on_hazard, &self.unmodelled) {
-            on_hazard(conflict.earlier.record.id, job.record.id, conflict.rule());
+        if let Some(conflict) = verdict.finish() {
+            send(conflict.report(&job.record), &[&conflict.earlier.record, &job.record]);
         }
     }
+}
 
-    fn send(&self, report: Report) {
-        match &self.unmodelled {
-            Some(what) => journal::not_checked(format!("the order of some commands, which may rest on {what}")),
-            None => report.send(),
-        }
+/// Reports a finding and marks its commands in the trace, unless what we cannot see may have ordered them.
+pub fn send(report: Report, commands: &[&Record]) {
+    if let Some(what) = unseen::commands() {
+        return journal::not_checked(format!("the order of some commands, which may rest on {what}"));
     }
+    trace::hazard(report.rule(), commands.iter().map(|command| command.id));
+    report.send();
 }

@@ -8,6 +8,7 @@ use clarify_report::{Rule, Severity};
 
 use super::clock::Known;
 use super::job::Record;
+use super::loans::Misuse;
 use super::verdict::{Cause, Conflict};
 use crate::objects::Object;
 use crate::{CallSite, Report};
@@ -16,7 +17,7 @@ const POLLED: &str = "a query had shown that it was complete, but a query orders
 const ESTIMATED: &str = "a kernel is taken to use the whole of each argument, so the overlap is only possible";
 
 impl Conflict {
-    pub fn rule(&self) -> Rule {
+    fn rule(&self) -> Rule {
         match self.cause {
             Cause::Unordered if self.access.object.is_none() => Rule::HostMemoryInFlight,
             Cause::Unordered | Cause::Aliased | Cause::Atomics => Rule::UnorderedAccess,
@@ -93,6 +94,32 @@ pub fn source_changed(write: &Record, bytes: &Rect, learnt: CallSite, known: &Kn
     ))
 }
 
+impl Misuse {
+    pub fn report(&self, user: &Record) -> Report {
+        let report = |message| Report::error(Rule::HostPointerMisuse, message);
+        match self {
+            Self::Changed(buffer) => {
+                let report = report(format!("the host has changed the memory under {buffer} without mapping it"));
+                point(report, user, "then uses the buffer")
+                    .created(buffer)
+                    .note("with CL_MEM_USE_HOST_PTR a driver may keep a copy on the device, which lacks the change")
+                    .help(
+                        "make the change between a map for writing and its unmap, or follow it with \
+                         clEnqueueWriteBuffer from the same address",
+                    )
+            }
+            Self::Aliased(buffer, other, other_user) => {
+                let report = report(format!("commands use {buffer} and {other}, which lie over the same host memory"));
+                let report = point(report, user, format!("uses {buffer}"));
+                point(report, other_user, format!("uses {other}")).created(buffer).created(other).help(
+                    "make one buffer over the memory and sub-buffers of that, or release the first before making the \
+                     second",
+                )
+            }
+        }
+    }
+}
+
 pub fn unfinished(record: &Record, known: &Known) -> Report {
     let report = Report::warning(Rule::UnfinishedWork, format!("the program ended without waiting for {record}"));
     let report = if known.polled.covers(record.stamp) { report.note(POLLED) } else { report };
@@ -135,9 +162,14 @@ fn point(report: Report, record: &Record, action: impl AsRef<str>) -> Report {
 /// The smallest change that puts `earlier` before `later`.
 fn edge(earlier: &Record, later: &Record, polled: bool) -> String {
     let name = beside(earlier, later);
+    let context = |record: &Record| record.queue.context.as_ref().map(|context| context.id);
     let pass = format!("pass the event of {name} in the wait list of {later}");
     if polled {
         format!("call clWaitForEvents on the event of {name} after the query")
+    } else if context(earlier) != context(later) {
+        format!("call clWaitForEvents on the event of {name} first: the two are in different contexts")
+    } else if earlier.id > later.id {
+        format!("wait for {name} before setting the user event that holds {later} back")
     } else if earlier.queue.id == later.queue.id {
         format!("{pass}, or enqueue a barrier between them: {} is out of order", later.queue)
     } else {

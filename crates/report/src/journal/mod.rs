@@ -14,6 +14,7 @@ mod outcome;
 mod process;
 mod settings;
 mod sources;
+pub mod trace;
 mod writer;
 
 use std::io::Write;

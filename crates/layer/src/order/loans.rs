@@ -1,0 +1,178 @@
+//! `host-pointer-misuse`: the program treats memory that it lent with `CL_MEM_USE_HOST_PTR` as its own.
+//!
+//! The host's stores show only in the contents. So a digest is taken whenever nothing may rightly change them (no
+//! write map, and every command that could write is known to be complete), and compared when a command next reads the
+//! buffer. A digest costs a pass over the memory, so after the first few they are taken ever more seldom.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use clarify_api::conditions::Rect;
+use clarify_api::footprint::Usage;
+use smallvec::SmallVec;
+
+use super::clock::{Clock, Known};
+use super::contents;
+use super::job::{Access, Effect, Record};
+use crate::objects::{self, Object, ObjectId};
+
+#[derive(Default)]
+pub struct Loans(BTreeMap<ObjectId, Loan>);
+
+/// A buffer over the host's memory, to which the program has a reference.
+struct Loan {
+    buffer: Arc<Object>,
+    bytes: Rect,
+    first_user: Option<Arc<Record>>,
+    /// Another buffer lies over some of it, through which it can change unseen.
+    shared: bool,
+    digest: Option<u64>,
+    digests: Backoff,
+    comparisons: Backoff,
+    /// How many commands that may change it are on their way to the driver.
+    entering: u32,
+    /// Those that the driver has, until all are known to be complete.
+    writers: Clock,
+    /// The address of each open map, and what it is for.
+    maps: Vec<(usize, Usage)>,
+}
+
+#[derive(Default)]
+struct Backoff(u64);
+
+impl Backoff {
+    fn is_due(&mut self) -> bool {
+        self.0 += 1;
+        self.0 <= 16 || self.0.is_power_of_two()
+    }
+}
+
+pub enum Misuse {
+    Changed(Arc<Object>),
+    /// The second buffer lies over the same memory, and the command has used it.
+    Aliased(Arc<Object>, Arc<Object>, Arc<Record>),
+}
+
+/// What was found before a command went to the driver.
+#[derive(Default)]
+pub struct Entry {
+    may_change: SmallVec<[ObjectId; 2]>,
+    stale: Option<Arc<Object>>,
+}
+
+impl Loan {
+    fn settle(&mut self) {
+        let is_mapped = self.maps.iter().any(|&(_, usage)| usage != Usage::Read);
+        if self.entering == 0 && !is_mapped && !self.shared && self.digests.is_due() {
+            self.digest = contents::digest(&self.bytes);
+        }
+    }
+
+    fn has_changed(&mut self) -> bool {
+        let differs = |digest: &mut u64| {
+            self.comparisons.is_due() && contents::digest(&self.bytes).is_some_and(|now| now != *digest)
+        };
+        self.digest.take_if(differs).is_some()
+    }
+}
+
+impl Loans {
+    pub fn add(&mut self, buffer: Arc<Object>) {
+        // Shared virtual memory has rules of its own.
+        let memory = buffer.memory().filter(|memory| memory.host != 0 && objects::svm_at(memory.host).is_none());
+        let Some(bytes) = memory.and_then(|memory| Rect::linear(memory.host, memory.size).ok()) else { return };
+        let mut shared = false;
+        for other in self.0.values_mut().filter(|other| other.bytes.overlaps(&bytes)) {
+            (shared, other.shared, other.digest) = (true, true, None);
+        }
+        let (first_user, digest, digests, comparisons, entering, writers, maps) = Default::default();
+        let loan = Loan { buffer, bytes, first_user, shared, digest, digests, comparisons, entering, writers, maps };
+        self.0.entry(loan.buffer.id).or_insert(loan).settle();
+    }
+
+    pub fn remove(&mut self, buffer: &Object) {
+        self.0.remove(&buffer.id);
+    }
+
+    /// Before the driver has the command, which may then change the memory at any time.
+    pub fn enter(&mut self, effect: &Effect, is_launch: bool) -> Entry {
+        let mut entry = Entry::default();
+        if self.0.is_empty() {
+            return entry;
+        }
+        for target in effect.accesses().iter().filter(|access| access.object.is_none() && access.usage != Usage::Read) {
+            let hit = self.0.values_mut().filter(|loan| loan.bytes.overlaps(&target.bytes));
+            hit.for_each(|loan| entry.disturb(loan));
+        }
+        let (mut reads, mut changes) = (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 4]>::new());
+        match effect {
+            Effect::Use(accesses) => {
+                reads
+                    .extend(accesses.iter().filter(|access| is_launch || access.usage == Usage::Read).filter_map(root));
+                // On any command but a launch that only reads, a driver may bring the host's copy up to date.
+                changes.extend(accesses.iter().filter(|it| !is_launch || it.usage != Usage::Read).filter_map(root));
+            }
+            Effect::Map(access, _) => changes.extend(root(access)),
+            Effect::Unmap(object, _) => changes.push(object.root().0.id),
+            Effect::Free(_) => {}
+        }
+        for id in reads {
+            if let Some(loan) = self.0.get_mut(&id)
+                && loan.has_changed()
+            {
+                entry.stale = Some(Arc::clone(&loan.buffer));
+            }
+        }
+        changes.into_iter().for_each(|id| self.0.get_mut(&id).into_iter().for_each(|loan| entry.disturb(loan)));
+        entry
+    }
+
+    /// The driver has answered. `record` is absent if it refused the command.
+    pub fn entered(&mut self, entry: Entry, effect: &Effect, record: Option<&Arc<Record>>) -> Option<Misuse> {
+        for id in &entry.may_change {
+            if let Some(loan) = self.0.get_mut(id) {
+                loan.entering -= 1;
+                record.inspect(|record| loan.writers.add(record.stamp));
+            }
+        }
+        let record = record.filter(|_| !self.0.is_empty())?;
+        match effect {
+            Effect::Map(access, address) => self.0.get_mut(&root(access)?)?.maps.push((*address, access.usage)),
+            Effect::Unmap(object, address) => {
+                let maps = &mut self.0.get_mut(&object.root().0.id)?.maps;
+                maps.remove(maps.iter().position(|(mapped, _)| mapped == address)?);
+            }
+            _ => {}
+        }
+        let aliased = effect.accesses().iter().filter_map(|access| self.note_use(root(access)?, record)).last();
+        aliased.or(entry.stale.map(Misuse::Changed))
+    }
+
+    pub fn retire(&mut self, known: &Known) {
+        let is_over = |writers: &Clock| !writers.stamps().is_empty() && known.waited.covers_all(writers);
+        for loan in self.0.values_mut().filter(|loan| is_over(&loan.writers)) {
+            loan.writers = Clock::default();
+            loan.settle();
+        }
+    }
+
+    fn note_use(&mut self, id: ObjectId, record: &Arc<Record>) -> Option<Misuse> {
+        let loan = self.0.get_mut(&id).filter(|loan| loan.first_user.is_none())?;
+        loan.first_user = Some(Arc::clone(record));
+        let (buffer, bytes) = (loan.shared.then(|| Arc::clone(&loan.buffer))?, loan.bytes);
+        let mut others = self.0.values().filter(|other| other.buffer.id != id && other.bytes.overlaps(&bytes));
+        let (other, user) = others.find_map(|other| Some((Arc::clone(&other.buffer), other.first_user.clone()?)))?;
+        Some(Misuse::Aliased(buffer, other, user))
+    }
+}
+
+impl Entry {
+    fn disturb(&mut self, loan: &mut Loan) {
+        (loan.digest, loan.entering) = (None, loan.entering + 1);
+        self.may_change.push(loan.buffer.id);
+    }
+}
+
+fn root(access: &Access) -> Option<ObjectId> {
+    Some(access.object.as_ref()?.root().0.id)
+}
