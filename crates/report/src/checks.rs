@@ -17,9 +17,6 @@ bitflags::bitflags! {
 }
 
 impl Checks {
-    /// The groups that the driver performs. The others can be asked for, in vain.
-    pub const PERFORMED: Self = Self::all();
-
     /// The name of each group, as `--checks` spells it.
     fn names(self) -> impl Iterator<Item = String> {
         self.iter_names().map(|(name, _)| name.to_lowercase())

@@ -74,7 +74,7 @@ impl Run {
         let mut supervisor = Supervisor::new()?;
         let config = Config::find(Path::new("."))?;
         let settings = Settings {
-            checks: self.checks & Checks::PERFORMED,
+            checks: self.checks,
             impersonated: self.impersonated.as_deref().map(profiles::impersonated).transpose()?,
             profiles: profiles::judged(&self.profiles, &config)?,
             exemptions: config.exemptions(),

@@ -37,15 +37,8 @@ impl Summary<'_> {
         self.outcome.findings().filter(|finding| finding.severity == severity).count() as u64
     }
 
-    /// Groups that were asked for by name in vain. `all` means all that there are.
-    fn missing_checks(&self) -> Checks {
-        if self.checks.is_all() { Checks::empty() } else { self.checks - Checks::PERFORMED }
-    }
-
     fn remarks(&self) -> Vec<String> {
         let mut remarks = reasons("not checked", self.outcome.not_checked.iter());
-        let missing = self.missing_checks().iter();
-        remarks.extend(missing.map(|group| format!("not checked: this version has no `{group}` checks")));
         remarks.extend(reasons("Clarify itself failed", self.outcome.failures.iter()));
         let rules: BTreeSet<_> = self.outcome.findings().map(|finding| finding.rule).collect();
         let explained = rules.into_iter().filter(|&rule| explain::page(rule).is_some());
@@ -68,7 +61,7 @@ impl Summary<'_> {
                     and does it keep its environment?)"
                 .into();
         }
-        let unchecked = match not_checked.len() + self.missing_checks().iter().count() {
+        let unchecked = match not_checked.len() {
             0 => String::new(),
             count => format!(", {count} not checked"),
         };
@@ -79,7 +72,7 @@ impl Summary<'_> {
             counted(programs, "program", "programs"),
             counted(launches, "launch", "launches"),
             counted(processes, "process", "processes"),
-            self.checks & Checks::PERFORMED,
+            self.checks,
         )
     }
 }

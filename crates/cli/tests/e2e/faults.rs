@@ -15,7 +15,10 @@ fn each_case_is_judged_right(environment: &[(&str, &str)]) {
         let bad = run("bad");
         let is_error = bad.findings.iter().any(|finding| finding["severity"] == "error");
         assert_eq!(bad.verdict(), (i32::from(is_error), vec![rule.as_str()]), "{case:?}: {bad:#?}");
-        assert!(bad.findings[0]["locations"][0]["text"].as_str().unwrap().contains("/* here */"), "{case:?}: {bad:#?}");
+        // Either access of a race may be the one that is met second.
+        let candidates = if rule == "data-race" { 2 } else { 1 };
+        let mut places = bad.findings[0]["locations"].as_array().unwrap().iter().take(candidates);
+        assert!(places.any(|place| place["text"].as_str().unwrap().contains("/* here */")), "{case:?}: {bad:#?}");
     }
 }
 
@@ -27,6 +30,11 @@ fn at_full_width() {
 #[test]
 fn one_work_item_at_a_time() {
     each_case_is_judged_right(&[("CLARIFY_WIDTH", "1")]);
+}
+
+#[test]
+fn without_proofs() {
+    each_case_is_judged_right(&[("CLARIFY_PROOFS", "off")]);
 }
 
 #[test]

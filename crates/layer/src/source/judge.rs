@@ -52,7 +52,7 @@ impl SourceRules {
     pub fn new(settings: &Settings) -> Self {
         let read = |toml: &String| Profile::from_toml(toml).inspect_err(|error| journal::failure(error.to_string()));
         // The run itself will show whether a barrier diverges.
-        let watches_barriers = (settings.checks & Checks::PERFORMED).contains(Checks::RACES);
+        let watches_barriers = settings.checks.contains(Checks::RACES);
         Self {
             other_profiles: settings.profiles.iter().flat_map(read).collect(),
             left_out: watches_barriers.then_some(Rule::DivergentBarrier).into_iter().collect(),
