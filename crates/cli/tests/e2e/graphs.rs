@@ -107,7 +107,8 @@ impl Graph {
             let from = rng.usize(..BUFFERS);
             let to = (from + rng.usize(1..BUFFERS)) % BUFFERS;
             let [from_first, to_first] = [(); 2].map(|()| rng.usize(..INTS - (count - 1) * step));
-            let mask = |buffer, first| (0..count).map(|index| 1 << (buffer * INTS + first + index * step)).sum();
+            let mask =
+                |buffer, first| (0..count).map(|index| 1u64 << (buffer * INTS + first + index * step)).sum::<u64>();
             node.read = if name == "fill" { 0 } else { mask(from, from_first) };
             node.written = if name == "read" { 0 } else { mask(to, to_first) };
             write!(self.script, " {count} {step} {from} {from_first} {to} {to_first}").unwrap();

@@ -6,7 +6,7 @@ use crate::support::{Checked, Program};
 fn play(rule: &str, status: i32, scenes: &[(&str, &str)]) {
     let program = Program::build("programs/objects.c");
     for (scene, words) in scenes {
-        let run = |mode| Checked::run(|run| run.args(["--checks", "host"]).arg(&program).args([mode, scene]));
+        let run = |mode| Checked::run(|run| run.args(["--checks", "host"]).arg(&program).arg(mode).arg(scene));
         let (good, bad) = (run("good"), run("bad"));
         assert_eq!(good.verdict(), (0, vec![]), "{scene}: {good:#?}");
         assert_eq!(bad.verdict(), (status, vec![rule]), "{scene}: {bad:#?}");
