@@ -3,6 +3,7 @@
 mod check;
 mod driver;
 mod explain;
+mod layer;
 mod lsp;
 mod output;
 mod profile;
@@ -23,6 +24,7 @@ enum Command {
     Run(run::Run),
     Check(check::Check),
     Explain(explain::Explain),
+    Layer(layer::Layer),
     Lsp(lsp::Lsp),
     Profile(profile::Profiles),
 }
@@ -34,6 +36,7 @@ fn main() -> ExitCode {
         Ok(Command::Run(run)) => run.execute(),
         Ok(Command::Check(check)) => check.execute(),
         Ok(Command::Explain(explain)) => explain.execute(),
+        Ok(Command::Layer(layer)) => layer.execute(),
         Ok(Command::Lsp(lsp)) => lsp.execute(),
         Ok(Command::Profile(profiles)) => profiles.execute(),
         Err(usage) => usage.print().map(|()| if usage.use_stderr() { failed } else { 0 }).map_err(Into::into),

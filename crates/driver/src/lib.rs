@@ -1,19 +1,24 @@
 //! The shared library that programs load.
 //!
-//! One file is both an installable client driver (`cl_khr_icd`) and, under the name `libOpenCL.so.1`, a stand-in for
+//! One file is an installable client driver (`cl_khr_icd`), a layer, and under the name `libOpenCL.so.1` a stand-in for
 //! the loader. So it exports what a loader does, with the same symbol versions.
 #![allow(unsafe_code)]
+
+mod system;
 
 use std::sync::LazyLock;
 
 use clarify_api::Dispatch;
 use clarify_api::sys::*;
 use clarify_layer::Beneath;
-use clarify_report::journal::Settings;
+use clarify_report::journal::{self, Settings};
 
 /// The built-in device, under the layer if any checks are on. A program's first call is to an exported symbol, so
 /// this is settled before there is a handle for a loader to dispatch through.
-static ENTRANCE: LazyLock<&Dispatch> = LazyLock::new(|| {
+static BUILT_IN: LazyLock<&Dispatch> = LazyLock::new(|| {
+    if !system::is_of_this_run() {
+        journal::stay_out();
+    }
     if let Some(settings) = Settings::current().filter(|settings| !settings.checks.is_empty()) {
         // SAFETY: the runtime implements the specification.
         let runtime = unsafe { Beneath::new(clarify_runtime::DISPATCH) };
@@ -22,7 +27,7 @@ static ENTRANCE: LazyLock<&Dispatch> = LazyLock::new(|| {
     clarify_runtime::entrance()
 });
 
-clarify_api::export_entry_points!(ENTRANCE);
+clarify_api::export_entry_points!(system::in_front_of_loader().unwrap_or_else(|| *BUILT_IN));
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clIcdGetPlatformIDsKHR(

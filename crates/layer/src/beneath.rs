@@ -5,7 +5,7 @@ use std::ptr;
 
 use bytemuck::Pod;
 use clarify_api::sys::*;
-use clarify_api::{Dispatch, Result, error};
+use clarify_api::{Dispatch, Result, address_of, error};
 
 use crate::calls::{clGetDeviceInfo, clGetProgramInfo};
 use crate::{Arguments, Reply};
@@ -25,6 +25,10 @@ impl Beneath {
     pub unsafe fn call<A: Arguments>(&self, arguments: A) -> Reply<A> {
         // SAFETY: as the caller promises.
         unsafe { arguments.call_through(&self.0) }
+    }
+
+    pub(crate) fn has(&self, entry_point: &str) -> bool {
+        address_of(&self.0, entry_point).is_some()
     }
 
     pub fn device_info(&self, device: cl_device_id, name: cl_device_info) -> Result<Info> {

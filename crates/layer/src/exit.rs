@@ -40,4 +40,5 @@ extern "C" fn last_handler(status: c_int, _: *mut c_void) {
     {
         journal::failure(format!("the checks at exit failed inside Clarify: {panic}"));
     }
+    journal::conclude();
 }

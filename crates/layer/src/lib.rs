@@ -13,6 +13,7 @@ pub mod command;
 mod device;
 pub mod directions;
 mod exit;
+mod extensions;
 mod misuse;
 pub mod objects;
 mod order;
@@ -21,6 +22,7 @@ mod report;
 pub mod site;
 mod source;
 mod trace;
+mod vendor;
 mod waits;
 
 pub use beneath::{Beneath, Info};
@@ -28,13 +30,27 @@ pub use calls::Check;
 pub use chain::{Arguments, Call, Parameter, Reply, event_place, stack};
 use clarify_report::Checks;
 use clarify_report::journal::{self, Settings};
+pub use extensions::MARK;
 pub use report::Report;
 pub use site::CallSite;
 pub use waits::inside_driver;
 
-/// The checks that a run asks for, from the program's side down.
+/// The checks that a run on the built-in device asks for.
 pub fn chain_for(settings: &Settings) -> Vec<Box<dyn Check>> {
-    let mut chain: Vec<Box<dyn Check>> = Vec::new();
+    chain(settings, false)
+}
+
+/// Those for any other driver.
+pub fn chain_over_vendor(settings: &Settings) -> Vec<Box<dyn Check>> {
+    chain(settings, true)
+}
+
+/// From the program's side down.
+fn chain(settings: &Settings, over_vendor: bool) -> Vec<Box<dyn Check>> {
+    let mut chain: Vec<Box<dyn Check>> = vec![Box::new(extensions::Extensions)];
+    if over_vendor {
+        chain.push(Box::new(vendor::Tally));
+    }
     if settings.checks.contains(Checks::HOST) {
         chain.extend(misuse::checks());
     }
@@ -47,6 +63,9 @@ pub fn chain_for(settings: &Settings) -> Vec<Box<dyn Check>> {
     if settings.checks.contains(Checks::HOST) {
         chain.push(Box::new(command::Decoder::default()));
         chain.push(Box::new(blocking_in_callback::BlockingInCallback));
+        if over_vendor {
+            chain.push(Box::new(vendor::SharedWithGl));
+        }
         chain.push(Box::new(order::Order::default()));
         chain.push(Box::new(waits::Waits::default()));
         if journal::trace::is_on() {

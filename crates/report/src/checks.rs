@@ -17,6 +17,9 @@ bitflags::bitflags! {
 }
 
 impl Checks {
+    /// The groups that do not need the built-in device.
+    pub const OVER_VENDOR: Self = Self::SOURCE.union(Self::HOST);
+
     /// The name of each group, as `--checks` spells it.
     fn names(self) -> impl Iterator<Item = String> {
         self.iter_names().map(|(name, _)| name.to_lowercase())

@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use crate::exemptions::{Exemption, Exemptions};
 use crate::suggest::did_you_mean;
-use crate::{Rule, UnknownRule};
+use crate::{Finding, Rule, UnknownRule};
 
 /// The version of the stored form.
 const FORMAT: i64 = 1;
@@ -120,6 +120,12 @@ impl Config {
             choices.allow.extend(files.allow.iter().map(|name| name.0));
         }
         choices
+    }
+
+    /// A finding is in a file of the project if it is in a header, or if `#line` names one.
+    pub fn allows(&self, finding: &Finding) -> bool {
+        let file = finding.locations.first().map(|main| Path::new(&main.file));
+        file.map_or_else(|| self.common(), |file| self.for_file(file)).allow.contains(&finding.rule)
     }
 
     pub fn exemptions(&self) -> Exemptions {

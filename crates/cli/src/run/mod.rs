@@ -12,11 +12,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use clarify_report::journal::{Outcome, Settings};
 use clarify_report::text::printable;
-use clarify_report::{Checks, Config, Finding};
+use clarify_report::{Checks, Config};
 use tempfile::TempDir;
 
 use crate::driver::Driver;
@@ -62,10 +62,21 @@ pub struct Run {
     command: Vec<OsString>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Device {
     /// Clarify's own CPU device
     Builtin,
+    /// Those of the installed drivers, with Clarify as a layer on top
+    System,
+}
+
+impl Device {
+    fn checks(self) -> Checks {
+        match self {
+            Self::Builtin => Checks::all(),
+            Self::System => Checks::OVER_VENDOR,
+        }
+    }
 }
 
 impl Run {
@@ -73,8 +84,13 @@ impl Run {
         // First, so that no signal can leave the folder behind.
         let mut supervisor = Supervisor::new()?;
         let config = Config::find(Path::new("."))?;
+        ensure!(
+            self.device == Device::Builtin || self.impersonated.is_none(),
+            "--as needs the built-in device; `--profile` judges sources for another device with any driver"
+        );
+        let checks = self.checks & self.device.checks();
         let settings = Settings {
-            checks: self.checks,
+            checks,
             impersonated: self.impersonated.as_deref().map(profiles::impersonated).transpose()?,
             profiles: profiles::judged(&self.profiles, &config)?,
             exemptions: config.exemptions(),
@@ -85,16 +101,19 @@ impl Run {
             let temp = std::env::temp_dir();
             format!("cannot unpack the driver in {} (set TMPDIR to another folder)", temp.display())
         })?;
-        let trace = self.trace.as_deref().map(|path| Trace::begin(path, folder.path(), self.checks)).transpose()?;
+        let trace = self.trace.as_deref().map(|path| Trace::begin(path, folder.path(), checks)).transpose()?;
         let ending = supervisor.run(command)?;
         let mut outcome = Outcome::read(folder.path()).context("cannot read what the program recorded")?;
+        if checks != self.checks {
+            outcome.not_checked.insert(format!("the `{}` checks need the built-in device", self.checks - checks), 1);
+        }
         outcome.drop_commented(folder.path());
-        outcome.drop_findings(|finding| is_allowed(finding, &config));
+        outcome.drop_findings(|finding| config.allows(finding));
         if let Err(error) = save_sources(&mut outcome, folder.path()) {
             // The findings quote their lines, so the report is still of use.
             writeln!(std::io::stderr(), "clarify: {}", printable(&format!("{error:#}")))?;
         }
-        let summary = Summary { outcome: &outcome, checks: self.checks, ending };
+        let summary = Summary { outcome: &outcome, checks, ending };
         let written = self.output.format.write(&outcome.report(crate::explain::page), &mut report);
         write!(std::io::stderr(), "{summary}")?;
         written.context("cannot write the report")?;
@@ -109,17 +128,13 @@ impl Run {
         settings.save(folder.path())?;
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).env(Settings::FOLDER_VARIABLE, folder.path());
+        let driver = Driver::unpack(folder.path().join("driver"))?;
         match self.device {
-            Device::Builtin => Driver::unpack(folder.path().join("driver"))?.expose_to(&mut command)?,
+            Device::Builtin => driver.expose_device_to(&mut command)?,
+            Device::System => driver.expose_layer_to(&mut command)?,
         }
         Ok((folder, command))
     }
-}
-
-/// A finding is in a file of the project if it is in a header, or if `#line` names one.
-fn is_allowed(finding: &Finding, config: &Config) -> bool {
-    let file = finding.locations.first().map(|main| Path::new(&main.file));
-    file.map_or_else(|| config.common(), |file| config.for_file(file)).allow.contains(&finding.rule)
 }
 
 fn save_sources(outcome: &mut Outcome, run: &Path) -> Result<()> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use clarify_report::journal::Outcome;
-use clarify_report::text::{counted, printable_lines};
+use clarify_report::text::printable_lines;
 use clarify_report::{Checks, Severity};
 use signal_hook::low_level::signal_name;
 
@@ -28,13 +28,9 @@ impl Summary<'_> {
             _ if !self.outcome.failures.is_empty() => FAILED,
             Ending::Killed(signal) => 128 + signal as u8,
             Ending::Exited(0) if self.outcome.processes == 0 => FAILED,
-            Ending::Exited(0) => u8::from(self.count(Severity::Error) > 0),
+            Ending::Exited(0) => u8::from(self.outcome.count(Severity::Error) > 0),
             Ending::Exited(status) => status,
         }
-    }
-
-    fn count(&self, severity: Severity) -> u64 {
-        self.outcome.findings().filter(|finding| finding.severity == severity).count() as u64
     }
 
     fn remarks(&self) -> Vec<String> {
@@ -55,25 +51,12 @@ impl Summary<'_> {
     }
 
     fn totals(&self) -> String {
-        let Outcome { programs, launches, processes, ref not_checked, .. } = *self.outcome;
-        if processes == 0 {
+        if self.outcome.processes == 0 {
             return "nothing was checked: no OpenCL call reached Clarify (does the command use OpenCL, \
                     and does it keep its environment?)"
                 .into();
         }
-        let unchecked = match not_checked.len() {
-            0 => String::new(),
-            count => format!(", {count} not checked"),
-        };
-        format!(
-            "{}, {}{unchecked} in {}, {} and {} (checks: {})",
-            counted(self.count(Severity::Error), "error", "errors"),
-            counted(self.count(Severity::Warning), "warning", "warnings"),
-            counted(programs, "program", "programs"),
-            counted(launches, "launch", "launches"),
-            counted(processes, "process", "processes"),
-            self.checks,
-        )
+        self.outcome.totals(self.checks)
     }
 }
 

@@ -105,10 +105,9 @@ fn the_summary_claims_only_checks_that_were_made() {
     let summary =
         |checks| clarify(&["run", "--checks", checks, "--"]).arg(&platforms).arg("libOpenCL.so.1").finish().stderr;
     expect![[r#"
-        clarify: 0 errors, 0 warnings in 0 programs, 0 launches and 1 process (checks: source, bounds)
+        clarify: 0 errors, 0 warnings in 0 programs, 0 launches and 1 process (checks: source, host, bounds, races, uninit)
         clarify: 0 errors, 0 warnings in 0 programs, 0 launches and 1 process (checks: none)
-        clarify: not checked: this version has no `races` checks
-        clarify: 0 errors, 0 warnings, 1 not checked in 0 programs, 0 launches and 1 process (checks: bounds)
+        clarify: 0 errors, 0 warnings in 0 programs, 0 launches and 1 process (checks: bounds, races)
     "#]]
     .assert_eq(&["all", "none", "bounds,races"].map(summary).concat());
 }

@@ -9,6 +9,7 @@ use expect_test::expect_file;
 use strum::IntoEnumIterator;
 
 use crate::support::{Checked, Finish, Program, clarify, files, in_package, stem};
+use crate::system::{mock_vendor, over_pocl};
 
 const JUDGED_BY: &str = "are judged by `clarify check --profile ";
 
@@ -52,9 +53,8 @@ fn each_file_is_the_page_of_a_rule() {
 }
 
 #[test]
-fn each_source_rule_has_a_page() {
-    let source_rules = Rule::iter().filter(|&rule| rule <= Rule::InvalidSource);
-    let lacking: Vec<_> = source_rules.filter(|rule| !in_package(&format!("rules/{rule}.md")).exists()).collect();
+fn each_rule_has_a_page() {
+    let lacking: Vec<_> = Rule::iter().filter(|rule| !in_package(&format!("rules/{rule}.md")).exists()).collect();
     assert_eq!(lacking, []);
 }
 
@@ -77,6 +77,7 @@ fn bad_examples_break_their_rule_and_good_ones_none() {
             continue;
         }
         let run = |heading| match page.contains("## Bad\n\n```c\n") {
+            true if page.contains("`--device system`") => run_over_vendor(example(&page, heading)),
             true => run_on_host(example(&page, heading)),
             false => Checked::run(|run| run.env("KERNEL", example(&page, heading)).arg(&host).arg("good")),
         };
@@ -86,11 +87,20 @@ fn bad_examples_break_their_rule_and_good_ones_none() {
     }
 }
 
-fn run_on_host(statements: &str) -> Checked {
+fn host_program(statements: &str) -> Program {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("example.inc"), statements).unwrap();
-    let program = Program::build_with("programs/host-example.c", &["-g", "-I", folder.path().to_str().unwrap()]);
+    Program::build_with("programs/host-example.c", &["-g", "-O1", "-I", folder.path().to_str().unwrap()])
+}
+
+fn run_on_host(statements: &str) -> Checked {
+    let program = host_program(statements);
     Checked::run(|run| run.arg(&program).arg("good"))
+}
+
+fn run_over_vendor(statements: &str) -> Checked {
+    let (program, vendor) = (host_program(statements), mock_vendor());
+    over_pocl(|run| run.env("OPENCL_LAYERS", &vendor).arg(&program).arg("good"))
 }
 
 /// The findings in a source rule's example, for the profile and options that its page names.

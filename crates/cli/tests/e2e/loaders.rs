@@ -31,7 +31,9 @@ fn the_systems_loader_finds_the_driver() {
 #[test]
 fn pyopencl_works_through_its_own_loader() {
     let script = in_package("tests/programs/smoke.py");
-    let checked = Checked::run(|run| run.env("PYOPENCL_NO_CACHE", "1").args([python(), script]));
+    let checked = Checked::run(|run| {
+        run.env("PYOPENCL_NO_CACHE", "1").args(["--checks", "host,bounds,races,uninit"]).args([python(), script])
+    });
     assert_eq!(checked.done.stdout, "Clarify\n", "{checked:#?}");
     assert_eq!(checked.verdict(), (1, vec!["out-of-bounds"]), "{checked:#?}");
     assert_eq!(checked.findings[0]["count"], 24);

@@ -25,4 +25,5 @@ mod reports;
 mod sarif;
 mod signals;
 mod support;
+mod system;
 mod trace;

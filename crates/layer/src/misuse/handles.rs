@@ -4,11 +4,10 @@
 use std::slice;
 
 use clarify_api::sys::*;
-use clarify_api::{Error, FromC, List, RawHandle, Result, Text, entry_points};
+use clarify_api::{Error, FromC, List, RawHandle, Result, entry_points};
 use clarify_report::{Rule, journal};
 
-use super::{around_every_call, as_call, errors};
-use crate::calls::{clGetExtensionFunctionAddress, clGetExtensionFunctionAddressForPlatform};
+use super::{around_every_call, errors};
 use crate::objects::{self, Kind, Released, Standing, unseen};
 use crate::{Arguments, Call, CallSite, Parameter, Reply, Report};
 
@@ -28,16 +27,7 @@ impl Handles {
             }
         });
         verdict.inspect_err(|_| errors::note_failure(&*call))?;
-        let reply = call.forward()?;
-        let wanted = as_call(&*call).map(|call: &clGetExtensionFunctionAddress| call.name);
-        let wanted = wanted.or(as_call(&*call).map(|call: &clGetExtensionFunctionAddressForPlatform| call.name));
-        // SAFETY: it is the program's string.
-        if let Some(Text(Some(name))) = wanted.map(|name| unsafe { Text::from_c(name) })
-            && as_call(&reply).is_some_and(|address: &RawHandle| !address.is_null())
-        {
-            unseen::expect_from_extension(&String::from_utf8_lossy(name));
-        }
-        Ok(reply)
+        call.forward()
     }
 }
 

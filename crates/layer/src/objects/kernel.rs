@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use clarify_api::sys::cl_uint;
 use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
 
 use super::{Kind, Object, find};
 use crate::CallSite;
+use crate::site::thread_number;
 
 pub struct Kernel {
     pub name: String,
@@ -24,6 +26,12 @@ impl Kernel {
     /// As [`Kernel::arguments`], without the copy. No call may be forwarded while this is held.
     pub fn lock_arguments(&self) -> MutexGuard<'_, Vec<Option<Argument>>> {
         self.arguments.lock()
+    }
+
+    /// Notes that a function of an extension has set this argument.
+    pub(crate) fn set_unseen(&self, index: cl_uint) {
+        let argument = Argument { value: Value::Unseen, site: CallSite::UNKNOWN, thread: thread_number() };
+        let _replaced = self.arguments.lock().get_mut(index as usize).map(|slot| slot.replace(argument));
     }
 
     /// The SVM allocations that `clSetKernelExecInfo` says it reaches through pointers in memory.
@@ -50,6 +58,8 @@ pub enum Value {
     /// The size of local memory, or of a null buffer.
     Local(usize),
     Bytes(SmallVec<[u8; 16]>),
+    /// Whatever a function of an extension was given.
+    Unseen,
 }
 
 impl Value {
@@ -74,7 +84,7 @@ impl Value {
         match self {
             Self::Object(object) => Some(object),
             Self::Svm { allocation, .. } => allocation.as_ref(),
-            Self::Local(_) | Self::Bytes(_) => None,
+            Self::Local(_) | Self::Bytes(_) | Self::Unseen => None,
         }
     }
 }
@@ -85,6 +95,7 @@ impl PartialEq for Value {
             (Self::Object(a), Self::Object(b)) => a.id == b.id,
             (Self::Svm { address: a, .. }, Self::Svm { address: b, .. }) | (Self::Local(a), Self::Local(b)) => a == b,
             (Self::Bytes(a), Self::Bytes(b)) => a == b,
+            (Self::Unseen, _) | (_, Self::Unseen) => true,
             _ => false,
         }
     }

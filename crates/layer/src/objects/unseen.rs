@@ -1,7 +1,7 @@
 //! Which kinds of object the program may have that the table does not, and whether it may have commands that we do not.
 //!
 //! An extension's functions are called through their addresses, so the layer does not see what they make. But it sees
-//! the program ask for them, and their names say what they can make.
+//! the program call them, and their names say what they can make.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -24,12 +24,25 @@ pub fn expect_commands(sign: &str) {
     COMMANDS.get_or_init(|| sign.to_owned());
 }
 
+/// Whether a call of this function changes what may be unseen.
+pub fn matters(function: &str) -> bool {
+    may_order(function) || !made_by(function).is_empty()
+}
+
 pub fn expect_from_extension(function: &str) {
-    let has = |words: &[&str]| words.iter().any(|word| function.contains(word));
-    if has(&["Enqueue", "Blocking"]) {
+    if may_order(function) {
         expect_commands(function);
     }
-    let kinds: &[Kind] = match () {
+    made_by(function).iter().copied().for_each(expect_made);
+}
+
+fn may_order(function: &str) -> bool {
+    function.contains("Enqueue") || function.contains("Blocking")
+}
+
+fn made_by(function: &str) -> &'static [Kind] {
+    let has = |words: &[&str]| words.iter().any(|word| function.contains(word));
+    match () {
         () if has(&["Enqueue"]) => &[Kind::Event],
         () if has(&["Alloc"]) => &[Kind::Svm],
         () if !has(&["Create", "Import", "Clone"]) || has(&["CommandBuffer", "Semaphore", "SubDevices"]) => &[],
@@ -38,8 +51,7 @@ pub fn expect_from_extension(function: &str) {
         () if has(&["Program"]) => &[Kind::Program],
         () if has(&["Buffer", "Image", "Mem", "Pipe", "Texture", "Surface", "From"]) => &[Kind::Memory],
         () => &[Kind::Context, Kind::Queue, Kind::Memory, Kind::Sampler, Kind::Program, Kind::Kernel, Kind::Event],
-    };
-    kinds.iter().copied().for_each(expect_made);
+    }
 }
 
 pub fn expect_made(kind: Kind) {

@@ -24,6 +24,7 @@ pub fn effect(work: Work<'_>) -> Option<Effect> {
         }
         Work::Fill(place) => Effect::Use(access(place, place, Usage::Written).into_iter().collect()),
         Work::Native(handles) => wholes(handles, Usage::Written, false),
+        Work::Acquire(handles) | Work::Release(handles) => wholes(handles, Usage::Written, true),
         Work::Migrate { objects, discards } => wholes(objects, migration(discards), true),
         Work::MigrateSvm { pointers, sizes, discards } => {
             let part = |(index, &address)| match sizes.get(index) {
@@ -48,7 +49,7 @@ pub fn effect(work: Work<'_>) -> Option<Effect> {
             };
             Effect::Free(pointers.iter().copied().filter_map(objects::svm_at).flat_map(users).collect())
         }
-        Work::Marker | Work::Barrier | Work::Launch(_) | Work::Acquire(_) | Work::Release(_) | Work::Other => None?,
+        Work::Marker | Work::Barrier | Work::Launch(_) | Work::Other => None?,
     })
 }
 

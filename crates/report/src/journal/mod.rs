@@ -7,8 +7,10 @@
 //! A file is a table of counters, mapped into memory, followed by one line of JSON for each distinct entry. A repeat
 //! only adds to its entry's counter, so it costs no system call, memory or disk.
 //!
-//! Outside `clarify run` no checks are on, nothing is recorded, and failures go to standard error.
+//! Outside `clarify run` no checks are on, nothing is recorded, and failures go to standard error, unless the layer
+//! is asked to [`stand_alone`].
 
+mod alone;
 mod format;
 mod outcome;
 mod process;
@@ -20,9 +22,11 @@ mod writer;
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use alone::ALONE;
+pub use alone::{conclude, stand_alone};
 use format::{Counter, Entry};
 pub use outcome::Outcome;
-pub use settings::Settings;
+pub use settings::{Settings, stay_out};
 pub use sources::name_source;
 
 use crate::{Checks, Finding};
@@ -76,20 +80,25 @@ pub fn not_checked(reason: impl Into<String>) {
 pub fn failure(message: impl Into<String>) {
     let message = message.into();
     FAILED.store(true, Ordering::Relaxed);
-    match process::writer() {
-        Some(_) => record(Entry::Failure(message), 1),
-        None => complain(format_args!("{message}")),
+    if process::writer().is_some() || ALONE.get().is_some() {
+        record(Entry::Failure(message), 1);
+    } else {
+        complain(format_args!("{message}"));
     }
 }
 
 fn count(counter: Counter) {
     if let Some(writer) = process::writer() {
         writer.add(counter, 1);
+    } else if let Some(alone) = ALONE.get() {
+        alone.count(counter);
     }
 }
 
 fn record(entry: Entry, times: u64) {
-    if let Some(writer) = process::writer()
+    if let Some(alone) = ALONE.get() {
+        alone.record(entry, times);
+    } else if let Some(writer) = process::writer()
         && let Err(error) = writer.record(&entry, times)
     {
         complain(format_args!("cannot record {entry:?}: {error}"));

@@ -8,7 +8,8 @@ use indexmap::IndexMap;
 use super::format::{Counter, EXTENSION, Entry, Line, TABLE_BYTES};
 use crate::allow::Allowances;
 use crate::finding::{Fault, Finding, Location};
-use crate::{Report, Rule};
+use crate::text::counted;
+use crate::{Checks, Report, Rule, Severity};
 
 /// All that the processes of a run recorded, in the order of first occurrence.
 #[derive(Debug, Default)]
@@ -45,16 +46,27 @@ impl Outcome {
 
     /// Drops the run-time findings that a comment allows at one of their locations. `run` is the run's folder.
     pub fn drop_commented(&mut self, run: &Path) {
-        let is_allowed = |rule, location: &Location| {
-            let source = super::sources::read(location, run);
-            let before = (location.line as usize).saturating_sub(1);
-            let start = source.split_inclusive(|&byte| byte == b'\n').take(before).map(<[u8]>::len).sum();
-            Allowances::scan(&source).covers(rule, start) || Allowances::scan(location.text.as_bytes()).covers(rule, 0)
+        self.drop_findings(|found| is_commented(found, run));
+    }
+
+    pub fn count(&self, severity: Severity) -> u64 {
+        self.findings().filter(|finding| finding.severity == severity).count() as u64
+    }
+
+    /// The last line of a run.
+    pub fn totals(&self, checks: Checks) -> String {
+        let unchecked = match self.not_checked.len() {
+            0 => String::new(),
+            count => format!(", {count} not checked"),
         };
-        // The source rules, which name profiles, read such comments themselves.
-        self.drop_findings(|found| {
-            found.profiles.is_empty() && found.locations.iter().any(|at| is_allowed(found.rule, at))
-        });
+        format!(
+            "{}, {}{unchecked} in {}, {} and {} (checks: {checks})",
+            counted(self.count(Severity::Error), "error", "errors"),
+            counted(self.count(Severity::Warning), "warning", "warnings"),
+            counted(self.programs, "program", "programs"),
+            counted(self.launches, "launch", "launches"),
+            counted(self.processes, "process", "processes"),
+        )
     }
 
     /// Copies the programs that findings point into from the folder `run` to `lasting`, and points the findings there.
@@ -90,7 +102,15 @@ impl Outcome {
         }
     }
 
-    fn add(&mut self, entry: Entry, times: u64) {
+    pub(super) fn has(&self, entry: &Entry) -> bool {
+        match entry {
+            Entry::Finding(finding) => self.findings.contains_key(&finding.fault()),
+            Entry::NotChecked(reason) => self.not_checked.contains_key(reason),
+            Entry::Failure(message) => self.failures.contains_key(message),
+        }
+    }
+
+    pub(super) fn add(&mut self, entry: Entry, times: u64) {
         let count = match entry {
             Entry::Finding(new) => &mut self.findings.entry(new.fault()).or_insert(Finding { count: 0, ..new }).count,
             Entry::NotChecked(reason) => self.not_checked.entry(reason).or_default(),
@@ -98,4 +118,17 @@ impl Outcome {
         };
         *count = count.saturating_add(times);
     }
+}
+
+/// Whether a comment allows a run-time finding at one of its locations.
+pub(super) fn is_commented(found: &Finding, run: &Path) -> bool {
+    let is_allowed = |location: &Location| {
+        let source = super::sources::read(location, run);
+        let before = (location.line as usize).saturating_sub(1);
+        let start = source.split_inclusive(|&byte| byte == b'\n').take(before).map(<[u8]>::len).sum();
+        Allowances::scan(&source).covers(found.rule, start)
+            || Allowances::scan(location.text.as_bytes()).covers(found.rule, 0)
+    };
+    // The source rules, which name profiles, read such comments themselves.
+    found.profiles.is_empty() && found.locations.iter().any(is_allowed)
 }

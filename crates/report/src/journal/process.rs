@@ -9,7 +9,7 @@ use std::{io, ptr, slice};
 use memmap2::{MmapOptions, MmapRaw};
 
 use super::format::{SLOTS, TABLE_BYTES};
-use super::settings::RUN;
+use super::settings::run;
 use super::writer::Writer;
 
 type Cell = OnceLock<Option<Writer>>;
@@ -19,7 +19,7 @@ static CURRENT: AtomicPtr<Cell> = AtomicPtr::new(ptr::null_mut());
 
 /// This process's writer, if it is under `clarify run`.
 pub fn writer() -> Option<&'static Writer> {
-    let folder = &RUN.as_ref()?.folder;
+    let folder = &run()?.folder;
     let create = || {
         Writer::create(folder)
             .inspect_err(|error| super::complain(format_args!("cannot write in {}: {error}", folder.display())))

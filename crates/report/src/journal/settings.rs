@@ -1,11 +1,12 @@
 //! What `clarify run` asks of the processes under it.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 use std::{env, fs, io};
 
 use serde::{Deserialize, Serialize};
 
+use super::alone::ALONE;
 use crate::{Checks, Exemptions};
 
 const FILE: &str = "settings.json";
@@ -25,21 +26,38 @@ pub(super) struct Run {
     settings: Settings,
 }
 
-pub(super) static RUN: LazyLock<Option<Run>> = LazyLock::new(|| {
-    let folder = PathBuf::from(env::var_os(Settings::FOLDER_VARIABLE)?);
-    let settings = Settings::load(&folder)
-        .inspect_err(|error| super::complain(format_args!("nothing is checked: {}: {error}", folder.display())))
-        .ok()?;
-    Some(Run { folder, settings })
-});
+static RUN: OnceLock<Option<Run>> = OnceLock::new();
+
+pub(super) fn run() -> Option<&'static Run> {
+    let join = || {
+        let folder = Settings::folder()?;
+        let settings = Settings::load(&folder)
+            .inspect_err(|error| super::complain(format_args!("nothing is checked: {}: {error}", folder.display())))
+            .ok()?;
+        Some(Run { folder, settings })
+    };
+    RUN.get_or_init(join).as_ref()
+}
+
+/// Has this copy of the library act as if there were no run, because another copy does the checking.
+pub fn stay_out() {
+    RUN.get_or_init(|| None);
+}
 
 impl Settings {
     /// The environment variable that names the run's folder.
     pub const FOLDER_VARIABLE: &str = "CLARIFY_JOURNAL";
+    /// Over a vendor's driver, a link of this name beside the library leads to the real loader.
+    pub const LOADER_LINK: &str = "loader";
 
-    /// The settings of the `clarify run` that this process is under, if any.
+    /// The folder of the `clarify run` that this process is under, if any.
+    pub fn folder() -> Option<PathBuf> {
+        env::var_os(Self::FOLDER_VARIABLE).map(PathBuf::from)
+    }
+
+    /// The settings of that run, or those of a layer that stands alone.
     pub fn current() -> Option<&'static Self> {
-        RUN.as_ref().map(|run| &run.settings)
+        run().map(|run| &run.settings).or_else(|| ALONE.get().map(|alone| &alone.settings))
     }
 
     pub fn save(&self, folder: &Path) -> io::Result<()> {

@@ -9,7 +9,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
-use super::settings::RUN;
+use super::settings::run;
 use crate::Location;
 
 /// What messages call the text of a program. If any checks are on, the text is kept for the report.
@@ -17,7 +17,7 @@ pub fn name_source(text: &[u8]) -> String {
     let mut hasher = DefaultHasher::new();
     hasher.write(text);
     let digest = format!("{:012x}", hasher.finish() >> 16);
-    if let Some(run) = RUN.as_ref().filter(|_| !super::checks().is_empty()) {
+    if let Some(run) = run().filter(|_| !super::checks().is_empty()) {
         match File::create_new(run.folder.join(file_name(&digest))).and_then(|mut file| file.write_all(text)) {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => {
                 super::complain(format_args!("cannot keep a program's text in {}: {error}", run.folder.display()));

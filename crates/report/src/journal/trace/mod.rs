@@ -14,13 +14,13 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 pub use timeline::write_timeline;
 
-use super::settings::RUN;
+use super::settings::run;
 use crate::Rule;
 
 const FOLDER: &str = "trace";
 
 static RECORDS: LazyLock<Option<PathBuf>> =
-    LazyLock::new(|| RUN.as_ref().map(|run| run.folder.join(FOLDER)).filter(|folder| folder.is_dir()));
+    LazyLock::new(|| run().map(|run| run.folder.join(FOLDER)).filter(|folder| folder.is_dir()));
 
 #[derive(Serialize, Deserialize)]
 pub enum Record {
