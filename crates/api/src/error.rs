@@ -7,7 +7,7 @@ use std::thread;
 use crate::RawHandle;
 use crate::sys::cl_int;
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {

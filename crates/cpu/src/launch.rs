@@ -1,16 +1,7 @@
 //! What a launch is given, and what it gives back.
 
+pub use clarify_guard::wording::Range;
 use clarify_report::Finding;
-
-/// The work-items of a launch. Unused dimensions have size 1 and offset 0.
-#[derive(Clone, Copy, Debug)]
-pub struct Range {
-    pub dimensions: u32,
-    pub offset: [u64; 3],
-    pub global: [u64; 3],
-    /// `None` leaves the choice to the device.
-    pub local: Option<[u64; 3]>,
-}
 
 #[derive(Clone, Debug)]
 pub enum Argument {

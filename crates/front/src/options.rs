@@ -135,6 +135,13 @@ impl Options {
         Ok(Self { switches, ..Self::default() })
     }
 
+    /// The switches, spelt out again.
+    pub fn switch_words(&self) -> impl Iterator<Item = &'static str> {
+        let is_alias = |name: &str| name.ends_with("zeroes");
+        let all = COMPILE_SWITCHES.iter().chain(SHARED_SWITCHES);
+        all.filter(move |(name, switch)| self.has(*switch) && !is_alias(name)).map(|&(name, _)| name)
+    }
+
     pub fn has(&self, switch: Switches) -> bool {
         self.switches.contains(switch)
     }

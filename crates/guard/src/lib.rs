@@ -7,6 +7,7 @@ mod alignment;
 mod barriers;
 mod bounds;
 mod division;
+mod entry;
 mod footprint;
 mod launch;
 mod objects;
@@ -14,9 +15,11 @@ mod origin;
 mod pointees;
 mod races;
 mod ranges;
+mod reaches;
 mod rewrite;
 pub mod shadow;
 mod uninit;
+pub mod wording;
 
 use std::sync::Arc;
 
@@ -25,8 +28,10 @@ use clarify_ir::{FuncRef, Function, Module, Op, Space, Type, Value, ValueDef};
 use clarify_report::Checks;
 
 pub use alignment::Alignments;
-pub use launch::{Geometry, Launch};
+pub use entry::add_entry;
+pub use launch::{Geometry, Launch, Span};
 pub use objects::{Object, Objects};
+pub use reaches::{Reach, Reaches, Spans};
 pub use uninit::{Origin, Tracking};
 
 use pointees::Pointees;
@@ -108,14 +113,24 @@ impl Subject<'_> {
     }
 }
 
+/// Gives each access the guard that names its object, and nothing more: for a back end that writes its own checks.
+pub fn survey(module: &mut Module, subject: Subject) -> Reaches {
+    let pointees = guard(module, subject);
+    Reaches::new(module, subject, &pointees)
+}
+
+fn guard(module: &mut Module, subject: Subject) -> Pointees {
+    origin::guard_accesses(module, subject);
+    for &id in subject.functions {
+        opt::simplify(&mut module.functions[id], &module.globals, Stage::Faithful);
+    }
+    Pointees::new(module, subject)
+}
+
 pub fn instrument(module: &mut Module, subject: Subject, wanted: Wanted) -> Instrumented {
     let Instrumented { mut tracking, mut watch } = Instrumented::default();
     if wanted.checks.intersects(KERNEL_CHECKS) {
-        origin::guard_accesses(module, subject);
-        for &id in subject.functions {
-            opt::simplify(&mut module.functions[id], &module.globals, Stage::Faithful);
-        }
-        let pointees = Pointees::new(module, subject);
+        let pointees = guard(module, subject);
         watch = wanted.launch.filter(|_| wanted.checks.contains(Checks::RACES)).map(|launch| {
             let rivalries = Rivalries::new(module, subject, &pointees, wanted.proofs);
             RaceWatch { watched: rivalries.contested(launch), rivalries }

@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 use strum::{Display, EnumString};
 
-use crate::{Space, Type};
+use crate::{Access, Space, Type};
 
 /// One overload. A call of `printf` has an overload of its own, with the promoted types of its arguments.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -11,6 +11,21 @@ pub struct Builtin {
     pub name: String,
     pub params: Vec<SourceType>,
     pub result: SourceType,
+}
+
+impl Builtin {
+    /// An ordinary access of `size` bytes through a pointer parameter.
+    pub fn access(&self, index: usize, size: u32, align: u32) -> Option<Access> {
+        let &SourceType::Pointer(space, _) = self.params.get(index)? else { return None };
+        Some(Access { space, size, align, volatile: false, trusted: false })
+    }
+
+    /// An access of the whole object that a parameter points to.
+    pub fn pointee_access(&self, index: usize) -> Option<Access> {
+        let (number, count) = self.params.get(index)?.numbers()?;
+        let size = number.ty().bytes() * u32::from(count).next_power_of_two();
+        self.access(index, size, size)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +44,15 @@ pub enum SourceType {
 }
 
 impl SourceType {
+    /// What it is, or points to.
+    pub fn numbers(&self) -> Option<(Number, u8)> {
+        match self {
+            &SourceType::Numbers(number, count) => Some((number, count)),
+            SourceType::Pointer(_, pointee) => pointee.numbers(),
+            _ => None,
+        }
+    }
+
     /// The values that stand for it in the IR.
     pub fn flatten(&self) -> smallvec::SmallVec<[Type; 4]> {
         match self {

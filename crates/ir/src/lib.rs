@@ -9,6 +9,7 @@ mod builder;
 mod builtin;
 mod collective;
 mod function;
+mod idioms;
 mod kernel;
 mod link;
 mod lower;

@@ -31,6 +31,11 @@ pub fn stack(checks: Vec<Box<dyn Check>>, beneath: Beneath) -> &'static Dispatch
     &SHELLS
 }
 
+/// For what outlives a call. Nothing of the layer runs before it is stacked.
+pub(crate) fn beneath() -> &'static Beneath {
+    &LAYER.get().expect("the layer is stacked").beneath
+}
+
 pub(crate) fn tell_of_exit() {
     LAYER.get().into_iter().flat_map(|layer| &layer.checks).for_each(|check| check.exiting());
 }

@@ -22,6 +22,7 @@ mod report;
 pub mod site;
 mod source;
 mod trace;
+mod twins;
 mod vendor;
 mod waits;
 
@@ -60,8 +61,12 @@ fn chain(settings: &Settings, over_vendor: bool) -> Vec<Box<dyn Check>> {
     if settings.checks.contains(Checks::HOST | Checks::UNINIT) {
         chain.push(Box::new(origins::Origins::default()));
     }
-    if settings.checks.contains(Checks::HOST) {
+    let (host, has_twins) =
+        (settings.checks.contains(Checks::HOST), over_vendor && settings.checks.contains(Checks::BOUNDS));
+    if host || has_twins {
         chain.push(Box::new(command::Decoder::default()));
+    }
+    if host {
         chain.push(Box::new(blocking_in_callback::BlockingInCallback));
         if over_vendor {
             chain.push(Box::new(vendor::SharedWithGl));
@@ -71,6 +76,11 @@ fn chain(settings: &Settings, over_vendor: bool) -> Vec<Box<dyn Check>> {
         if journal::trace::is_on() {
             chain.push(Box::new(trace::Trace));
         }
+    }
+    if has_twins {
+        chain.push(Box::new(twins::Twins));
+    }
+    if host || has_twins {
         // Last, so that the other checks find a new object in the table when their call returns.
         chain.push(Box::new(objects::Tracker));
     }

@@ -76,7 +76,7 @@ fn command_slice(command: &Command<'_>, queue: &Object, start: u64) -> Slice {
     ends.fence = if position.before_later { Some(step) } else { ends.fence };
     slice.details.push(("command".into(), command.id.to_string()));
     let mut used: Vec<_> = command.work.objects().filter_map(objects::find).collect();
-    if let Work::Launch(kernel) = command.work
+    if let Work::Launch(kernel, _) = command.work
         && let Some(kernel) = objects::find(kernel).as_deref().and_then(Object::kernel)
     {
         slice.name.clone_from(&kernel.name);

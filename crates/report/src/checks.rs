@@ -18,7 +18,7 @@ bitflags::bitflags! {
 
 impl Checks {
     /// The groups that do not need the built-in device.
-    pub const OVER_VENDOR: Self = Self::SOURCE.union(Self::HOST);
+    pub const OVER_VENDOR: Self = Self::SOURCE.union(Self::HOST).union(Self::BOUNDS);
 
     /// The name of each group, as `--checks` spells it.
     fn names(self) -> impl Iterator<Item = String> {

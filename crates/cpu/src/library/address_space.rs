@@ -5,7 +5,6 @@ use clarify_ir::{BinaryOp, CompareOp, Query, Type, Value, Values};
 use smallvec::smallvec;
 
 use super::Body;
-use super::work_item::query;
 use crate::memory_map::SHARED_END;
 
 pub fn define(b: &mut Body) -> Option<Values> {
@@ -35,7 +34,7 @@ fn is_private(b: &mut Body, pointer: Value) -> Value {
 }
 
 fn is_local(b: &mut Body, pointer: Value) -> Value {
-    let (address, start) = (b.bits(pointer), query(b, Query::LocalMemoryStart, 0));
-    let (offset, size) = (b.binary(BinaryOp::Sub, address, start), query(b, Query::LocalMemorySize, 0));
+    let (address, start) = (b.bits(pointer), b.query(Query::LocalMemoryStart, 0));
+    let (offset, size) = (b.binary(BinaryOp::Sub, address, start), b.query(Query::LocalMemorySize, 0));
     b.compare(CompareOp::LtU, offset, size)
 }

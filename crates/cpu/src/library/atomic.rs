@@ -86,7 +86,7 @@ fn c11(b: &mut Body, operation: &str) -> Option<Values> {
     let ty = b.number(0)?.ty();
     let (op, operands) = match operation {
         "init" => {
-            let (access, operands) = (b.pointee_access(0)?, b.all_operands());
+            let (access, operands) = (b.builtin.pointee_access(0)?, b.all_operands());
             return Some(b.values(Op::Store(access), &operands, &[]));
         }
         "compare_exchange_strong" | "compare_exchange_weak" => return compare_exchange(b, ty),
@@ -119,7 +119,7 @@ fn test_and_set(b: &mut Body, ty: Type) -> Option<Values> {
 
 /// The order for success also serves for failure, whose own is never stronger.
 fn compare_exchange(b: &mut Body, ty: Type) -> Option<Values> {
-    let (access, pointer, desired) = (b.pointee_access(1)?, b.operand(1)[0], b.operand(2)[0]);
+    let (access, pointer, desired) = (b.builtin.pointee_access(1)?, b.operand(1)[0], b.operand(2)[0]);
     let expected = b.load(access, pointer, ty, 1)[0];
     let ordering = ordering(b, 3, 5);
     let old = atomic(b, AtomicOp::CompareExchange, ordering, &[expected, desired])?[0];
@@ -141,7 +141,7 @@ fn truth(b: &mut Body, condition: Value) -> Option<Values> {
 
 /// Operates on the bits of what the first parameter points to.
 fn atomic(b: &mut Body, op: AtomicOp, ordering: [Value; 2], operands: &[Value]) -> Option<Values> {
-    let (ty, access) = (b.number(0)?.ty(), b.pointee_access(0)?);
+    let (ty, access) = (b.number(0)?.ty(), b.builtin.pointee_access(0)?);
     let mut args = b.operand(0);
     args.extend(ordering);
     args.extend(operands.iter().map(|&operand| b.bits(operand)));

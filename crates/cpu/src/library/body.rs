@@ -2,9 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use clarify_ir::{
-    Access, Builder, Builtin, CastOp, CompareOp, FuncRef, Function, Number, Op, SourceType, Type, Value, Values,
-};
+use clarify_ir::{Builder, Builtin, CastOp, CompareOp, FuncRef, Function, Number, Op, Type, Value, Values};
 use cranelift_entity::EntityRef;
 
 use super::source::Entry;
@@ -49,29 +47,16 @@ impl<'a> Body<'a> {
 
     /// What a parameter is a scalar or vector of, or points to.
     pub fn number(&self, index: usize) -> Option<Number> {
-        numbers(self.builtin.params.get(index)?).map(|(number, _)| number)
+        self.builtin.params.get(index)?.numbers().map(|(number, _)| number)
     }
 
     pub fn result_number(&self) -> Option<Number> {
-        numbers(&self.builtin.result).map(|(number, _)| number)
+        self.builtin.result.numbers().map(|(number, _)| number)
     }
 
     /// The components of the result.
     pub fn width(&self) -> usize {
         self.function.results.len()
-    }
-
-    /// An ordinary access of `size` bytes through a pointer parameter.
-    pub fn access(&self, index: usize, size: u32, align: u32) -> Option<Access> {
-        let &SourceType::Pointer(space, _) = self.builtin.params.get(index)? else { return None };
-        Some(Access { space, size, align, volatile: false, trusted: false })
-    }
-
-    /// An access of the whole object that a parameter points to.
-    pub fn pointee_access(&self, index: usize) -> Option<Access> {
-        let (number, count) = numbers(self.builtin.params.get(index)?)?;
-        let size = number.ty().bytes() * u32::from(count).next_power_of_two();
-        self.access(index, size, size)
     }
 
     /// That component of each operand. A scalar stands for all components.
@@ -132,15 +117,6 @@ impl<'a> Body<'a> {
         let ty = self.function.ty(values[0]);
         values.resize(width, self.constant(ty, 0));
         values
-    }
-}
-
-/// What a type is, or points to.
-pub fn numbers(ty: &SourceType) -> Option<(Number, u8)> {
-    match ty {
-        &SourceType::Numbers(number, count) => Some((number, count)),
-        SourceType::Pointer(_, pointee) => numbers(pointee),
-        _ => None,
     }
 }
 

@@ -4,7 +4,6 @@ use clarify_ir::{BinaryOp, CastOp, Collective, CompareOp, Extent, Number, Op, Qu
 use smallvec::smallvec;
 
 use super::Body;
-use super::work_item::query;
 
 pub fn define(b: &mut Body) -> Option<Values> {
     if let Some(name) = b.name().strip_prefix("work_group_") {
@@ -20,7 +19,7 @@ pub fn define(b: &mut Body) -> Option<Values> {
 }
 
 fn own_id(b: &mut Body) -> Value {
-    let id = query(b, Query::SubGroupLocalId, 0);
+    let id = b.query(Query::SubGroupLocalId, 0);
     b.resize(id, Type::I32, false)
 }
 
@@ -64,7 +63,7 @@ fn broadcast_in_group(b: &mut Body) -> Option<Values> {
     let (ty, mut bits) = (b.function.ty(value), b.bits(value));
     let nothing = b.constant(ty.as_int(), 0);
     for dimension in 0..3 {
-        let own = query(b, Query::LocalId, dimension);
+        let own = b.query(Query::LocalId, dimension);
         let wanted = place.get(usize::from(dimension)).copied().unwrap_or_else(|| b.constant(Type::I64, 0));
         let wanted = b.resize(wanted, Type::I64, false);
         let is_source = b.compare(CompareOp::Eq, own, wanted);

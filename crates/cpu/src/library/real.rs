@@ -9,7 +9,6 @@ use clarify_ir::{
 };
 use smallvec::smallvec;
 
-use super::body::numbers;
 use super::convert::{Rounding, resize_real};
 use super::source::Entry;
 use super::{Body, Callee};
@@ -101,7 +100,7 @@ fn geometric(b: &mut Body, entry: Entry, ty: Type) -> Values {
 }
 
 fn retyped(builtin: &Builtin, change: impl Fn(Number, u8) -> SourceType) -> Builtin {
-    let retype = |ty: &SourceType| numbers(ty).map_or(SourceType::Void, |(number, count)| change(number, count));
+    let retype = |ty: &SourceType| ty.numbers().map_or(SourceType::Void, |(number, count)| change(number, count));
     let params = builtin.params.iter().map(retype).collect();
     Builtin { name: builtin.name.clone(), params, result: retype(&builtin.result) }
 }
@@ -125,7 +124,7 @@ fn store_second_result(b: &mut Body) -> Option<Values> {
         seconds.push(second);
         Some(first)
     })?;
-    let (access, address) = (b.pointee_access(pointer)?, b.operand(pointer)[0]);
+    let (access, address) = (b.builtin.pointee_access(pointer)?, b.operand(pointer)[0]);
     b.store(access, address, &seconds);
     Some(firsts)
 }

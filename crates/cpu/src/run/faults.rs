@@ -11,7 +11,6 @@ use crate::memory_map::Record;
 #[derive(Clone, Copy, Debug)]
 pub struct Touch {
     pub object: usize,
-    pub object_size: u64,
     pub offset: i64,
     pub bytes: u32,
     pub usage: Record,

@@ -169,7 +169,7 @@ impl<'a> Host<'a> {
         let object = self.object_of(self.read(call, 1, lane), address, access.size, usage);
         let extent = self.extents[object];
         let offset = address.wrapping_sub(extent.start) as i64;
-        let touch = Touch { object, offset, object_size: extent.size, bytes: access.size, usage };
+        let touch = Touch { object, offset, bytes: access.size, usage };
         let inside = extent.holds(address, access.size);
         if self.shadows().contains(&object) {
             return inside;

@@ -123,8 +123,8 @@ impl Kernel {
         }
         assert_eq!(narrow.printed, wide.printed, "the output depends on the width");
         for (index, (narrow, wide)) in narrow.memories.iter().zip(&wide.memories).enumerate() {
-            let differs = narrow.iter().zip(wide).position(|(a, b)| a != b);
-            assert_eq!(differs, None, "this byte of argument {index} depends on the width");
+            let differs = narrow.chunks(8).zip(wide.chunks(8)).enumerate().find(|(_, (a, b))| a != b);
+            assert_eq!(differs, None, "these 8 bytes of argument {index} depend on the width");
         }
         wide
     }

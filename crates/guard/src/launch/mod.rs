@@ -10,7 +10,7 @@ mod scope;
 
 use clarify_ir::Type;
 
-pub use overlap::Touches;
+pub use overlap::{Span, Touches};
 pub use scope::{Evaluator, Kernel};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,5 +1,7 @@
 //! Whether two accesses, made by different work-items, can touch the same byte.
 
+use std::ops::Range;
+
 use clarify_ir::{Block, GangOp, Op, Type, Value, ValueDef};
 use smallvec::SmallVec;
 
@@ -24,6 +26,14 @@ pub struct Pattern {
     scope: Scope,
 }
 
+/// The bytes between which an access stays, for all work-items.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub bytes: Range<i64>,
+    /// Each of them is sure to be touched.
+    pub is_exact: bool,
+}
+
 /// An unknown of the equation for the distance between two addresses.
 #[derive(Clone, Copy)]
 struct Unknown {
@@ -46,12 +56,35 @@ impl Evaluator<'_> {
         }
     }
 
+    /// `None` if the access may touch anything.
+    pub fn span(&mut self, block: Block, pointer: Value, bytes: u32) -> Option<Span> {
+        match self.touches(block, pointer, bytes) {
+            Touches::Nothing => Some(Span { bytes: 0..0, is_exact: true }),
+            Touches::Within(pattern) => Some(Span {
+                bytes: pattern.hull.low as i64..(pattern.hull.high + pattern.bytes) as i64,
+                is_exact: !pattern.scope.is_loose && self.leaves_no_gap(&pattern),
+            }),
+            Touches::Anything => None,
+        }
+    }
+
+    fn leaves_no_gap(&self, pattern: &Pattern) -> bool {
+        let mut terms = pattern.address.terms.clone();
+        terms.sort_unstable_by_key(|(_, factor)| factor.abs());
+        let widen = |covered: i128, (variable, factor): (Variable, i128)| {
+            let values = self.interval(&pattern.scope, variable);
+            let adjoins = matches!(variable, Variable::Global(_)) && factor.abs() <= covered;
+            adjoins.then(|| covered + factor.abs() * (values.high - values.low))
+        };
+        terms.into_iter().try_fold(pattern.bytes, widen).is_some()
+    }
+
     pub(super) fn address(&mut self, scope: &mut Scope, pointer: Value) -> Option<Form> {
         let function = &self.kernel.function;
         self.step().then_some(())?;
         self.depth += 1;
         let form = match (function.def(pointer), function.defining_inst(pointer).map(|inst| (inst.op, &inst.args))) {
-            (ValueDef::GlobalAddress(_), _) => Some(Form::default()),
+            (ValueDef::GlobalAddress(_) | ValueDef::SlotAddress(_), _) => Some(Form::default()),
             (ValueDef::Param(header), _) => self.counter(scope, header, pointer),
             (_, Some((Op::Gang(GangOp::Argument(offset)), _))) => Some(self.argument(offset, Type::Ptr)),
             (_, Some((Op::Offset { scale }, args))) => self.address(scope, args[0]).map(|base| {

@@ -38,6 +38,8 @@ pub struct Scope {
     forms: FxHashMap<Value, Form>,
     /// No work-item of this launch comes here.
     pub unreached: bool,
+    /// Not every work-item within the intervals is sure to come here.
+    pub is_loose: bool,
 }
 
 pub struct Evaluator<'a> {
@@ -79,8 +81,10 @@ impl<'a> Evaluator<'a> {
         let known = unknown.last().map_or(Some(block), |&highest| dominators.parent(highest));
         let mut scope = known.map(|known| self.scopes[&known].clone()).unwrap_or_default();
         for &block in unknown.iter().rev() {
-            if let [from] = *cfg.predecessors(block) {
-                self.follow_edge(&mut scope, from, block);
+            match *cfg.predecessors(block) {
+                [] => {}
+                [from] => self.follow_edge(&mut scope, from, block),
+                _ => scope.is_loose = true,
             }
             scope.forms.clear();
             self.scopes.insert(block, scope.clone());
@@ -98,7 +102,9 @@ impl<'a> Evaluator<'a> {
 
     fn assume(&mut self, scope: &mut Scope, condition: Value, holds: bool) {
         let function = &self.kernel.function;
-        let Some(inst) = function.defining_inst(condition).filter(|_| self.step()) else { return };
+        let Some(inst) = function.defining_inst(condition).filter(|_| self.step()) else {
+            return scope.is_loose = true;
+        };
         self.depth += 1;
         match inst.op {
             Op::Binary(BinaryOp::Xor) if function.as_const(inst.args[1]) == Some(1) => {
@@ -108,7 +114,7 @@ impl<'a> Evaluator<'a> {
                 inst.args.iter().for_each(|&part| self.assume(scope, part, holds));
             }
             Op::Compare(op) if function.ty(inst.args[0]).is_int() => self.assume_comparison(scope, inst, op, holds),
-            _ => {}
+            _ => scope.is_loose = true,
         }
         self.depth -= 1;
     }
@@ -126,6 +132,8 @@ impl<'a> Evaluator<'a> {
             (CompareOp::Eq, true) | (CompareOp::Ne, false) => (0, 0),
             _ => (now.low + i128::from(now.low == 0), now.high - i128::from(now.high == 0)),
         };
+        let is_sharp = matches!(difference.terms[..], [] | [(Variable::Global(_), _)]);
+        scope.is_loose |= !is_sharp || matches!((op, holds), (CompareOp::Eq, false) | (CompareOp::Ne, true));
         scope.unreached |= low.max(now.low) > high.min(now.high);
         if scope.unreached || !now.is_within(Interval::new(1 - HUGE, HUGE - 1)) {
             return;

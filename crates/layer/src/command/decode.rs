@@ -4,9 +4,10 @@
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use clarify_api::conditions::{ImageRegion, Rect};
+use clarify_api::conditions::{GroupLimits, ImageRegion, Rect, WorkSizes};
 use clarify_api::sys::*;
 use clarify_api::{FromC, List, RawHandle};
+use clarify_emit::Range;
 use smallvec::SmallVec;
 
 use super::{Command, Enqueued, Onward, Place, Work};
@@ -58,8 +59,8 @@ impl Check for Decoder {
         clEnqueueUnmapMemObject(waits) => Some(Work::Unmap { memory: c.memory, pointer: c.pointer.addr() });
         clEnqueueMigrateMemObjects(waits) =>
             Some(Work::Migrate { objects: list(c.count, c.objects), discards: discards(c.flags) });
-        clEnqueueNDRangeKernel(waits) => Some(Work::Launch(c.kernel));
-        clEnqueueTask(waits) => Some(Work::Launch(c.kernel));
+        clEnqueueNDRangeKernel(waits) => Some(Work::Launch(c.kernel, range_of(&c)));
+        clEnqueueTask(waits) => Some(Work::Launch(c.kernel, Some(TASK)));
         clEnqueueNativeKernel(waits) => Some(Work::Native(list(c.count, c.objects)));
         clEnqueueMarkerWithWaitList(waits) => Some(Work::Marker);
         clEnqueueBarrierWithWaitList(waits) => Some(Work::Barrier);
@@ -93,6 +94,18 @@ impl Check for Decoder {
         // SAFETY: they are the program's arguments.
         unsafe { self.pass(c, c.queue, list(c.count, c.events), ptr::null_mut(), false, Some(Work::Barrier)) }
     }
+}
+
+pub const TASK: Range = Range { dimensions: 1, offset: [0; 3], global: [1; 3], local: Some([1; 3]) };
+
+pub fn range_of(call: &Call<'_, clEnqueueNDRangeKernel>) -> Option<Range> {
+    const ANY: GroupLimits = GroupLimits { items: usize::MAX, sides: [usize::MAX; 3], required: None, uniform: false };
+    // SAFETY: they are the program's arguments.
+    let range =
+        unsafe { WorkSizes::from_c((call.dimensions, call.offset, call.global, call.local)) }.check(&ANY).ok()?;
+    let wide = |sizes: [usize; 3]| sizes.map(|size| size as u64);
+    let (offset, global, local) = (wide(range.offset), wide(range.global), range.local.map(wide));
+    (!global.contains(&0)).then_some(Range { dimensions: range.dimensions, offset, global, local })
 }
 
 /// What an enqueueing call gives: nothing, or a mapped pointer.

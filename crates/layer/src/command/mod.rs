@@ -10,7 +10,9 @@ mod host;
 use clarify_api::Result;
 use clarify_api::conditions::{ImageRegion, Rect};
 use clarify_api::sys::*;
+use clarify_emit::Range;
 pub use decode::Decoder;
+pub(crate) use decode::{TASK, range_of};
 pub use host::Events;
 
 use crate::objects::Object;
@@ -58,7 +60,8 @@ pub enum Work<'a> {
         to: Place,
     },
     Fill(Place),
-    Launch(cl_kernel),
+    /// The range is absent if the driver will refuse it.
+    Launch(cl_kernel, Option<Range>),
     Native(&'a [cl_mem]),
     Map(Place, cl_map_flags),
     /// The object is null for SVM.

@@ -1,4 +1,4 @@
-//! What a launch touches: at first an estimate from its arguments, and then what the built-in device saw.
+//! What a launch touches: at first an estimate from its arguments, and then what its addresses or the built-in device tell.
 #![allow(unsafe_code)]
 
 use std::ffi::CStr;
@@ -7,6 +7,9 @@ use std::sync::{Arc, OnceLock, Weak};
 use clarify_api::conditions::Rect;
 use clarify_api::footprint::{Footprints, Touch, Usage};
 use clarify_api::sys::*;
+use clarify_emit::{Range, Touched};
+use clarify_ir::Op;
+use itertools::Itertools;
 use parking_lot::Mutex;
 
 use super::clock::Known;
@@ -14,10 +17,10 @@ use super::history::History;
 use super::job::{Access, Accesses, Footprint};
 use super::resolve::{by_address, span, whole};
 use super::state::queue_clocks;
-use crate::Beneath;
 use crate::calls::clGetExtensionFunctionAddressForPlatform;
 use crate::directions::{self, Directions, Uses};
 use crate::objects::{self, Kernel, Object, Queue};
+use crate::{Beneath, twins};
 
 /// Kept with each context.
 #[derive(Default)]
@@ -58,6 +61,27 @@ impl Launch {
         let is_shared = queue.queue().is_some_and(Queue::is_out_of_order)
             || sharing(queue).is_some_and(|sharing| sharing.has_several_queues(known));
         self.objects().any(|object| is_shared || History::of(object).is_mapped())
+    }
+
+    /// Keeps of each buffer only the bytes that the kernel's addresses can reach in this launch, where those are known.
+    pub fn narrow(&mut self, kernel: cl_kernel, queue: &Object, range: Range) {
+        let Some(touched) = twins::touched(kernel, queue, range) else { return };
+        let is_image = |object: &Arc<Object>| object.memory().is_some_and(|memory| memory.image.is_some());
+        self.estimate.retain(|access| access.object.as_ref().is_some_and(is_image));
+        let part = |(object, touched): (Arc<Object>, Touched)| {
+            let usage = match touched.op {
+                op if !op.writes_memory() => Usage::Read,
+                Op::Atomic(..) => Usage::Updated,
+                _ => Usage::Written,
+            };
+            let (start, end) = (touched.bytes.start as usize, touched.bytes.end as usize);
+            let bytes = Rect::linear(span(&object).start + start, end - start).ok().filter(|_| start < end)?;
+            Some(Access { object: Some(object), bytes, usage, exact: touched.is_exact })
+        };
+        let key = |it: &Access| (it.object.as_ref().map(|object| object.id), it.bytes.span(), it.usage as u8, it.exact);
+        // An exact mark must not be covered by an estimate of the same launch.
+        let parts = touched.into_iter().filter_map(part).unique_by(key).sorted_by_key(|access| access.exact);
+        self.estimate.extend(parts);
     }
 
     /// What fills `footprint` once the launch has run.

@@ -49,6 +49,10 @@ const PATIENCE: Duration = Duration::from_secs(3);
 pub struct Order(Arc<Mutex<State>>);
 
 impl Order {
+    fn known(&self) -> Arc<clock::Known> {
+        Arc::clone(&self.0.lock().known)
+    }
+
     fn clock_of(&self, events: impl IntoIterator<Item = Arc<Object>>) -> Clock {
         let (mut clock, mut state) = (Clock::default(), self.0.lock());
         events.into_iter().for_each(|event| state.join_event(&mut clock, &event));
@@ -85,7 +89,14 @@ impl Check for Order {
     fn enqueue(&self, command: &Command<'_>, onward: Onward<'_>) -> Result<Enqueued> {
         let Some(queue) = objects::find(command.queue) else { return onward.forward(command) };
         let waits = command.awaited();
-        let launch = if let Work::Launch(kernel) = command.work { Launch::new(kernel, onward.beneath) } else { None };
+        let mut launch =
+            if let Work::Launch(kernel, _) = command.work { Launch::new(kernel, onward.beneath) } else { None };
+        if let (Some(launch), Work::Launch(kernel, Some(range))) = (&mut launch, command.work)
+            && launch::footprints(&queue, onward.beneath).is_none()
+            && launch.has_company(&queue, &self.known())
+        {
+            launch.narrow(kernel, &queue, range);
+        }
         let observation = launch.as_ref().and_then(|launch| {
             let footprints = launch::footprints(&queue, onward.beneath)?;
             let footprint = launch.has_company(&queue, &self.0.lock().known).then(Footprint::default)?;

@@ -49,7 +49,7 @@ pub fn effect(work: Work<'_>) -> Option<Effect> {
             };
             Effect::Free(pointers.iter().copied().filter_map(objects::svm_at).flat_map(users).collect())
         }
-        Work::Marker | Work::Barrier | Work::Launch(_) | Work::Other => None?,
+        Work::Marker | Work::Barrier | Work::Launch(..) | Work::Other => None?,
     })
 }
 

@@ -17,20 +17,12 @@ use crate::{Beneath, Call, Check, Reply};
 
 impl Check for SourceRules {
     fn clBuildProgram(&self, call: Call<'_, clBuildProgram>) -> Reply<clBuildProgram> {
-        // SAFETY: they are the program's arguments.
-        let (devices, options) = unsafe { (List::from_c((call.count, call.devices)), FromC::from_c(call.options)) };
-        self.judge_build(call.beneath, Build { program: call.program, devices, options, headers: Ok(Files::new()) });
+        self.judge_build(call.beneath, Build::of_build(&call));
         call.forward()
     }
 
     fn clCompileProgram(&self, call: Call<'_, clCompileProgram>) -> Reply<clCompileProgram> {
-        // SAFETY: they are the program's arguments.
-        let (devices, options, headers) = unsafe {
-            let headers = programs::named_headers(List::from_c((call.header_count, call.headers)), call.header_names);
-            (List::from_c((call.count, call.devices)), FromC::from_c(call.options), headers)
-        };
-        let headers = headers.and_then(|headers| read_headers(call.beneath, &headers));
-        self.judge_build(call.beneath, Build { program: call.program, devices, options, headers });
+        self.judge_build(call.beneath, Build::of_compile(&call));
         call.forward()
     }
 
@@ -57,7 +49,7 @@ impl Check for SourceRules {
 }
 
 /// What building and compiling have in common.
-struct Build<'a> {
+pub struct Build<'a> {
     program: cl_program,
     devices: List<'a, cl_device_id>,
     options: &'a [u8],
@@ -75,8 +67,24 @@ impl SourceRules {
     }
 }
 
-impl Build<'_> {
-    fn read(self, beneath: &Beneath) -> Result<(Vec<cl_device_id>, Unit)> {
+impl<'a> Build<'a> {
+    pub fn of_build(call: &Call<'a, clBuildProgram>) -> Self {
+        // SAFETY: they are the program's arguments.
+        let (devices, options) = unsafe { (List::from_c((call.count, call.devices)), FromC::from_c(call.options)) };
+        Build { program: call.program, devices, options, headers: Ok(Files::new()) }
+    }
+
+    pub fn of_compile(call: &Call<'a, clCompileProgram>) -> Self {
+        // SAFETY: they are the program's arguments.
+        let (devices, options, headers) = unsafe {
+            let headers = programs::named_headers(List::from_c((call.header_count, call.headers)), call.header_names);
+            (List::from_c((call.count, call.devices)), FromC::from_c(call.options), headers)
+        };
+        let headers = headers.and_then(|headers| read_headers(call.beneath, &headers));
+        Build { program: call.program, devices, options, headers }
+    }
+
+    pub fn read(self, beneath: &Beneath) -> Result<(Vec<cl_device_id>, Unit)> {
         let all = beneath.program_info(self.program, CL_PROGRAM_DEVICES)?.handles();
         let named = self.devices.optional("device list")?;
         let devices = all.into_iter().filter(|device| named.is_empty() || named.contains(device)).collect();

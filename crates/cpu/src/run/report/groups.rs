@@ -4,7 +4,7 @@ use clarify_guard::shadow::CopyFault;
 use clarify_ir::{Fault, Loc, Op};
 use clarify_report::Rule;
 
-use super::{Wording, work_item};
+use super::Wording;
 use crate::run::Launch;
 use crate::run::faults::Absence;
 
@@ -44,7 +44,7 @@ pub fn sub_group_divergence(launch: &Launch, loc: Loc, fault: Fault, other: u64)
 }
 
 pub fn divergence(launch: &Launch, loc: Loc, other: [u64; 3], how: Absence) -> Wording {
-    let ((place, call), other) = (meeting_place(launch, loc), work_item(launch, other));
+    let ((place, call), other) = (meeting_place(launch, loc), launch.range.work_item(other));
     let (does, help) = match how {
         Absence::Elsewhere => ("does not reach it", take_out(call)),
         Absence::AtBarrierBefore(_) => {

@@ -6,24 +6,15 @@ mod races;
 mod uninit;
 
 use clarify_guard::Origin;
-use clarify_ir::{Fault as Check, Loc};
-use clarify_report::{Checks, Finding, Location, Rule, Severity};
+use clarify_guard::wording::{Target, TargetKind, Wording, declared};
+use clarify_ir::{Fault as Check, Loc, Space};
+use clarify_report::{Checks, Finding, Rule};
 
 use super::Launch;
 use super::faults::{Fault, Faults, Tally};
 use crate::Argument;
 use crate::memory_map::Record;
 use crate::objects::{KnownObject, Memory};
-
-struct Wording {
-    rule: Rule,
-    /// What the work-item does.
-    deed: String,
-    label: String,
-    help: String,
-    /// Further places, with their labels.
-    others: Vec<(Loc, String)>,
-}
 
 /// What makes two tallies one fault.
 #[derive(PartialEq)]
@@ -129,86 +120,32 @@ fn is_consequence(launch: &Launch, loc: Loc, fault: Fault, all: &[(Loc, Tally)])
 fn finding(launch: &Launch, loc: Loc, tally: &Tally) -> Finding {
     let linked = &launch.variant.linked;
     let wording = match tally.fault {
-        Fault::Outside(touch) => bounds::outside(launch, touch),
-        Fault::Forbidden { touch, reads } => bounds::forbidden(launch, touch, reads),
-        Fault::Misaligned { touch, align, address } => bounds::misaligned(launch, touch, align, address),
+        Fault::Outside(touch) => bounds::described(launch, touch).outside(),
+        Fault::Forbidden { touch, reads } => bounds::described(launch, touch).forbidden(reads),
+        Fault::Misaligned { touch, align, address } => bounds::described(launch, touch).misaligned(align, address),
         Fault::Failed { fault, details } => bounds::failed(launch, loc, fault, details),
         Fault::Race { object, offset, own, other } => races::wording(launch, object, offset, own, other),
         Fault::Diverged { other, how, .. } => groups::divergence(launch, loc, other, how),
         Fault::Copy(fault) => groups::copy(launch, fault),
     };
-    let at = |(loc, label): (Loc, String)| linked.module.locate(loc).map(|place| Location { label, ..place });
-    let main = at((loc, wording.label.clone())).or_else(|| at((linked.kernel.loc, wording.label)));
-    let dimensions = launch.range.dimensions as usize;
-    let local = launch.range.local.map(|local| format!(", in work-groups of {}", joined(&local[..dimensions], " x ")));
-    let global = joined(&launch.range.global[..dimensions], " x ");
-    Finding {
-        rule: wording.rule,
-        severity: if wording.rule == Rule::DivisionByZero { Severity::Warning } else { Severity::Error },
-        message: format!("in kernel `{}`, {} {}", linked.kernel.name, work_item(launch, tally.item), wording.deed),
-        count: tally.count,
-        profiles: Vec::new(),
-        locations: main.into_iter().chain(wording.others.into_iter().filter_map(at)).collect(),
-        notes: vec![format!("the launch has {global} work-items{}", local.unwrap_or_default())],
-        help: Some(wording.help),
-    }
+    wording.finding(&linked.module, &linked.kernel, launch.range, loc, tally.item, tally.count)
 }
 
-fn work_item(launch: &Launch, id: [u64; 3]) -> String {
-    format!("work-item {}", tuple(&id[..launch.range.dimensions as usize]))
-}
-
-fn declared(loc: Loc) -> Vec<(Loc, String)> {
-    vec![(loc, "declared here".to_owned())]
-}
-
-fn joined(numbers: &[impl ToString], separator: &str) -> String {
-    numbers.iter().map(ToString::to_string).collect::<Vec<_>>().join(separator)
-}
-
-fn tuple(numbers: &[impl ToString]) -> String {
-    if let [only] = numbers { only.to_string() } else { format!("({})", joined(numbers, ", ")) }
-}
-
-fn bytes(count: impl Into<u64>) -> String {
-    match count.into() {
-        1 => "1 byte".to_owned(),
-        count => format!("{count} bytes"),
-    }
-}
-
-fn object_name(launch: &Launch, object: &KnownObject, size: u64) -> String {
-    let (name, size) = (&object.name, bytes(size));
-    let variable = |space: &dyn std::fmt::Display| match name.as_str() {
-        "" => format!("an unnamed {space} object of {size}"),
-        _ => format!("the {space} variable `{name}`, which has {size}"),
+fn target(launch: &Launch, object: &KnownObject) -> Target {
+    let (kind, size) = match object.memory {
+        Memory::None | Memory::ArgumentShadow(_) => (TargetKind::Null, 0),
+        Memory::Unknown => (TargetKind::Wild, 0),
+        Memory::Argument(index) => match launch.arguments[index] {
+            Argument::Buffer(buffer) if index >= launch.variant.linked.kernel.params.len() => {
+                (TargetKind::Indirect, buffer.size)
+            }
+            Argument::Buffer(buffer) => (TargetKind::Buffer(index, buffer.offset), buffer.size),
+            Argument::Local(size) => (TargetKind::LocalArgument(index), size),
+            _ => (TargetKind::NullArgument(index), 0),
+        },
+        Memory::Static { space, size, .. } => (TargetKind::Variable(space), size),
+        Memory::Local { size, .. } => (TargetKind::Variable(Space::Local), size),
+        Memory::Private { size, .. } => (TargetKind::Variable(Space::Private), size),
     };
-    match object.memory {
-        Memory::None | Memory::Unknown | Memory::ArgumentShadow(_) => "a null pointer".to_owned(),
-        Memory::Argument(index) => match launch.arguments[index] {
-            Argument::Buffer(_) if index >= launch.variant.linked.kernel.params.len() => {
-                format!("an SVM allocation of {size}")
-            }
-            Argument::Buffer(crate::Buffer { offset: offset @ 1.., .. }) => {
-                format!("an SVM allocation of {size}, into which argument {index} (`{name}`) points at offset {offset}")
-            }
-            Argument::Buffer(_) => format!("argument {index} (`{name}`), a buffer of {size}"),
-            Argument::Local(_) => format!("argument {index} (`{name}`), which has {size} of local memory"),
-            _ => format!("argument {index} (`{name}`), which is null"),
-        },
-        Memory::Static { space, .. } => variable(&space),
-        Memory::Local { .. } => variable(&"local"),
-        Memory::Private { .. } => variable(&"private"),
-    }
-}
-
-fn size_of(launch: &Launch, object: &KnownObject) -> u64 {
-    match object.memory {
-        Memory::Static { size, .. } | Memory::Local { size, .. } | Memory::Private { size, .. } => size,
-        Memory::Argument(index) => match launch.arguments[index] {
-            Argument::Buffer(crate::Buffer { size, .. }) | Argument::Local(size) => size,
-            _ => 0,
-        },
-        Memory::None | Memory::Unknown | Memory::ArgumentShadow(_) => 0,
-    }
+    Target { kind, name: object.name.clone(), size, declared: object.declared }
 }

@@ -3,7 +3,7 @@
 use clarify_guard::shadow::{Kind, Witness};
 use clarify_report::Rule;
 
-use super::{Wording, declared, object_name, size_of, work_item};
+use super::{Wording, declared, target};
 use crate::Argument;
 use crate::objects::Memory;
 use crate::run::Launch;
@@ -19,7 +19,7 @@ fn verb(kind: Kind) -> &'static str {
 
 pub fn wording(launch: &Launch, object: usize, offset: u64, own: Witness, other: Witness) -> Wording {
     let object = &launch.object(object);
-    let [own_item, other_item] = [own, other].map(|witness| work_item(launch, launch.id_of(witness)));
+    let [own_item, other_item] = [own, other].map(|witness| launch.range.work_item(launch.id_of(witness)));
     let is_local = match object.memory {
         Memory::Argument(index) => matches!(launch.arguments[index], Argument::Local(_)),
         memory => matches!(memory, Memory::Local { .. }),
@@ -47,7 +47,7 @@ pub fn wording(launch: &Launch, object: usize, offset: u64, own: Witness, other:
     } else {
         "no barrier orders work-groups: write to a second buffer, use an atomic such as `atomic_add`, or make two launches".to_owned()
     };
-    let place = object_name(launch, object, size_of(launch, object));
+    let place = target(launch, object);
     let deed = format!(
         "{} offset {offset} of {place}, and {other_item} {} it, with nothing to order them",
         verb(own.kind),

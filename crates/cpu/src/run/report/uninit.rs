@@ -4,7 +4,7 @@ use clarify_guard::Origin;
 use clarify_ir::{Fault, Loc};
 use clarify_report::Rule;
 
-use super::{Wording, object_name, size_of};
+use super::{Wording, target};
 use crate::Argument;
 use crate::objects::Memory;
 use crate::run::Launch;
@@ -28,7 +28,7 @@ pub fn wording(launch: &Launch, fault: Fault, origin: u32) -> Wording {
                 Memory::Private { .. } => "write every element that is read, for instance with `= {0}`",
                 _ => "local memory starts with no value in each work-group: write it, and then call `barrier`",
             };
-            (object_name(launch, object, size_of(launch, object)), object.declared, help)
+            (target(launch, object).to_string(), object.declared, help)
         }
     };
     Wording {

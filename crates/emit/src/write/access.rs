@@ -1,0 +1,197 @@
+//! Loads, stores and atomics, with the checks that a launch needs.
+
+use clarify_guard::{Object, Reach};
+use clarify_ir::{Access, Inst, Op, Space, Value, ValueDef};
+use itertools::Itertools;
+
+use super::{Writer, c_type, component, vector_of};
+use crate::Refusal;
+use crate::launch::{Concern, forbidding, may_be_indirect};
+use crate::log::Place;
+
+/// A stray pointer further than this from every object is not blamed on any.
+const NEARBY: u64 = 1 << 16;
+
+/// The expressions that describe an object.
+struct Home {
+    space: Space,
+    /// A pointer to bytes, and its address.
+    pointer: String,
+    address: String,
+    /// The `ulong4` that describes it.
+    room: String,
+}
+
+impl Writer<'_> {
+    pub fn access(&mut self, inst: Inst) -> Result<(), Refusal> {
+        let data = &self.function.insts[inst];
+        let Some(&reach) = self.reaches.get(&inst) else {
+            let object = self.root_of(data.args[0]).0.expect("a trusted access is to a variable");
+            return self.access_to(inst, Place::Object(object));
+        };
+        if let Some(object) = reach.only_object {
+            return self.access_to(inst, Place::Object(object));
+        }
+        let places = self.places(reach);
+        let [null, unknown] = [Object::Null, Object::Unknown].map(|object| self.plan.objects.number(object));
+        let pointer = self.value(data.args[0]);
+        put!(self, "{{ uint object = {};", self.value(data.guard.expect("it is guarded")));
+        if reach.is_unknown {
+            put!(self, "if (object == {unknown}) {{ if ({pointer} < {NEARBY}) object = {null};");
+            // An object that holds the access takes precedence over one that is only near.
+            for (margin, &(number, place)) in [NEARBY, 0].into_iter().cartesian_product(&places) {
+                let Home { address, room, .. } = self.home(place, true);
+                let starts = format!("starts_in({room}.y + {}, {})", 2 * margin, reach.access.size);
+                put!(
+                    self,
+                    "if ({room}.y && {pointer} - {address} + {room}.x + {margin} < {starts}) object = {number};"
+                );
+            }
+            put!(self, "}}");
+        }
+        for (number, place) in places {
+            put!(self, "if (object == {number})");
+            self.access_to(inst, place)?;
+            put!(self, "else");
+        }
+        let [at_null, wild] =
+            [Object::Null, Object::Unknown].map(|it| self.fault(inst, Concern::Outside, Place::Object(it), &pointer));
+        put!(self, "{{ if (object == {null}) {at_null} else {wild} {} }} }}", self.zero_results(inst));
+        Ok(())
+    }
+
+    /// Each with the number that names it.
+    fn places(&self, reach: &Reach) -> Vec<(usize, Place)> {
+        let all = self.plan.objects.all();
+        let objects = reach.objects.iter().map(|&number| (number as usize, Place::Object(all[number as usize])));
+        let indirect = (0..self.concerns.indirect).filter(|_| may_be_indirect(reach));
+        indirect.map(|index| (all.len() + index, Place::Indirect(index))).chain(objects).collect()
+    }
+
+    fn home(&mut self, place: Place, is_checked: bool) -> Home {
+        let object = match place {
+            Place::Object(object) => object,
+            Place::Indirect(index) => {
+                let (pointer, address) = (format!("(global uchar *)x{index}.z"), format!("x{index}.z"));
+                return Home { space: Space::Global, pointer, address, room: format!("x{index}") };
+            }
+            Place::Image(_) => unreachable!("images are reached by calls"),
+        };
+        let room = match object {
+            Object::Argument(index) if is_checked => self.room(index as usize),
+            _ => format!("((ulong4)(0, {}, 0, 0))", self.plan.variable(object).size),
+        };
+        let space = self.plan.space_of(object).expect("it has memory");
+        Home { space, pointer: format!("({space} uchar *){}", name_of(object)), address: self.address_of(object), room }
+    }
+
+    /// The object that a pointer is a sum of offsets from, if it is; the value that the sum starts at; and its terms.
+    pub fn root_of(&self, mut pointer: Value) -> (Option<Object>, Value, String) {
+        let mut terms = String::new();
+        while let Some((Op::Offset { scale }, args)) = self.function.defining_inst(pointer).map(|it| (it.op, &it.args))
+        {
+            terms += &format!(" + {} * {scale}ul", self.value(args[1]));
+            pointer = args[0];
+        }
+        let object = match self.function.def(pointer) {
+            ValueDef::SlotAddress(slot) => Some(Object::Slot(self.plan.root, slot)),
+            ValueDef::GlobalAddress(global) => Some(Object::Global(global)),
+            _ => self.plan.argument_of(pointer).map(|index| Object::Argument(index as u32)),
+        };
+        (object, pointer, terms)
+    }
+
+    /// Writes one compound statement.
+    fn access_to(&mut self, inst: Inst, place: Place) -> Result<(), Refusal> {
+        let data = &self.function.insts[inst];
+        let access = data.op.access().expect("it is an access");
+        let [outside, forbidden, misaligned] =
+            [Concern::Outside, Concern::Forbidden, Concern::Misaligned].map(|it| self.has(inst, it));
+        let Home { space, pointer, address, room } = self.home(place, outside || forbidden || misaligned);
+        let (object, root, terms) = self.root_of(data.args[0]);
+        let start = if object.map(Place::Object) == Some(place) {
+            "0".to_owned()
+        } else {
+            format!("{} - {address}", self.value(root))
+        };
+        put!(
+            self,
+            "{{ ulong moved = {start}{terms}, offset = moved + {room}.x; {space} uchar *at = {pointer} + (long)moved;"
+        );
+        if outside {
+            let fault = self.fault(inst, Concern::Outside, place, "offset");
+            put!(
+                self,
+                "if (offset >= starts_in({room}.y, {})) {{ {fault} {} }} else",
+                access.size,
+                self.zero_results(inst)
+            );
+        }
+        put!(self, "{{");
+        let is_askew = format!("(offset + {room}.z) & {}", access.align - 1);
+        if forbidden {
+            let fault = self.fault(inst, Concern::Forbidden, place, "offset");
+            put!(self, "if ({room}.w & {}) {fault} {}", forbidding(data.op), if misaligned { "else" } else { "" });
+        }
+        if misaligned {
+            put!(self, "if ({is_askew}) {}", self.fault(inst, Concern::Misaligned, place, "offset"));
+            // The device's own address may be aligned where the host's is not, and the reverse.
+            let bytewise = self.transfer(inst, Access { space, align: 1, ..access })?;
+            put!(self, "if ((moved | {room}.x | {room}.z) & {}) {{ {bytewise} }} else", access.align - 1);
+        }
+        put!(self, "{{ {} }} }} }}", self.transfer(inst, Access { space, ..access })?);
+        Ok(())
+    }
+
+    /// The statements that make an access at the pointer `at`.
+    fn transfer(&mut self, inst: Inst, access: Access) -> Result<String, Refusal> {
+        let data = &self.function.insts[inst];
+        if let Some(builtin) = self.plan.atomics.get(&inst) {
+            let call = self.call(inst, builtin, Some(access.space))?;
+            let otherwise = self.zero_results(inst);
+            let is_sure = access.align == access.size;
+            return Ok(if is_sure {
+                call
+            } else {
+                format!("if ((ulong)at % {}) {{ {otherwise} }} else {call}", access.size)
+            });
+        }
+        let stores = matches!(data.op, Op::Store(_));
+        let values = if stores { &data.args[1..] } else { &data.results[..] };
+        let (element, count) = (self.function.ty(values[0]), values.len());
+        // As many components at once as the alignment allows, and never the padding of a 3-vector.
+        let most = (access.align / element.bytes()).clamp(1, 16) as usize;
+        let together = most.min(1 << count.trailing_zeros());
+        let ty = vector_of(c_type(element), together);
+        let packed = if access.align < element.bytes() { "packed" } else { "" };
+        let name = format!("{packed}_{ty}_cell");
+        let attributes = format!("__attribute__((may_alias)) __attribute__(({packed}))");
+        self.ahead.insert(name.clone(), format!("typedef struct {attributes} {{ {ty} it; }} {name};"));
+        let pointer = format!("({} {} {name} *)at", if access.volatile { "volatile" } else { "" }, access.space);
+        let moved = |(index, part): (usize, &[Value])| {
+            let cell = format!("({pointer})[{index}].it");
+            if stores {
+                return format!("{cell} = ({ty})({});", part.iter().map(|&value| self.value(value)).join(", "));
+            }
+            let taken =
+                part.iter().enumerate().map(|(at, result)| format!("{result} = {};", component("got", at, together)));
+            format!("{{ {ty} got = {cell}; {} }}", taken.format(" "))
+        };
+        // Constant memory can be no target of a store, whatever a pointer of unknown origin might name.
+        Ok(values
+            .chunks(together)
+            .enumerate()
+            .filter(|_| !stores || access.space != Space::Constant)
+            .map(moved)
+            .join(" "))
+    }
+}
+
+pub fn name_of(object: Object) -> String {
+    match object {
+        Object::Argument(index) => format!("a{index}"),
+        Object::Global(global) => global.to_string(),
+        Object::Slot(_, slot) => slot.to_string(),
+        Object::Null | Object::Unknown => unreachable!("it has no memory"),
+    }
+}

@@ -1,0 +1,186 @@
+//! The text of a twin: one kernel, with a variable for each value and a label for each block.
+//!
+//! Integers are unsigned, and a pointer is a `ulong`. Global memory has its real addresses and every other object a
+//! made-up one. No address is ever turned back into a pointer: an access counts from the start of its object, so the
+//! vendor's compiler still knows which memory it is. Only string literals come over from the program as text.
+
+/// Writes a line of the kernel's body.
+macro_rules! put {
+    ($writer:expr, $($text:tt)*) => {{
+        let line = format!($($text)*);
+        $writer.body += &line;
+        $writer.body.push('\n');
+    }};
+}
+
+mod access;
+mod arithmetic;
+mod calls;
+mod declarations;
+mod images;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use clarify_guard::{Object, Reach};
+use clarify_ir::analysis::Cfg;
+use clarify_ir::{Edge, Function, GangOp, Inst, Op, Space, Terminator, Type, Value, ValueDef};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use crate::launch::Concern;
+use crate::log::{Place, Site};
+use crate::{Concerns, Plan, Refusal};
+
+pub const KERNEL_NAME: &str = "checked_by_clarify";
+
+/// A made-up address has the tag of its space above these bits, and the number of its object above the next.
+pub const TAG_SHIFT: u32 = 60;
+const OBJECT_SHIFT: u32 = 40;
+
+pub fn tag(space: Space) -> u64 {
+    match space {
+        Space::Private => 4,
+        Space::Local => 5,
+        _ => 6,
+    }
+}
+
+/// After the kernel's own parameters it takes the log, a `ulong4` for each of `rooms`, and one for each allocation.
+pub struct Twin {
+    pub source: String,
+    /// The arguments of which it is told more: see [`Plan::room`].
+    pub rooms: Vec<usize>,
+    /// How many allocations that are no argument it is told of: see [`crate::Memory::room`].
+    pub indirect: usize,
+    pub(crate) sites: Vec<Site>,
+}
+
+impl Twin {
+    pub fn log_bytes(&self) -> usize {
+        self.sites.len().max(1) * crate::RECORD_BYTES
+    }
+}
+
+struct Writer<'a> {
+    plan: &'a Plan,
+    function: &'a Function,
+    concerns: &'a Concerns,
+    reaches: FxHashMap<Inst, &'a Reach>,
+    body: String,
+    /// Declarations at program scope, by name.
+    ahead: BTreeMap<String, String>,
+    rooms: BTreeSet<usize>,
+    sites: Vec<Site>,
+}
+
+impl Plan {
+    pub fn twin(&self, concerns: &Concerns) -> Result<Twin, Refusal> {
+        let (function, reaches) = (self.function(), self.reaches.all.iter().map(|reach| (reach.inst, reach)).collect());
+        let (body, ahead, rooms, sites) = Default::default();
+        let mut writer = Writer { plan: self, function, concerns, reaches, body, ahead, rooms, sites };
+        let cfg = Cfg::new(function);
+        writer.declare_objects();
+        writer.declare_values(&cfg);
+        for &block in &cfg.order {
+            put!(writer, "{block}:;");
+            function.blocks[block].insts.iter().try_for_each(|&inst| writer.instruction(inst))?;
+            writer.terminator(&function.blocks[block].terminator);
+        }
+        let source = writer.whole_text();
+        Ok(Twin { source, rooms: writer.rooms.into_iter().collect(), indirect: concerns.indirect, sites: writer.sites })
+    }
+}
+
+fn c_type(ty: Type) -> &'static str {
+    match ty {
+        Type::Bool => "bool",
+        Type::I8 => "uchar",
+        Type::I16 => "ushort",
+        Type::I32 => "uint",
+        Type::I64 | Type::Ptr => "ulong",
+        Type::F16 => "half",
+        Type::F32 => "float",
+        Type::F64 => "double",
+    }
+}
+
+fn vector_of(element: impl std::fmt::Display, count: usize) -> String {
+    if count == 1 { element.to_string() } else { format!("{element}{count}") }
+}
+
+/// One component of a variable that has `count`.
+fn component(name: &str, index: usize, count: usize) -> String {
+    if count == 1 { name.to_owned() } else { format!("{name}.s{index:x}") }
+}
+
+impl Writer<'_> {
+    fn value(&self, value: Value) -> String {
+        let ty = self.function.ty(value);
+        let bits = match self.function.def(value) {
+            ValueDef::Const(bits) => bits,
+            ValueDef::Undef | ValueDef::Unwritten(_) => 0,
+            ValueDef::SlotAddress(slot) => self.made_up_address(Object::Slot(self.plan.root, slot)),
+            ValueDef::GlobalAddress(global) => self.made_up_address(Object::Global(global)),
+            _ => return self.function.resolve(value).to_string(),
+        };
+        let integer = format!("(({}){bits:#x}ul)", c_type(ty.as_int()));
+        if ty.is_float() { format!("as_{}{integer}", c_type(ty)) } else { integer }
+    }
+
+    fn made_up_address(&self, object: Object) -> u64 {
+        let space = self.plan.space_of(object).expect("it has memory");
+        tag(space) << TAG_SHIFT | u64::from(self.plan.objects.number(object)) << OBJECT_SHIFT
+    }
+
+    fn has(&self, inst: Inst, concern: Concern) -> bool {
+        self.concerns.checks.contains(&(inst, concern))
+    }
+
+    /// The statement that logs a fault.
+    fn fault(&mut self, inst: Inst, concern: Concern, place: Place, detail: &str) -> String {
+        self.sites.push(Site { inst, concern, place });
+        format!("log_fault(faults + {}, {detail});", (self.sites.len() - 1) * crate::RECORD_BYTES / 4)
+    }
+
+    fn room(&mut self, argument: usize) -> String {
+        self.rooms.insert(argument);
+        format!("r{argument}")
+    }
+
+    fn zero_results(&self, inst: Inst) -> String {
+        self.function.insts[inst].results.iter().map(|result| format!("{result} = 0;")).join(" ")
+    }
+
+    fn instruction(&mut self, inst: Inst) -> Result<(), Refusal> {
+        let data = &self.function.insts[inst];
+        match data.op {
+            Op::Load(_) | Op::Store(_) | Op::Atomic(..) => self.access(inst)?,
+            Op::Call(_) if self.has(inst, Concern::Outside) => self.checked_pixel_call(inst)?,
+            Op::Call(_) => put!(self, "{}", self.call(inst, self.plan.callee(inst), None)?),
+            Op::Gang(GangOp::Argument(offset)) => self.fetch_argument(data.results[0], offset),
+            Op::MulAdd if !self.plan.contracts => {
+                put!(self, "{{\n#pragma OPENCL FP_CONTRACT ON\n{} = {}; }}", data.results[0], self.expression(data));
+            }
+            _ => put!(self, "{} = {};", data.results[0], self.expression(data)),
+        }
+        Ok(())
+    }
+
+    fn terminator(&mut self, terminator: &Terminator) {
+        match terminator {
+            Terminator::Jump(edge) => put!(self, "{}", self.jump(edge)),
+            Terminator::Branch { condition, edges: [taken, other], .. } => {
+                put!(self, "if ({}) {} else {}", self.value(*condition), self.jump(taken), self.jump(other));
+            }
+            Terminator::Return(_) => put!(self, "return;"),
+        }
+    }
+
+    /// The parameters all change at once.
+    fn jump(&self, edge: &Edge) -> String {
+        let pairs = || self.function.blocks[edge.target].params.iter().zip(&edge.args);
+        let read = |(param, &arg)| format!("{} next_{param} = {}; ", c_type(self.function.ty(arg)), self.value(arg));
+        let written = pairs().map(|(param, _)| format!("{param} = next_{param}; ")).join("");
+        format!("{{ {}{written}goto {}; }}", pairs().map(read).join(""), edge.target)
+    }
+}

@@ -1,0 +1,30 @@
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#endif
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
+#ifdef cl_khr_int64_extended_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+#endif
+#ifdef cl_khr_3d_image_writes
+#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable
+#endif
+#ifdef cl_khr_subgroups
+#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+#endif
+
+// The example is one store, so that it is some work-item's whole even if several get here at once.
+void log_fault(global uint *record, ulong detail) {
+    ulong plane = get_global_id(2) - get_global_offset(2);
+    ulong row = get_global_id(1) - get_global_offset(1) + plane * get_global_size(1);
+    ulong item = get_global_id(0) - get_global_offset(0) + row * get_global_size(0);
+    uint rank = item < UINT_MAX ? UINT_MAX - (uint)item : 1;
+    atomic_inc(record);
+    if (atomic_max(record + 1, rank) < rank) *(global ulong2 *)(record + 4) = (ulong2)(detail, item);
+}
+
+ulong starts_in(ulong size, ulong bytes) { return size < bytes ? 0 : size - bytes + 1; }

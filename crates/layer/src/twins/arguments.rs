@@ -1,0 +1,87 @@
+//! What a launch is given, as the proofs see it and as a twin takes it.
+
+use std::sync::{Arc, OnceLock};
+
+use clarify_api::Result;
+use clarify_api::sys::*;
+use clarify_emit::{Argument, Launch, Memory, Range, Refusal};
+
+use super::owned::Owned;
+use crate::calls::clGetSamplerInfo;
+use crate::chain::beneath;
+use crate::objects::{Details, Object, Value};
+
+const FOREIGN: &str = "is given memory or a sampler that was made by an extension or by the host's allocator";
+
+pub struct Given {
+    pub launch: Launch,
+    pub values: Vec<Value>,
+}
+
+impl Given {
+    pub fn to(kernel: &Object, range: Range) -> Result<Given, Refusal> {
+        let kernel = kernel.kernel().ok_or("is no kernel")?;
+        let values: Option<Vec<Value>> = kernel.arguments().into_iter().map(|argument| Some(argument?.value)).collect();
+        let values = values.ok_or("has an argument that we did not see being set")?;
+        let arguments = values.iter().map(describe).collect::<Option<_>>().ok_or(FOREIGN)?;
+        let indirect = kernel.indirect().iter().filter_map(|it| allocation(it, it.handle().addr())).collect();
+        Ok(Given { launch: Launch { range, arguments, indirect }, values })
+    }
+
+    pub fn foreign() -> Refusal {
+        FOREIGN.into()
+    }
+
+    /// Sets the parameters that a twin shares with the program's kernel.
+    pub fn pass_to(&self, twin: &Owned) -> Result<()> {
+        for (index, value) in self.values.iter().enumerate() {
+            match value {
+                Value::Object(object) => twin.set_handle(index, object.handle()),
+                &Value::Svm { address, .. } => twin.set_svm(index, address),
+                &Value::Local(size) => twin.set_argument(index, size, None),
+                Value::Bytes(bytes) => twin.set_bytes(index, bytes),
+                Value::Unseen => unreachable!("it has no description"),
+            }?;
+        }
+        let indirect: Vec<usize> = self.launch.indirect.iter().map(|memory| memory.host_address as usize).collect();
+        if indirect.is_empty() { Ok(()) } else { twin.set_indirect(&indirect) }
+    }
+}
+
+fn describe(value: &Value) -> Option<Argument> {
+    Some(match value {
+        Value::Bytes(bytes) => Argument::Bytes(bytes.to_vec()),
+        &Value::Local(size) => Argument::Size(size as u64),
+        Value::Svm { address: 0, .. } => Argument::Size(0),
+        Value::Svm { address, allocation: within } => Argument::Memory(allocation(within.as_ref()?, *address)?),
+        Value::Object(object) => match &object.details {
+            Details::Memory(described) => match &described.image {
+                Some(image) => Argument::Image([0, 1, 2, 2].map(|axis| image.size[axis] as u32)),
+                None => Argument::Memory(memory(described.size, described.host, 0, described.flags)),
+            },
+            Details::Sampler => object.state::<OnceLock<Option<Argument>>>().get_or_init(|| sampler(object)).clone()?,
+            _ => None?,
+        },
+        Value::Unseen => None?,
+    })
+}
+
+fn allocation(object: &Arc<Object>, pointer: usize) -> Option<Memory> {
+    let (svm, start) = (object.svm()?, object.handle().addr());
+    Some(memory(svm.size, start, pointer - start, svm.flags))
+}
+
+fn memory(size: usize, host_address: usize, lead: usize, flags: cl_mem_flags) -> Memory {
+    let (readable, writable) = (flags & CL_MEM_WRITE_ONLY == 0, flags & CL_MEM_READ_ONLY == 0);
+    Memory { size: size as u64, lead: lead as u64, host_address: host_address as u64, readable, writable }
+}
+
+fn sampler(object: &Object) -> Option<Argument> {
+    let sampler = object.handle();
+    let ask = |name| {
+        let answer = beneath().query(|room, answer, size| clGetSamplerInfo { sampler, name, room, answer, size });
+        answer.and_then(|answer| answer.value::<cl_uint>()).ok()
+    };
+    let (normalized, addressing) = (ask(CL_SAMPLER_NORMALIZED_COORDS)?, ask(CL_SAMPLER_ADDRESSING_MODE)?);
+    Some(Argument::Sampler { normalized: normalized != CL_FALSE, addresses: addressing != CL_ADDRESS_NONE })
+}

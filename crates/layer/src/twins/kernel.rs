@@ -1,0 +1,128 @@
+//! One kernel on one device: its plan, and the twins that have been built from it.
+
+use std::env;
+use std::sync::{Arc, LazyLock};
+
+use clarify_api::Result;
+use clarify_api::sys::cl_kernel;
+use clarify_emit::{Concerns, KERNEL_NAME, Launch, Plan, Range, Refusal, Touched, Twin};
+use parking_lot::Mutex;
+
+use super::arguments::Given;
+use super::logs::{Log, Record};
+use super::owned::Owned;
+use super::program;
+use crate::objects::Object;
+
+/// After this many twins, one with every check serves all further launches.
+const MOST_TWINS: usize = 3;
+/// For fewer work-items than this, needless checks are cheaper than building again.
+const WORTH_FEWER_CHECKS: u64 = 1 << 14;
+/// Each is a further argument of the twin.
+const MOST_INDIRECT: usize = 16;
+
+static PROOFS: LazyLock<bool> = LazyLock::new(|| env::var_os("CLARIFY_PROOFS").is_none_or(|proofs| proofs != "off"));
+
+pub struct Checked {
+    pub plan: Arc<Plan>,
+    options: String,
+    state: Mutex<State>,
+}
+
+/// A failure is kept, so as not to be repeated.
+type Built = Result<(Arc<Twin>, Owned), Refusal>;
+
+#[derive(Default)]
+struct State {
+    twins: Vec<(Concerns, Built)>,
+    /// The last launch, and the twin that served it if it needed one.
+    last: Option<(Launch, Option<usize>)>,
+}
+
+impl Checked {
+    pub fn new(plan: Plan, options: String) -> Self {
+        Self { plan: Arc::new(plan), options, state: Mutex::default() }
+    }
+
+    pub fn of(kernel: &Object, queue: &Object) -> Result<Arc<Self>, Refusal> {
+        let (kernel, queue) = kernel.kernel().zip(queue.queue()).ok_or("is no kernel")?;
+        program::kernel(&kernel.program, queue.device(), &kernel.name)
+    }
+
+    fn fits(&self, launch: &Launch) -> bool {
+        launch.arguments.len() == self.plan.parameter_count() && !self.plan.has_foreign_memory(launch)
+    }
+
+    pub fn touched(&self, launch: &Launch) -> Option<Vec<Touched>> {
+        self.fits(launch).then(|| self.plan.touched(launch))?
+    }
+
+    /// Has `enqueue` launch a twin and give its event, and says whether it did. A launch may need none.
+    pub fn launch(
+        &self,
+        kernel: &Object,
+        queue: &Arc<Object>,
+        range: Range,
+        enqueue: impl FnOnce(cl_kernel) -> Result<Owned>,
+    ) -> Result<bool, Refusal> {
+        let given = Given::to(kernel, range)?;
+        self.fits(&given.launch).then_some(()).ok_or_else(Given::foreign)?;
+        let mut state = self.state.lock();
+        if state.last.as_ref().is_none_or(|last| last.0 != given.launch) {
+            let chosen = self.choose(&mut state, &given.launch, queue)?;
+            state.last = Some((given.launch.clone(), chosen));
+        }
+        let Some(chosen) = state.last.as_ref().and_then(|last| last.1) else { return Ok(false) };
+        let (twin, built) = state.twins[chosen].1.as_ref().map_err(Clone::clone)?;
+        let record = Record { plan: Arc::clone(&self.plan), twin: Arc::clone(twin), launch: given.launch.clone() };
+        let launched = Log::fill(record, queue, |log| {
+            given.pass_to(built)?;
+            self.pass_hidden(twin, built, &given.launch, log)?;
+            enqueue(built.handle())
+        });
+        launched
+            .map_err(|error| format!("could not be launched with checks in it (error {})", error.code))
+            .map(|()| true)
+    }
+
+    fn pass_hidden(&self, twin: &Twin, built: &Owned, launch: &Launch, log: &Owned) -> Result<()> {
+        built.set_handle(launch.arguments.len(), log.handle())?;
+        let indirect =
+            (0..twin.indirect).map(|index| launch.indirect.get(index).map_or([0; 4], |memory| memory.room()));
+        let rooms = twin.rooms.iter().map(|&argument| self.plan.room(launch, argument)).chain(indirect);
+        (launch.arguments.len() + 1..)
+            .zip(rooms)
+            .try_for_each(|(at, room)| built.set_bytes(at, bytemuck::bytes_of(&room)))
+    }
+
+    fn choose(&self, state: &mut State, launch: &Launch, queue: &Object) -> Result<Option<usize>, Refusal> {
+        let needed = self.plan.concerns(launch, *PROOFS);
+        let device = queue.queue().ok_or("is in no queue")?.device();
+        if needed.is_empty() {
+            return Ok(None);
+        } else if launch.indirect.len() > MOST_INDIRECT {
+            return Err(format!("reaches more than {MOST_INDIRECT} SVM allocations through pointers in memory"));
+        }
+        let is_full = state.twins.len() >= MOST_TWINS;
+        let takes_any = is_full || launch.range.global.iter().product::<u64>() < WORTH_FEWER_CHECKS;
+        if let Some(known) = state.twins.iter().position(|(has, _)| *has == needed || takes_any && has.covers(&needed))
+        {
+            return Ok(Some(known));
+        }
+        let concerns = if is_full { self.plan.concerns(launch, false) } else { needed };
+        let context = queue.context.as_ref().ok_or("is in no context")?.handle();
+        let built = program::inside(|| self.plan.twin(&concerns)).and_then(|twin| {
+            dump(&self.plan, &twin);
+            let built = Owned::kernel(context, device, &twin.source, &self.options, KERNEL_NAME);
+            Ok((Arc::new(twin), built.map_err(|error| format!("does not build with checks in it: {}", error.reason))?))
+        });
+        state.twins.push((concerns, built));
+        Ok(Some(state.twins.len() - 1))
+    }
+}
+
+fn dump(plan: &Plan, twin: &Twin) {
+    if let Some(folder) = env::var_os("CLARIFY_DUMP") {
+        _ = std::fs::write(std::path::Path::new(&folder).join(format!("{}.twin.cl", plan.name())), &twin.source);
+    }
+}

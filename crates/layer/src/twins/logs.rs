@@ -1,0 +1,148 @@
+//! The buffers in which twins log their faults.
+//!
+//! A log is read through a queue of our own, and only once its launches have ended, so neither the program's threads
+//! nor its queues ever wait for one. Equal launches of one in-order queue share a log.
+
+use std::collections::hash_map::{Entry, HashMap};
+use std::process;
+use std::sync::{Arc, OnceLock};
+
+use clarify_api::{Result, catch_panic, error};
+use clarify_emit::{Launch, Plan, Twin};
+use clarify_report::journal;
+use parking_lot::Mutex;
+
+use super::owned::Owned;
+use crate::objects::{Object, ObjectId};
+
+/// How many of the latest logs are looked through for one to share.
+const SHARED_WITHIN: usize = 16;
+/// A program that never waits has its logs read whenever it has this many more.
+const READ_EVERY: usize = 256;
+/// The counts in a log have 32 bits.
+const MOST_ITEMS: u64 = 1 << 31;
+
+static UNREAD: Mutex<Vec<Log>> = Mutex::new(Vec::new());
+/// The process that has the logs. A forked child has a copy of the list, but no driver.
+static OWNER: OnceLock<u32> = OnceLock::new();
+
+/// What a log is read with.
+pub struct Record {
+    pub plan: Arc<Plan>,
+    pub twin: Arc<Twin>,
+    pub launch: Launch,
+}
+
+pub struct Log {
+    record: Record,
+    buffer: Owned,
+    desk: Arc<Desk>,
+    queue: ObjectId,
+    /// Of the last launch.
+    event: Owned,
+    items: u64,
+}
+
+/// What the logs of one context and device share.
+struct Desk {
+    reader: Owned,
+    /// Logs with nothing in them, and their sizes.
+    blank: Mutex<Vec<(usize, Owned)>>,
+}
+
+/// Kept with each context, by device.
+#[derive(Default)]
+struct Desks(Mutex<HashMap<usize, Arc<Desk>>>);
+
+/// Lets go of all that would keep the context alive.
+pub fn close(context: &Object) {
+    let _released = std::mem::take(&mut *context.state::<Desks>().0.lock());
+}
+
+impl Log {
+    /// `enqueue` launches the twin with this buffer, and gives its event.
+    pub fn fill(record: Record, queue: &Object, enqueue: impl FnOnce(&Owned) -> Result<Owned>) -> Result<()> {
+        let items = record.launch.range.global.iter().product();
+        let (log, outcome) = match Log::shareable(&record, queue) {
+            Some(mut log) => {
+                let outcome = enqueue(&log.buffer).map(|event| (log.event, log.items) = (event, log.items + items));
+                (log, outcome)
+            }
+            None => {
+                let (desk, buffer) = blank(queue, record.twin.log_bytes())?;
+                (Log { event: enqueue(&buffer)?, record, buffer, desk, queue: queue.id, items }, Ok(()))
+            }
+        };
+        OWNER.get_or_init(watch_exit);
+        let mut unread = UNREAD.lock();
+        unread.push(log);
+        if unread.len().is_multiple_of(READ_EVERY) {
+            drop(unread);
+            read_finished();
+        }
+        outcome
+    }
+
+    fn shareable(record: &Record, queue: &Object) -> Option<Log> {
+        let is_alike = |log: &Log| {
+            let (own, other) = (&log.record.launch, &record.launch);
+            Arc::ptr_eq(&log.record.twin, &record.twin)
+                && log.queue == queue.id
+                && log.items < MOST_ITEMS
+                && own.reads_like(other)
+        };
+        let mut unread = UNREAD.lock();
+        let from_end = unread.iter().rev().take(SHARED_WITHIN).position(is_alike)?;
+        let at = unread.len() - 1 - from_end;
+        (!queue.queue()?.is_out_of_order()).then(|| unread.remove(at))
+    }
+
+    fn read(self) {
+        let Record { plan, twin, launch } = &self.record;
+        let Ok(bytes) = self.desk.reader.read(&self.buffer, twin.log_bytes()) else {
+            return journal::not_checked(format!("bounds: the log of kernel `{}` could not be read", plan.name()));
+        };
+        let findings = plan.findings(twin, launch, &bytes);
+        if findings.is_empty() {
+            self.desk.blank.lock().push((twin.log_bytes(), self.buffer));
+        }
+        findings.into_iter().for_each(|found| journal::finding_in(found, &[plan.name().to_owned()], &[]));
+    }
+}
+
+fn blank(queue: &Object, size: usize) -> Result<(Arc<Desk>, Owned)> {
+    let place = queue.context.as_ref().zip(queue.queue());
+    let (context, queue) =
+        place.ok_or_else(|| error!(clarify_api::sys::CL_INVALID_COMMAND_QUEUE, "it has no context"))?;
+    let mut desks = context.state::<Desks>().0.lock();
+    let desk = Arc::clone(match desks.entry(queue.device().addr()) {
+        Entry::Occupied(known) => known.into_mut(),
+        Entry::Vacant(place) => place.insert(Arc::new(Desk {
+            reader: Owned::queue(context.handle(), queue.device())?,
+            blank: Mutex::default(),
+        })),
+    });
+    let kept = desk.blank.lock().extract_if(.., |(room, _)| *room >= size).next();
+    Ok((desk, kept.map_or_else(|| Owned::zeroed_buffer(context.handle(), size), |(_, buffer)| Ok(buffer))?))
+}
+
+pub fn read_finished() {
+    let logs = std::mem::take(&mut *UNREAD.lock());
+    let (ended, running): (Vec<_>, Vec<_>) = logs.into_iter().partition(|log| log.event.has_ended());
+    UNREAD.lock().splice(..0, running);
+    ended.into_iter().for_each(Log::read);
+}
+
+/// The handler is registered after the driver's own, and so runs while the driver still works.
+fn watch_exit() -> u32 {
+    extern "C" fn read_last() {
+        if OWNER.get() == Some(&process::id()) && catch_panic(read_finished).is_ok() {
+            for log in UNREAD.lock().iter() {
+                journal::not_checked(format!("bounds: kernel `{}` had not ended at exit", log.record.plan.name()));
+            }
+        }
+    }
+    // SAFETY: the library is never unloaded, so the handler stays callable.
+    unsafe { libc::atexit(read_last) };
+    process::id()
+}

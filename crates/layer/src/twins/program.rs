@@ -1,0 +1,148 @@
+//! A program as our own front end sees it, for each device that it was built for.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use clarify_api::sys::*;
+use clarify_api::{Result, on_large_stack};
+use clarify_binary::Unit;
+use clarify_emit::{Plan, Refusal};
+use clarify_front::tree::ExprKind;
+use clarify_front::{Options, Switches, Version, compile};
+use clarify_ir::Module;
+use clarify_report::journal;
+use itertools::Itertools;
+use parking_lot::Mutex;
+
+use super::kernel::Checked;
+use super::macros;
+use crate::chain::beneath;
+use crate::objects::{self, Object};
+
+/// The vendor's compiler gets no source of the program's, so these would only do harm.
+const NOT_FOR_TWINS: Switches = Switches::SINGLE_PRECISION_CONSTANT
+    .union(Switches::WARNINGS_ARE_ERRORS)
+    .union(Switches::KERNEL_ARG_INFO)
+    .union(Switches::DEBUG);
+
+/// An object, a library or an executable.
+struct Translation {
+    modules: Vec<Module>,
+    /// With which to build a twin.
+    options: Vec<String>,
+    contracts: bool,
+    kernels: Mutex<HashMap<String, Result<Arc<Checked>, Refusal>>>,
+}
+
+/// Kept with each program, by device.
+#[derive(Default)]
+struct Translations(Mutex<HashMap<usize, Result<Arc<Translation>, Refusal>>>);
+
+/// The headers are read now, as the driver has read them.
+pub fn note_build(program: cl_program, build: Result<(Vec<cl_device_id>, Unit)>) {
+    let Some((program, (devices, unit))) = objects::find(program).zip(build.ok()) else { return };
+    let Some(context) = program.context.as_ref().filter(|_| !unit.source.is_empty()) else { return };
+    for device in devices.into_iter().map(|device| device.expose_provenance()) {
+        let translation = inside(|| translate(context, std::ptr::with_exposed_provenance_mut(device), unit.clone()));
+        let _replaced = program.state::<Translations>().0.lock().insert(device, translation.map(Arc::new));
+    }
+}
+
+pub fn note_link(linked: cl_program, inputs: &[cl_program], options: &[u8]) {
+    let (Some(linked), inputs) =
+        (objects::find(linked), inputs.iter().copied().filter_map(objects::find).collect_vec())
+    else {
+        return;
+    };
+    let given = Options::parse_link(&String::from_utf8_lossy(options)).unwrap_or_default();
+    for device in
+        inputs.iter().flat_map(|input| input.state::<Translations>().0.lock().keys().copied().collect_vec()).unique()
+    {
+        let parts: Result<Vec<_>, _> = inputs.iter().map(|input| translation(input, device)).collect();
+        let whole = parts.and_then(|parts| {
+            let same = parts.iter().map(|part| &part.options).all_equal_value();
+            let same = same.map_err(|_| "was linked from parts with different options".to_owned())?;
+            let options = same.iter().cloned().chain(given.switch_words().map(str::to_owned)).collect();
+            let modules = parts.iter().flat_map(|part| part.modules.clone()).collect();
+            let contracts = parts.iter().all(|part| part.contracts);
+            Ok(Arc::new(Translation { modules, options, contracts, kernels: Mutex::default() }))
+        });
+        linked.state::<Translations>().0.lock().insert(device, whole);
+    }
+}
+
+fn translation(program: &Object, device: usize) -> Result<Arc<Translation>, Refusal> {
+    let known = program.state::<Translations>().0.lock().get(&device).cloned();
+    known.unwrap_or_else(|| Err("comes from a program without source".into()))
+}
+
+/// All kernel objects of one name share this.
+pub fn kernel(program: &Object, device: cl_device_id, name: &str) -> Result<Arc<Checked>, Refusal> {
+    let translation = translation(program, device.addr())?;
+    let mut kernels = translation.kernels.lock();
+    let plan = || {
+        let module =
+            clarify_ir::link(translation.modules.clone()).map_err(|error| format!("does not link: {error}"))?;
+        let kernel =
+            module.kernels.iter().find(|kernel| kernel.name == name).ok_or("is not in the source as we read it")?;
+        Ok(Arc::new(Checked::new(Plan::new(&module, kernel, translation.contracts)?, translation.options.join(" "))))
+    };
+    kernels.entry(name.to_owned()).or_insert_with(|| inside(plan)).clone()
+}
+
+/// Runs a step of the compiler.
+pub fn inside<T: Send>(step: impl FnOnce() -> Result<T, Refusal> + Send) -> Result<T, Refusal> {
+    on_large_stack(step).unwrap_or_else(|panic| {
+        journal::failure(format!("rewriting a kernel failed inside Clarify: {panic}"));
+        Err("made Clarify fail".into())
+    })
+}
+
+fn translate(context: &Object, device: cl_device_id, mut unit: Unit) -> Result<Translation, Refusal> {
+    let profile = beneath()
+        .profile(device)
+        .map_err(|error| format!("runs on a device that we cannot describe: {}", error.reason))?;
+    let (given, foreign) =
+        Options::parse_known(&unit.options).map_err(|error| format!("has options that we cannot read: {error}"))?;
+    if let Some(word) = foreign.iter().find(|word| !word.starts_with("-cl-")) {
+        return Err(format!("was built with the option `{word}`, which Clarify does not know"));
+    } else if profile.limits.address_bits != 64 {
+        return Err("runs on a device with 32-bit addresses".into());
+    }
+    let kept = Options { switches: given.switches - NOT_FOR_TWINS, ..Options::default() };
+    // The log needs the atomics of OpenCL C 1.1.
+    let version = given.std.map(|version| format!("-cl-std=CL{}", version.max(Version::V1_1)));
+    let twin_options =
+        kept.switch_words().map(str::to_owned).chain(version).chain(foreign).chain(["-w".into()]).collect_vec();
+
+    let (mut options, mut names) = (given.clone(), BTreeSet::new());
+    let compiled = loop {
+        unit.includes = None;
+        let (source, mut files) = unit.open();
+        let compiled = compile(&journal::name_source(source), source, &options, &profile, &mut files);
+        let before = names.len();
+        names.extend(macros::tested_names(&compiled.sources));
+        if names.len() == before {
+            break compiled;
+        }
+        let predefined = macros::as_predefined(context.handle(), device, &twin_options.join(" "), &names);
+        options.macros =
+            predefined.map_err(|error| format!("tests macros that the driver would not tell of: {}", error.reason))?;
+        options.macros.extend(given.macros.iter().cloned());
+    };
+    if let Some(error) = compiled.diagnostics.iter().find(|diagnostic| diagnostic.stops_build) {
+        return Err(format!(
+            "has source that Clarify cannot compile (line {}: {})",
+            compiled.sources.locate(error.span).line,
+            error.message
+        ));
+    }
+    let contracts =
+        !compiled.tree.exprs.values().any(|expr| matches!(expr.kind, ExprKind::Binary { contract: false, .. }));
+    Ok(Translation {
+        modules: vec![clarify_ir::lower(&compiled)],
+        options: twin_options,
+        contracts,
+        kernels: Mutex::default(),
+    })
+}
