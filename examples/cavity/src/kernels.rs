@@ -8,12 +8,16 @@ const LID_SPEED: f64 = 0.1;
 
 pub const DIRECTIONS: [(i32, i32); 9] = [(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)];
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Bug {
     /// Read each neighbour before asking whether it is a wall. The stray values are discarded, so the flow is right
     EagerRead,
     /// Take snapshots on a second queue, while later steps overwrite the lattice. The reads usually win
     UnorderedRead,
+    /// Stream within one lattice, to save memory. A cell then reads neighbours that may have had their step or not
+    InPlace,
+    /// Write only the rows of the material map that hold the obstacle. New memory is usually zero, which means fluid
+    PartialMap,
 }
 
 pub fn source(size: usize, reynolds: u32, bug: Option<Bug>) -> Result<String, Error> {

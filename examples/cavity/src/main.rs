@@ -5,6 +5,7 @@
 
 mod field;
 mod kernels;
+mod material;
 mod picture;
 mod solver;
 
@@ -32,6 +33,10 @@ struct Options {
     #[arg(long, default_value_t = 20_000)]
     steps: u32,
 
+    /// Put a solid square in the middle
+    #[arg(long)]
+    obstacle: bool,
+
     /// Plant a typical bug
     #[arg(long, value_name = "NAME")]
     bug: Option<Bug>,
@@ -46,10 +51,13 @@ struct Options {
 }
 
 fn main() -> Result<()> {
-    let Options { size, reynolds, steps, bug, picture, centre_lines } = Options::parse();
+    let Options { size, reynolds, steps, obstacle, bug, picture, centre_lines } = Options::parse();
     let size = usize::from(size);
     let mut solver = Solver::new(size, &kernels::source(size, reynolds, bug)?)?;
-    if matches!(bug, Some(Bug::UnorderedRead)) {
+    let written = if bug == Some(Bug::PartialMap) { material::obstacle_rows(size) } else { 0..size * size };
+    solver.write_material(written.start, &material::map(size, obstacle)[written])?;
+    solver.streams_in_place = bug == Some(Bug::InPlace);
+    if bug == Some(Bug::UnorderedRead) {
         solver.take_snapshots()?;
     }
     println!("{size} x {size} cells at Re = {reynolds} on {}", solver.device_name);

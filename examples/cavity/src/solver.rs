@@ -8,9 +8,9 @@ use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, Device, get_all_devices};
 use opencl3::kernel::{ExecuteKernel, Kernel};
-use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY, cl_mem_flags};
+use opencl3::memory::{Buffer, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY, ClMem, cl_mem_flags};
 use opencl3::program::Program;
-use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_mem};
 
 use crate::field::Field;
 use crate::kernels::DIRECTIONS;
@@ -20,11 +20,13 @@ const BATCH: u32 = 1000;
 
 pub struct Solver {
     pub device_name: String,
+    pub streams_in_place: bool,
     size: usize,
     step: Kernel,
     measure: Kernel,
     current: Buffer<f32>,
     next: Buffer<f32>,
+    material: Buffer<u8>,
     snapshots: Option<Snapshots>,
     queue: CommandQueue,
     context: Context,
@@ -60,23 +62,34 @@ impl Solver {
         let lattice = || buffer(&context, CL_MEM_READ_WRITE, DIRECTIONS.len() * size * size);
         let solver = Self {
             device_name: device.name()?,
+            streams_in_place: false,
             size,
             step: Kernel::create(&program, "stream_and_collide")?,
             measure: Kernel::create(&program, "measure")?,
             current: lattice()?,
             next: lattice()?,
+            material: buffer(&context, CL_MEM_READ_ONLY, size * size)?,
             snapshots: None,
             queue: CommandQueue::create_default(&context, 0)?,
             context,
         };
-        solver.launch(&Kernel::create(&program, "start_at_rest")?, &[&solver.current])?;
+        solver.launch(&Kernel::create(&program, "start_at_rest")?, &[solver.current.get()])?;
         Ok(solver)
+    }
+
+    pub fn write_material(&mut self, first_cell: usize, cells: &[u8]) -> Result<()> {
+        // SAFETY: the write blocks, and the driver refuses one that overruns the map.
+        unsafe { self.queue.enqueue_write_buffer(&mut self.material, CL_BLOCKING, first_cell, cells, &[]) }?;
+        Ok(())
     }
 
     pub fn advance(&mut self, steps: u32) -> Result<()> {
         for step in 1..=steps {
-            self.launch(&self.step, &[&self.current, &self.next])?;
-            mem::swap(&mut self.current, &mut self.next);
+            let before = self.current.get();
+            if !self.streams_in_place {
+                mem::swap(&mut self.current, &mut self.next);
+            }
+            self.launch(&self.step, &[before, self.current.get(), self.material.get()])?;
             if step % BATCH == 0 || step == steps {
                 self.queue.finish()?;
                 self.snapshots.iter_mut().try_for_each(|snapshots| snapshots.take(&self.current))?;
@@ -102,18 +115,18 @@ impl Solver {
         let mut velocities = vec![[0.0; 2]; self.size * self.size];
         let components = velocities.as_flattened_mut();
         let on_device = buffer(&self.context, CL_MEM_WRITE_ONLY, components.len())?;
-        self.launch(&self.measure, &[&self.current, &on_device])?;
+        self.launch(&self.measure, &[self.current.get(), on_device.get(), self.material.get()])?;
         // SAFETY: the read blocks, and both sides have the same length.
         unsafe { self.queue.enqueue_read_buffer(&on_device, CL_BLOCKING, 0, components, &[]) }?;
         Ok(Field { size: self.size, velocities })
     }
 
     /// Runs one work-item for each cell.
-    fn launch(&self, kernel: &Kernel, buffers: &[&Buffer<f32>]) -> Result<()> {
+    fn launch(&self, kernel: &Kernel, buffers: &[cl_mem]) -> Result<()> {
         let mut launch = ExecuteKernel::new(kernel);
         // SAFETY: every argument of these kernels is a buffer, made for this size of lattice.
         unsafe {
-            for &buffer in buffers {
+            for buffer in buffers {
                 launch.set_arg(buffer);
             }
             launch.set_global_work_sizes(&[self.size, self.size]).enqueue_nd_range(&self.queue)?;
@@ -122,7 +135,7 @@ impl Solver {
     }
 }
 
-fn buffer(context: &Context, flags: cl_mem_flags, floats: usize) -> Result<Buffer<f32>> {
+fn buffer<T>(context: &Context, flags: cl_mem_flags, count: usize) -> Result<Buffer<T>> {
     // SAFETY: no host pointer is given.
-    Ok(unsafe { Buffer::create(context, flags, floats, ptr::null_mut()) }?)
+    Ok(unsafe { Buffer::create(context, flags, count, ptr::null_mut()) }?)
 }

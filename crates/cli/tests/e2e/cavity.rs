@@ -66,3 +66,21 @@ fn reading_the_field_while_the_next_step_runs_is_caught() {
     assert!(message.starts_with("kernel `stream_and_collide` writes bytes 0 to 147455 of buffer"), "{message}");
     assert!(message.contains("that clEnqueueReadBuffer reads"), "{message}");
 }
+
+#[test]
+fn streaming_in_place_is_a_race() {
+    let (checked, _) = solve(&["--steps", "3", "--bug", "in-place"]);
+    let (status, mut rules) = checked.verdict();
+    rules.dedup();
+    assert_eq!((status, rules), (1, vec!["data-race"]), "{checked:#?}");
+}
+
+#[test]
+fn a_partly_written_material_map_is_caught_though_the_flow_is_right() {
+    let (checked, rows) = solve(&["--steps", "100", "--obstacle", "--bug", "partial-map"]);
+    assert_eq!(checked.verdict(), (1, vec!["uninitialized-read"; 2]), "{checked:#?}");
+    assert!(checked.place()["text"].as_str().unwrap().contains("material[cell]"), "{checked:#?}");
+    let (clean, right_rows) = solve(&["--steps", "100", "--obstacle"]);
+    assert_eq!((clean.verdict(), &rows), ((0, vec![]), &right_rows));
+    assert_eq!(rows[64][1..], [0.0, 0.0]);
+}
