@@ -3,21 +3,24 @@
 //! A program is compiled by our own front end when one of its kernels is first asked about, and each kernel keeps its
 //! answer. Without a source that we can compile, all that the qualifiers allow is assumed.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
+use std::ptr;
 use std::sync::OnceLock;
 
 use clarify_api::on_large_stack;
 use clarify_api::sys::*;
-use clarify_binary::{Files, Unit};
+use clarify_binary::Unit;
 use clarify_front::{Options, Profile, compile};
 use clarify_ir::analysis::ArgumentUses;
 pub use clarify_ir::analysis::Uses;
 use clarify_report::journal;
 use parking_lot::Mutex;
 
-use crate::Beneath;
-use crate::calls::{clGetKernelArgInfo, clGetProgramBuildInfo};
-use crate::objects::{Memory, Object};
+use crate::calls::{clBuildProgram, clGetKernelArgInfo};
+use crate::objects::{self, Memory, Object};
+use crate::source::Build;
+use crate::{Beneath, Call, Check, Reply};
 
 pub struct Directions {
     arguments: Vec<Uses>,
@@ -68,29 +71,34 @@ pub fn of<'a>(kernel: &'a Object, beneath: &Beneath) -> &'a Directions {
 /// By the kernel's name. Absent if there is no source that we can compile.
 type Kernels = Option<HashMap<String, ArgumentUses>>;
 
-/// A program's analyses, by device and options: it may be built again.
+/// What a program was last built from, by device.
 #[derive(Default)]
-struct Analyses(Mutex<HashMap<(usize, Vec<u8>), Kernels>>);
+struct Builds(Mutex<HashMap<usize, (Unit, OnceCell<Kernels>)>>);
+
+/// Notes each build, since a driver may refuse questions about a program that only its kernels keep alive.
+pub struct Sources;
+
+impl Check for Sources {
+    fn clBuildProgram(&self, call: Call<'_, clBuildProgram>) -> Reply<clBuildProgram> {
+        call.forward()?;
+        if let Some((program, (devices, unit))) =
+            objects::find(call.program).zip(Build::of_build(&call).read(call.beneath).ok())
+        {
+            let builds = devices.iter().map(|device| (device.expose_provenance(), (unit.clone(), OnceCell::new())));
+            program.state::<Builds>().0.lock().extend(builds);
+        }
+        Ok(())
+    }
+}
 
 /// What the kernel may do on any device that it was built for.
 fn analysed(object: &Object, beneath: &Beneath) -> Option<Directions> {
     let kernel = object.kernel()?;
-    let program = kernel.program.handle();
     let arguments = vec![Uses::empty(); kernel.lock_arguments().len()];
     let mut merged = None;
-    for device in beneath.program_info(program, CL_PROGRAM_DEVICES).ok()?.handles() {
-        let ask = |name| {
-            beneath.query(|room, answer, size| clGetProgramBuildInfo { program, device, name, room, answer, size })
-        };
-        if ask(CL_PROGRAM_BUILD_STATUS).and_then(|status| status.value()).ok() != Some(CL_BUILD_SUCCESS) {
-            continue;
-        }
-        let options = ask(CL_PROGRAM_BUILD_OPTIONS).ok()?;
-        let mut analyses = kernel.program.state::<Analyses>().0.lock();
-        let kernels = analyses.entry((device.addr(), options.text().to_vec())).or_insert_with(|| {
-            let source = beneath.program_info(program, CL_PROGRAM_SOURCE).ok()?;
-            analyse(Unit::new(source.text(), options.text(), Files::new()), &beneath.profile(device).ok()?)
-        });
+    for (&device, (unit, kernels)) in &*kernel.program.state::<Builds>().0.lock() {
+        let device = ptr::with_exposed_provenance_mut(device);
+        let kernels = kernels.get_or_init(|| analyse(unit.clone(), &beneath.profile(device).ok()?));
         let found = kernels.as_ref()?.get(&kernel.name).filter(|found| found.arguments.len() == arguments.len())?;
         let merged = merged.get_or_insert_with(|| Directions {
             arguments: arguments.clone(),

@@ -71,6 +71,7 @@ fn chain(settings: &Settings, over_vendor: bool) -> Vec<Box<dyn Check>> {
         if over_vendor {
             chain.push(Box::new(vendor::SharedWithGl));
         }
+        chain.push(Box::new(directions::Sources));
         chain.push(Box::new(order::Order::default()));
         chain.push(Box::new(waits::Waits::default()));
         if journal::trace::is_on() {
