@@ -11,11 +11,12 @@ use smallvec::SmallVec;
 
 use crate::codegen::{self, ENTRY_SYMBOL, Plan, Site};
 use crate::dump::Dump;
+use crate::gang::Tuning;
 use crate::memory_map::{ArgumentLayout, FrameLayout, PrivateLayout};
 use crate::objects::{KnownObject, Memory};
 use crate::partition::Arrangement;
 use crate::statics::Statics;
-use crate::{LaunchError, Settings, entry, gang, library, llvm};
+use crate::{LaunchError, Settings, entry, gang, library};
 
 /// The most private memory for one gang, whose words are indexed with 32 bits.
 const LARGEST_FRAME: u64 = 1 << 32;
@@ -50,7 +51,11 @@ pub struct Specialisation {
 pub struct Variant {
     pub linked: Arc<Linked>,
     pub checks: Checks,
-    pub code: llvm::Loaded,
+    pub arrangement: Arrangement,
+    /// What the code would gain from, and how much of that it has.
+    pub gains: Tuning,
+    pub tuning: Tuning,
+    pub code: clarify_jit::Loaded,
     /// If unwritten values are followed, the second half are the shadows of the first.
     pub objects: Vec<KnownObject>,
     pub tracking: Tracking,
@@ -112,6 +117,7 @@ pub fn specialise(
     fixed: &Specialisation,
     unwritten: &[bool],
     launch: Launch,
+    offered: Tuning,
     settings: Settings,
 ) -> Result<Variant, LaunchError> {
     let dump = Dump::new(&linked.kernel);
@@ -137,20 +143,33 @@ pub fn specialise(
     private.bind(&mut module, &remaining);
     dump.functions("checked", functions.iter().map(|&id| &module.functions[id]));
 
-    let code = gang::widen(&mut module, &functions, &facts, &fixed.arrangement, settings.checks);
+    let code = gang::widen(&mut module, &functions, &facts, &fixed.arrangement, settings);
     dump.functions("gang", code.callees.iter().chain(&code.regions).map(|code| &code.function));
-    let frame = FrameLayout::new(&code.cells, &private, fixed.arrangement.width);
+    let (gains, mut arrangement) = (code.gains(), fixed.arrangement);
+    let tuning = gains & offered;
+    arrangement.width <<= u32::from(tuning.contains(Tuning::DOUBLED));
+    let streamed = &if tuning.contains(Tuning::STREAMED) { code.outputs() } else { Vec::new() };
+    let frame = FrameLayout::new(&code, &private, arrangement.width);
     if frame.bytes > LARGEST_FRAME {
         return Err(LaunchError::OutOfResources(format!(
             "a work-item needs {} bytes of private memory",
             private.bytes
         )));
     }
-    let (arguments, arrangement, checks) = (&linked.arguments, &fixed.arrangement, settings.checks);
-    let plan = Plan { code: &code, objects: &objects, known: &known, arguments, frame: &frame, arrangement, checks };
+    let (code, arguments, checks) = (&code, &linked.arguments, settings.checks);
+    let plan = Plan {
+        code,
+        objects: &objects,
+        known: &known,
+        arguments,
+        frame: &frame,
+        arrangement: &arrangement,
+        checks,
+        streamed,
+    };
     let generated = codegen::generate(plan);
     dump.file("ll", generated.text.as_bytes());
-    let object_file = llvm::compile(&generated.text).map_err(LaunchError::Internal)?;
+    let object_file = clarify_jit::compile(&generated.text).map_err(LaunchError::Internal)?;
     dump.file("o", &object_file);
     let loaded = known.iter().zip(&tracking.loaded).filter_map(|(object, &loaded)| match object.memory {
         Memory::Argument(index) if loaded => Some((index, unwritten[index])),
@@ -159,7 +178,10 @@ pub fn specialise(
     Ok(Variant {
         linked: linked.clone(),
         checks,
-        code: llvm::Loaded::new(&object_file, ENTRY_SYMBOL).map_err(LaunchError::Internal)?,
+        arrangement,
+        gains,
+        tuning,
+        code: clarify_jit::Loaded::new(&object_file, ENTRY_SYMBOL).map_err(LaunchError::Internal)?,
         launch_block_bytes: plan.launch_block_bytes().into(),
         expects_unwritten: loaded.collect(),
         objects: known,
@@ -168,7 +190,7 @@ pub fn specialise(
         sites: generated.sites,
         scratch_rows: generated.rows as u64,
         frame_bytes: frame.bytes,
-        barriers: code.barriers,
+        barriers: code.barriers.clone(),
     })
 }
 

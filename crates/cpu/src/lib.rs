@@ -2,7 +2,7 @@
 //!
 //! A [`Program`] compiles a kernel at its first launch (`compile`): it links the built-in `library`, has `guard` add
 //! checks, turns the code of one work-item into that of a `gang`, writes it as text (`codegen`) and gives that to
-//! `llvm`. Then `run` shares the work-groups among threads and gathers what they found.
+//! LLVM. Then `run` shares the work-groups among threads and gathers what they found.
 
 mod arguments;
 mod codegen;
@@ -12,7 +12,6 @@ mod entry;
 mod gang;
 mod launch;
 mod library;
-mod llvm;
 mod memory_map;
 mod objects;
 mod partition;
@@ -22,6 +21,7 @@ mod run;
 mod settings;
 mod statics;
 
+pub use clarify_jit::retire as stop_compiling;
 pub use launch::{Argument, Buffer, Footprint, Image, LaunchError, Outcome, Range};
 pub use partition::{PREFERRED_GROUP, dividing_size};
 pub use program::{BuildError, Program};

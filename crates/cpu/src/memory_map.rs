@@ -8,7 +8,7 @@ use clarify_guard::{Object, Objects};
 use clarify_ir::{FuncRef, Kernel, Module, ParamKind, Slot, Type, Value, ValueDef};
 use rustc_hash::FxHashMap;
 
-use crate::gang::Cell;
+use crate::gang::{Cell, GangCode};
 
 /// Every real address is below this, and no private one is, even after a wild index.
 pub const SHARED_END: u64 = 1 << 61;
@@ -169,16 +169,17 @@ pub struct FrameLayout {
 }
 
 impl FrameLayout {
-    pub fn new(cells: &[Cell], private: &PrivateLayout, width: u32) -> FrameLayout {
+    pub fn new(code: &GangCode, private: &PrivateLayout, width: u32) -> FrameLayout {
         let mut end = Header::End as u64;
         let mut place = |cell: &Cell| {
             let size = u64::from(if cell.shape.is_scalar() { cell.ty.bytes() } else { cell.ty.bytes().max(4) * width });
             end = end.next_multiple_of(size.min(64)) + size;
             end - size
         };
-        let cells = cells.iter().map(&mut place).collect();
+        let cells = code.cells.iter().map(&mut place).collect();
         let start = end.next_multiple_of(64);
-        let bytes = private.bytes.saturating_mul(width.into()).saturating_add(start).min(SHARED_END);
+        let private = if code.uses_private_memory() { private.bytes } else { 0 };
+        let bytes = private.saturating_mul(width.into()).saturating_add(start).min(SHARED_END);
         // An odd number of cache lines, so that the frames of a group do not compete for a few cache sets.
         FrameLayout { cells, private: start, bytes: bytes.next_multiple_of(64) | 64 }
     }

@@ -80,6 +80,15 @@ impl Partition {
         Partition { size, groups: std::array::from_fn(|d| range.global[d].div_ceil(size[d])), arrangement }
     }
 
+    /// Whether gangs twice as wide would be as well filled.
+    pub fn has_room_to_double(&self, range: &Range) -> bool {
+        let Arrangement { width, order, full, is_sub_group, .. } = self.arrangement;
+        let fills = |items: u64| items.is_multiple_of(2 * u64::from(width));
+        let rows_suit =
+            if full { fills(self.size[0]) && fills(range.global[0]) } else { self.size[0] >= 8 * u64::from(width) };
+        order == Order::Rows && !is_sub_group && rows_suit
+    }
+
     /// The size of one group.
     pub fn size_of(&self, group: [u64; 3], range: &Range) -> [u64; 3] {
         std::array::from_fn(|d| self.size[d].min(range.global[d] - group[d] * self.size[d]))
@@ -105,7 +114,7 @@ fn arrange(size: [u64; 3], sees_groups: bool, full_width: u32) -> Arrangement {
 
 fn invisible_size(global: [u64; 3], width: u64, threads: u64) -> [u64; 3] {
     let total = global.iter().fold(1u64, |product, &size| product.saturating_mul(size));
-    let mut room = (total / (threads * 16)).clamp(width, LARGEST_INVISIBLE_GROUP).next_multiple_of(width);
+    let mut room = (total / (threads * 16)).clamp(width, LARGEST_INVISIBLE_GROUP).next_power_of_two();
     global.map(|extent| {
         let size = extent.clamp(1, room);
         room /= size;

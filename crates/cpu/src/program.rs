@@ -1,6 +1,6 @@
 //! A linked program, whose kernels are compiled at their first launch.
 
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use clarify_front::Limits;
@@ -13,16 +13,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::arguments::{aliases, argument_at};
 use crate::compile::{self, Linked, Specialisation, Variant};
+use crate::gang::Tuning;
 use crate::memory_map::OBJECT_ALIGN;
 use crate::partition::Partition;
 use crate::run::{DefaultFloatMode, Launch};
 use crate::statics::Statics;
-use crate::{Argument, Buffer, LaunchError, Outcome, Range, Settings, is_gang_width, library, thread_count};
+use crate::{
+    Argument, Buffer, LaunchError, Outcome, Range, Settings, is_gang_width, library, native_width, thread_count,
+};
 
 /// A kernel is compiled for this many exact local sizes. After that, one more variant serves many.
 const MOST_EXACT_SIZES: usize = 3;
-/// For fewer work-items than this, code with needless checks is cheaper than compiling again.
-const WORTH_FEWER_CHECKS: u64 = 1 << 14;
+/// For fewer work-items than this, code with needless checks or without tuning is cheaper than compiling again.
+const WORTH_BETTER_CODE: u64 = 1 << 14;
+/// What a launch writes is no longer in any cache at its end, if it has this many work-items and bytes of buffers.
+const STREAMED_ITEMS: u64 = 1 << 18;
+const STREAMED_BYTES: u64 = 24 << 20;
 /// LLVM recurses over the code, and the program's own threads may have little stack.
 const COMPILER_STACK: usize = 256 << 20;
 
@@ -39,7 +45,7 @@ pub struct Program {
     compiled: Vec<Compiled>,
 }
 
-/// They differ in which buffers they expect to have unwritten bytes, and in which accesses they watch for races.
+/// They differ in which buffers they expect to have unwritten bytes, in which accesses they watch for races, and in tuning.
 /// A failure is kept, so as not to be repeated.
 type Variants = Result<Vec<Arc<Variant>>, LaunchError>;
 
@@ -50,6 +56,7 @@ struct Compiled {
     linked: OnceLock<Result<Arc<Linked>, LaunchError>>,
     variants: Mutex<FxHashMap<Specialisation, Variants>>,
     picoseconds_per_item: AtomicU64,
+    is_announced: AtomicBool,
 }
 
 impl Program {
@@ -106,6 +113,29 @@ impl Program {
         if range.global.contains(&0) {
             return Ok(Outcome::default());
         }
+        let (variant, partition) = self.choose(kernel, range, arguments, footprint)?;
+        let launch = Launch { variant: &variant, range, partition, arguments };
+        // SAFETY: as the caller promises.
+        unsafe { launch.run(&self.compiled[kernel].picoseconds_per_item) }
+    }
+
+    /// Says whether this is the first that the program hears of a launch of the kernel, which will then have to compile.
+    pub fn announce(&self, kernel: usize) -> bool {
+        !self.compiled[kernel].is_announced.swap(true, Ordering::Relaxed)
+    }
+
+    /// Compiles what such a launch will need. A failure is kept for that launch.
+    pub fn prepare(&self, kernel: usize, range: &Range, arguments: &[Argument], footprint: bool) {
+        _ = self.choose(kernel, range, arguments, footprint);
+    }
+
+    fn choose(
+        &self,
+        kernel: usize,
+        range: &Range,
+        arguments: &[Argument],
+        footprint: bool,
+    ) -> Result<(Arc<Variant>, Partition), LaunchError> {
         let compiled = &self.compiled[kernel];
         let link = || {
             compile::link(&self.module, &self.module.kernels[kernel], &self.statics, self.sub_group_size).map(Arc::new)
@@ -125,11 +155,10 @@ impl Program {
         let Range { dimensions, offset, global, .. } = *range;
         let geometry = Geometry { dimensions, offset, global, local: partition.size };
         let facts = clarify_guard::Launch { geometry, argument: &argument };
-        let variant = self.variant(compiled, linked, &mut fixed, direct, facts)?;
-        partition.arrangement = fixed.arrangement;
-        let launch = Launch { variant: &variant, range, partition, arguments };
-        // SAFETY: as the caller promises.
-        unsafe { launch.run(&compiled.picoseconds_per_item) }
+        let offered = offered_tuning(&partition, range, direct);
+        let variant = self.variant(compiled, linked, &mut fixed, direct, facts, offered)?;
+        partition.arrangement = variant.arrangement;
+        Ok((variant, partition))
     }
 
     fn variant(
@@ -139,6 +168,7 @@ impl Program {
         fixed: &mut Specialisation,
         arguments: &[Argument],
         launch: clarify_guard::Launch,
+        offered: Tuning,
     ) -> Result<Arc<Variant>, LaunchError> {
         let mut variants = compiled.variants.lock();
         if !variants.contains_key(fixed) {
@@ -148,24 +178,36 @@ impl Program {
         let entry = variants.entry(fixed.clone()).or_insert(Ok(Vec::new()));
         let made = entry.as_mut().map_err(|error| error.clone())?;
         let is_unwritten = |index: usize| matches!(arguments[index], Argument::Buffer(Buffer { shadow: Some(_), .. }));
-        let is_small = launch.geometry.global.into_iter().fold(1, u64::saturating_mul) < WORTH_FEWER_CHECKS;
+        let is_small = launch.geometry.global.into_iter().fold(1, u64::saturating_mul) < WORTH_BETTER_CODE;
         let watches_enough = |watch: &RaceWatch| watch.excess(launch).is_some_and(|excess| excess == 0 || is_small);
         let suits = |variant: &&Arc<Variant>| {
             variant.expects_unwritten.iter().all(|&(i, expected)| is_unwritten(i) == expected)
+                && (variant.tuning == variant.gains & offered || is_small && offered.contains(variant.tuning))
                 && variant.watch.as_ref().is_none_or(watches_enough)
         };
         if let Some(variant) = made.iter().find(suits) {
             return Ok(variant.clone());
         }
         let unwritten: Vec<bool> = (0..arguments.len()).map(is_unwritten).collect();
-        let variant =
-            on_compiler_thread(|| compile::specialise(linked, fixed, &unwritten, launch, self.settings).map(Arc::new));
+        let variant = on_compiler_thread(|| {
+            compile::specialise(linked, fixed, &unwritten, launch, offered, self.settings).map(Arc::new)
+        });
         match &variant {
             Ok(variant) => made.push(variant.clone()),
             Err(error) => *entry = Err(error.clone()),
         }
         variant
     }
+}
+
+fn offered_tuning(partition: &Partition, range: &Range, arguments: &[Argument]) -> Tuning {
+    let size = |argument: &Argument| if let Argument::Buffer(buffer) = argument { buffer.size } else { 0 };
+    let items = range.global.into_iter().fold(1, u64::saturating_mul);
+    let overflows_caches = items >= STREAMED_ITEMS && arguments.iter().map(size).sum::<u64>() >= STREAMED_BYTES;
+    let mut offered = Tuning::empty();
+    offered.set(Tuning::DOUBLED, partition.arrangement.width == native_width() && partition.has_room_to_double(range));
+    offered.set(Tuning::STREAMED, cfg!(target_arch = "x86_64") && overflows_caches);
+    offered
 }
 
 fn specialisation(partition: &Partition, arguments: &[Argument], footprint: bool) -> Specialisation {

@@ -31,13 +31,7 @@ pub fn is_gang_width(width: u32) -> bool {
 
 /// How many 32-bit values the machine's widest vector holds.
 pub fn native_width() -> u32 {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx512bw") {
-        return 16;
-    } else if is_x86_feature_detected!("avx2") {
-        return 8;
-    }
-    4
+    clarify_jit::vector_bits() / 32
 }
 
 /// Whether a mask is a bit for each lane, which any instruction can take. If not, it is a vector like any other.

@@ -113,6 +113,8 @@ pub enum UnaryOp {
     Fneg,
     Fabs,
     Sqrt,
+    /// `1 / sqrt`, to within 2 ulp.
+    Rsqrt,
     Floor,
     Ceil,
     Ftrunc,

@@ -1,8 +1,6 @@
 // Arithmetic, comparison and rounding in a few instructions each. Those that are a single one have no source.
 #include "real.h"
 
-real TYPED(rsqrt)(real x) { return ONE / __ir_sqrt(x); }
-
 real TYPED(fdim)(real x, real y) { return x <= y ? ZERO : x - y; }
 
 real TYPED(maxmag)(real x, real y) {

@@ -9,7 +9,6 @@ float log_f32(float x);
 float log2_f32(float x);
 float log10_f32(float x);
 float powr_f32(float x, float y);
-float rsqrt_f32(float x);
 float sin_f32(float x);
 float tan_f32(float x);
 
@@ -23,7 +22,6 @@ float half_log2_f32(float x) { return log2_f32(x); }
 float half_log10_f32(float x) { return log10_f32(x); }
 float half_powr_f32(float x, float y) { return powr_f32(x, y); }
 float half_recip_f32(float x) { return 1.0f / x; }
-float half_rsqrt_f32(float x) { return rsqrt_f32(x); }
 float half_sin_f32(float x) { return sin_f32(x); }
 float half_sqrt_f32(float x) { return __ir_sqrt(x); }
 float half_tan_f32(float x) { return tan_f32(x); }

@@ -8,7 +8,6 @@
 float native_divide_f32(float x, float y) { return x / y; }
 float native_recip_f32(float x) { return ONE / x; }
 float native_sqrt_f32(float x) { return __ir_sqrt(x); }
-float native_rsqrt_f32(float x) { return ONE / __ir_sqrt(x); }
 
 // At the ends of this range, the bits of 2^n spell zero and infinity.
 float native_exp2_f32(float x) {

@@ -3,6 +3,7 @@
 use clarify_ir::{BinaryOp, CastOp, CompareOp, InstData, Op, Type, UnaryOp};
 
 use super::emitter::{Emitter, Operand, Ty};
+use crate::settings::has_mask_registers;
 
 impl Emitter<'_> {
     pub fn arithmetic(&mut self, inst: &InstData, args: &[Operand]) -> Operand {
@@ -32,11 +33,45 @@ impl Emitter<'_> {
             UnaryOp::ByteSwap => self.intrinsic("bswap", &[a]),
             UnaryOp::BitReverse => self.intrinsic("bitreverse", &[a]),
             UnaryOp::Popcount => self.intrinsic("ctpop", &[a]),
+            UnaryOp::Rsqrt => self.inverse_root(a),
             UnaryOp::Ftrunc => self.intrinsic("trunc", &[a]),
             UnaryOp::Fabs | UnaryOp::Sqrt | UnaryOp::Floor | UnaryOp::Ceil | UnaryOp::Rint => {
                 self.intrinsic(&op.to_string(), &[a])
             }
         }
+    }
+
+    /// Where the machine has an estimate of 14 bits, one Newton step is much quicker than a root and a division.
+    fn inverse_root(&mut self, x: &Operand) -> Operand {
+        let is_single = x.ty.element == Type::F32;
+        let one = self.constant(x.ty, if is_single { 1f32.to_bits().into() } else { 1f64.to_bits() });
+        if !(is_single && has_mask_registers()) {
+            let root = self.intrinsic("sqrt", &[x]);
+            return self.binary("fdiv", &one, &root);
+        }
+        let estimate = self.estimate_inverse_root(x);
+        let (root, minus) = (self.binary("fmul", x, &estimate), self.unary_op(UnaryOp::Fneg, &estimate));
+        let error = self.intrinsic("fma", &[&root, &minus, &one]);
+        let half = self.binary_const("fmul", &estimate, 0.5f32.to_bits().into());
+        let refined = self.intrinsic("fma", &[&half, &error, &estimate]);
+        // For zero and infinity the estimate is exact, and the step gives NaN.
+        let is_special = self.compare("fcmp uno", &error, &error);
+        self.select(&is_special, &estimate, &refined)
+    }
+
+    /// The same instruction serves every width, so that results do not depend on it.
+    fn estimate_inverse_root(&mut self, x: &Operand) -> Operand {
+        let (all, whole) = (self.splat(x), Ty::vector(Type::F32, 16));
+        let lanes = all.ty.lanes.expect("it is a vector");
+        let estimate = |first| {
+            let part = self.shuffle(&all, &all, (first..first + 16).map(|lane| lane % lanes));
+            let args = [&part, &Operand::zero(whole), &Operand::number(Type::I16, -1)];
+            let call = self.call_of("x86.avx512.rsqrt14.ps.512", whole, &args);
+            Operand::new(whole, self.define(&call))
+        };
+        let parts = (0..lanes).step_by(16).map(estimate).collect();
+        let all = self.concatenate(parts);
+        if x.ty.lanes.is_none() { self.lane(&all, 0) } else { self.shuffle(&all, &all, 0..lanes) }
     }
 
     pub fn binary_op(&mut self, op: BinaryOp, a: &Operand, b: &Operand) -> Operand {
@@ -139,7 +174,7 @@ impl Emitter<'_> {
         self.select(&traps, &one, &b)
     }
 
-    fn frozen(&mut self, a: &Operand) -> Operand {
+    pub fn frozen(&mut self, a: &Operand) -> Operand {
         Operand::new(a.ty, value!(self, "freeze {a}"))
     }
 

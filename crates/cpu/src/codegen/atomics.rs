@@ -1,6 +1,6 @@
-//! Atomic operations, one lane after another, and fences.
+//! Atomic operations and fences.
 
-use clarify_ir::{Access, AtomicOp, BinaryOp, InstData, Space, Type};
+use clarify_ir::{Access, AtomicOp, BinaryOp, Collective, InstData, Space, Type, Value};
 
 use super::IN_FRAME;
 use super::emitter::{Emitter, Operand, Ty};
@@ -8,6 +8,20 @@ use super::memory::alias_tag;
 
 /// `CLK_LOCAL_MEM_FENCE`
 const LOCAL_FENCE: u64 = 1;
+
+#[derive(Clone, Copy)]
+struct Atomic<'a> {
+    inst: &'a InstData,
+    op: AtomicOp,
+    space: Space,
+    element: Type,
+}
+
+/// Where the lanes find an operand.
+enum Source {
+    Uniform(Operand),
+    Row(Operand),
+}
 
 impl Emitter<'_> {
     /// One thread runs a whole work-group, so local memory needs no fence.
@@ -26,26 +40,90 @@ impl Emitter<'_> {
             let allowed = self.splat(&allowed);
             lanes = self.binary("and", &lanes, &allowed);
         }
-        let result_row = self.row(0);
-        self.store(&Operand::zero(self.wide(element)), &result_row, None, IN_FRAME);
-        let rows = self.fill_rows(1, [&inst.args[..1], operands].concat());
+        let atomic = Atomic { inst, op, space: access.space, element };
+        vec![match op.combining().filter(|_| self.shapes.of(inst.args[0]).is_uniform() && element.is_int()) {
+            Some(binary) => self.all_lanes_at_once(atomic, binary, &lanes),
+            None => self.lane_after_lane(atomic, &lanes),
+        }]
+    }
 
-        let bits = element.as_int();
-        self.for_each_lane(&lanes, |emitter, lane| {
-            let mut read = |row: &Operand, ty: Type| {
-                let address = emitter.moved(row, lane, ty.bytes());
-                emitter.load(Ty::scalar(ty), &address, None, IN_FRAME)
+    /// One operation on the common address stands for those of all lanes, in their order.
+    fn all_lanes_at_once(&mut self, atomic: Atomic, binary: BinaryOp, lanes: &Operand) -> Operand {
+        let folding = if binary == BinaryOp::Sub { BinaryOp::Add } else { binary };
+        let neutral = Collective::identity(folding, atomic.element).expect("the operation folds");
+        let (values, neutral) = (self.vector(atomic.inst.args[3]), self.constant(self.wide(atomic.element), neutral));
+        let values = self.select(lanes, &values, &neutral);
+        let (pointer, total) = (self.scalar(atomic.inst.args[0]), self.reduce(folding, values.clone()));
+        let is_allowed = atomic.inst.guard.map(|_| self.any(lanes));
+        let update = |emitter: &mut Self| vec![emitter.update(atomic, &pointer, std::slice::from_ref(&total))];
+        let old = self.usually(is_allowed, update, |_| vec![Operand::zero(total.ty)]).remove(0);
+        let (old, through) = (self.splat(&old), self.scan(folding, values, &neutral));
+        let before = self.shifted_up(&through, 1, &neutral);
+        let own = self.binary_op(binary, &old, &before);
+        self.select(lanes, &own, &Operand::zero(own.ty))
+    }
+
+    fn lane_after_lane(&mut self, atomic: Atomic, lanes: &Operand) -> Operand {
+        let Atomic { inst, element, .. } = atomic;
+        let (results, bits) = (self.wide(element), element.as_int());
+        let result_row = inst.results.first().filter(|&&result| self.is_used(result)).map(|_| self.row(0));
+        result_row.iter().for_each(|row| self.store(&Operand::zero(results), row, None, IN_FRAME));
+        let values = [&inst.args[..1], &inst.args[3..]].concat();
+        let place = |(row, &value): (usize, &Value)| match self.shapes.of(value).is_uniform() {
+            true => Source::Uniform(self.scalar(value)),
+            false => Source::Row(self.fill_rows(row, vec![value]).remove(0)),
+        };
+        let sources: Vec<_> = (1..).zip(&values).map(place).collect();
+
+        let serve = |emitter: &mut Self, lane: &Operand| {
+            let pointer = emitter.operand_of_lane(&sources[0], lane, Type::Ptr);
+            let operands: Vec<_> = sources[1..].iter().map(|it| emitter.operand_of_lane(it, lane, bits)).collect();
+            let old = emitter.update(atomic, &pointer, &operands);
+            if let Some(row) = &result_row {
+                let address = emitter.moved(row, lane, bits.bytes());
+                emitter.store(&old, &address, None, IN_FRAME);
+            }
+        };
+        let looped = |emitter: &mut Self| {
+            emitter.for_each_lane(lanes, serve);
+            Vec::new()
+        };
+        // Without a bus lock, the loop would cost more than the operation.
+        if atomic.space == Space::Local {
+            let unrolled = |emitter: &mut Self| {
+                (0..emitter.width).for_each(|lane| serve(emitter, &Operand::number(Type::I64, lane)));
+                Vec::new()
             };
-            let pointer = read(&rows[0], Type::Ptr);
-            let operands: Vec<_> = rows[1..].iter().map(|row| read(row, bits)).collect();
-            let old = match access.space {
-                Space::Local => emitter.update_unshared(op, bits, &pointer, &operands),
-                _ => emitter.update_shared(op, bits, &pointer, &operands),
-            };
-            let address = emitter.moved(&result_row, lane, bits.bytes());
-            emitter.store(&old, &address, None, IN_FRAME);
-        });
-        vec![self.load(self.wide(element), &result_row, None, IN_FRAME)]
+            let all = self.all(lanes);
+            self.usually(Some(all), unrolled, looped);
+        } else {
+            looped(self);
+        }
+        result_row.map_or(Operand::zero(results), |row| self.load(results, &row, None, IN_FRAME))
+    }
+
+    fn operand_of_lane(&mut self, source: &Source, lane: &Operand, ty: Type) -> Operand {
+        match source {
+            Source::Uniform(scalar) => self.convert("bitcast", scalar, ty),
+            Source::Row(row) => {
+                let address = self.moved(row, lane, ty.bytes());
+                self.load(Ty::scalar(ty), &address, None, IN_FRAME)
+            }
+        }
+    }
+
+    fn is_used(&self, value: Value) -> bool {
+        self.function.blocks.values().any(|block| {
+            let operands = block.insts.iter().flat_map(|&inst| self.function.insts[inst].operands());
+            operands.chain(block.terminator.operands()).any(|operand| operand == value)
+        })
+    }
+
+    fn update(&mut self, atomic: Atomic, pointer: &Operand, operands: &[Operand]) -> Operand {
+        match atomic.space {
+            Space::Local => self.update_unshared(atomic.op, atomic.element.as_int(), pointer, operands),
+            _ => self.update_shared(atomic.op, atomic.element.as_int(), pointer, operands),
+        }
     }
 
     fn for_each_lane(&mut self, lanes: &Operand, write: impl FnOnce(&mut Self, &Operand)) {

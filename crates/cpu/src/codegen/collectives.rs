@@ -30,7 +30,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn reduce(&mut self, op: BinaryOp, mut values: Operand) -> Operand {
+    pub fn reduce(&mut self, op: BinaryOp, mut values: Operand) -> Operand {
         match (values.ty.element, op) {
             (Type::Bool, BinaryOp::Or) => return self.any(&values),
             (Type::Bool, BinaryOp::And) => return self.all(&values),
@@ -44,7 +44,7 @@ impl Emitter<'_> {
     }
 
     /// Each round doubles the number of lanes that each has combined.
-    fn scan(&mut self, op: BinaryOp, mut values: Operand, neutral: &Operand) -> Operand {
+    pub fn scan(&mut self, op: BinaryOp, mut values: Operand, neutral: &Operand) -> Operand {
         for power in 0..self.width.ilog2() {
             let earlier = self.shifted_up(&values, 1 << power, neutral);
             values = self.binary_op(op, &earlier, &values);
@@ -52,7 +52,7 @@ impl Emitter<'_> {
         values
     }
 
-    fn shifted_up(&mut self, values: &Operand, lanes: u32, filling: &Operand) -> Operand {
+    pub fn shifted_up(&mut self, values: &Operand, lanes: u32, filling: &Operand) -> Operand {
         self.shuffle(filling, values, self.width - lanes..2 * self.width - lanes)
     }
 

@@ -23,12 +23,14 @@ struct Group {
 
 pub fn run_groups(plan: Plan, shared: &mut Shared) -> String {
     let mut emitter = Emitter::new(plan, shared, &plan.code.regions[0]);
+    emitter.declare_common_cells();
     emitter.repeat(&long("%first"), &long("%end"), 1, Vec::new(), |emitter, x, _| {
         let id = [x.clone(), long("%y"), long("%z")];
         let size = [0, 1, 2].map(|dimension| emitter.group_size(&id[usize::from(dimension)], dimension));
         emitter.run_group(&Group { id, size });
         Vec::new()
     });
+    emitter.finish_streaming();
     format!(
         "define void @{}(ptr noalias dereferenceable({}) %launch, i64 %first, i64 %end, i64 %y, i64 %z) #0 {{
 start:\n{}{}  ret void\n}}\n",
@@ -99,7 +101,7 @@ impl Emitter<'_> {
         }
         let frames = self.launch_word(Type::Ptr, Field::Frames.offset(0));
         let mut carried = vec![frames, Operand::number(Type::I32, FINISHED as i32)];
-        if self.checks_barriers() {
+        if self.checks_barriers() && !self.plan.code.converges {
             carried.extend([long(0), long(-1)]);
         }
         let zero = long(0);
@@ -110,7 +112,15 @@ impl Emitter<'_> {
                 })
             })
         });
-        if let [_, next, in_any, in_all] = &carried[..] {
+        if self.plan.code.converges {
+            let signature = self.advance_common_cells();
+            if self.checks_barriers() {
+                let finished = self.compare_const("icmp eq", &carried[1], FINISHED.into());
+                let signature = self.select(&finished, &Operand::zero(signature.ty), &signature);
+                let flags = self.convert("zext", &signature, Type::I64);
+                self.count_barrier(&flags);
+            }
+        } else if let [_, next, in_any, in_all] = &carried[..] {
             let yields = self.plan.code.yields as u64;
             let all_wait = (yields > 0).then(|| self.compare_const("icmp ugt", next, yields));
             let meet = |emitter: &mut Self| {
@@ -149,8 +159,11 @@ impl Emitter<'_> {
             Vec::new()
         };
         self.usually(Some(fine), |_| Vec::new(), report);
+        self.count_barrier(in_any);
+    }
 
-        let [local, global] = [LOCAL_FENCE, GLOBAL_FENCE].map(|flag| self.binary_const("and", in_any, flag.into()));
+    fn count_barrier(&mut self, flags: &Operand) {
+        let [local, global] = [LOCAL_FENCE, GLOBAL_FENCE].map(|flag| self.binary_const("and", flags, flag.into()));
         let global = self.binary_const("shl", &global, 31);
         let passed = self.binary("or", &local, &global);
         let counter = self.counter(COUNTS_OF_BARRIERS);
@@ -171,12 +184,15 @@ impl Emitter<'_> {
         let frame = &carried[0];
         let position = list(group.id.iter().chain(&group.size).chain(first));
         let run = |emitter: &mut Self, index: usize| {
-            let tuple = value!(emitter, "call {{i32}} @region{index}(ptr %launch, {frame}, {position})");
+            let tuple = value!(emitter, "call {{i32}} @region{index}(ptr %common, ptr %launch, {frame}, {position})");
             Operand::number(Type::I32, value!(emitter, "extractvalue {{i32}} {tuple}, 0"))
         };
         if self.plan.code.regions.len() == 1 {
             run(self, 0);
             return carried;
+        } else if self.plan.code.converges {
+            let next = run(self, regions.start);
+            return vec![self.moved_by(frame, self.plan.frame.bytes as i64), next];
         }
         let mut next =
             if regions.start == 0 { Vec::new() } else { vec![self.load(carried[1].ty, frame, None, IN_FRAME)] };
@@ -207,6 +223,9 @@ impl Emitter<'_> {
         carried: Vec<Operand>,
         write: impl FnOnce(&mut Self, &Operand, Vec<Operand>) -> Vec<Operand>,
     ) -> Vec<Operand> {
+        if start.name == "0" && end.name.parse().is_ok_and(|end: u32| end <= step) {
+            return write(self, start, carried);
+        }
         let [header, latch, done] = ["loop", "latch", "done"].map(|name| self.fresh(name));
         let before = self.label.clone();
         effect!(self, "br label %{header}");

@@ -123,6 +123,7 @@ pub struct Emitter<'a> {
     in_prologue: FxHashMap<String, String>,
     pub text: String,
     pub label: String,
+    pub is_in_loop: bool,
     names: u32,
 }
 
@@ -141,6 +142,7 @@ impl<'a> Emitter<'a> {
             in_prologue: FxHashMap::default(),
             text: String::new(),
             label: "start".to_owned(),
+            is_in_loop: false,
             names: 0,
         }
     }

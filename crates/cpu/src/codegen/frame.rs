@@ -6,30 +6,67 @@ use super::IN_FRAME;
 use super::emitter::{Emitter, Operand, Ty};
 use crate::memory_map::Header;
 
+/// What a common cell held when the region began, or what it is to hold after the next barrier.
+#[derive(Clone, Copy)]
+enum Age {
+    Old,
+    New,
+}
+
 impl Emitter<'_> {
+    /// The common cells lie in a variable of the driver, which LLVM turns into registers. The signature of the next
+    /// barrier comes last.
+    pub fn declare_common_cells(&mut self) {
+        let words = 2 * (self.plan.code.cells.len() + 1);
+        self.prologue += &format!("  %common = alloca [{words} x i64]\n");
+    }
+
+    fn in_common(&mut self, index: usize, age: Age) -> Operand {
+        let word = 2 * index + age as usize;
+        Operand::number(Type::Ptr, self.define_once(format!("getelementptr i64, ptr %common, i64 {word}")))
+    }
+
+    /// Once every gang has run a region. Gives the signature of the barrier, if barriers are checked.
+    pub fn advance_common_cells(&mut self) -> Operand {
+        let cells = &self.plan.code.cells;
+        for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| cell.is_common) {
+            let [old, new] = [Age::Old, Age::New].map(|age| self.in_common(index, age));
+            let value = self.load(Ty::scalar(cell.ty), &new, None, IN_FRAME);
+            self.store(&value, &old, None, IN_FRAME);
+        }
+        let signature = self.in_common(cells.len(), Age::New);
+        self.load(Ty::scalar(Type::I32), &signature, None, IN_FRAME)
+    }
+
     fn in_frame(&mut self, offset: u64) -> Operand {
         Operand::number(Type::Ptr, self.define_once(format!("getelementptr i8, ptr %frame, i64 {offset}")))
     }
 
-    fn cell(&mut self, index: u32) -> (Operand, Ty) {
+    fn cell(&mut self, index: u32, age: Age) -> (Operand, Ty) {
         let cell = self.plan.code.cells[index as usize];
         let ty = if cell.shape.is_scalar() { Ty::scalar(cell.ty) } else { self.held_vector(cell.ty) };
-        (self.in_frame(self.plan.frame.cells[index as usize]), ty)
+        let offset = self.plan.frame.cells[index as usize];
+        (if cell.is_common { self.in_common(index as usize, age) } else { self.in_frame(offset) }, ty)
     }
 
     pub fn save(&mut self, cell: u32, value: Value) {
-        let (address, ty) = self.cell(cell);
+        let (address, ty) = self.cell(cell, Age::New);
         let value = self.as_type(value, ty);
         self.store(&value, &address, None, IN_FRAME);
     }
 
     pub fn restore(&mut self, cell: u32) -> Operand {
-        let (address, ty) = self.cell(cell);
+        let (address, ty) = self.cell(cell, Age::Old);
         self.load(ty, &address, None, IN_FRAME)
     }
 
     /// A work-item whose signature is not the first one's counts as absent.
     pub fn arrive(&mut self, inst: &InstData) {
+        if self.plan.code.converges {
+            let (signature, address) =
+                (self.scalar(inst.args[1]), self.in_common(self.plan.code.cells.len(), Age::New));
+            return self.store(&signature, &address, None, IN_FRAME);
+        }
         let (mut absent, signature) = (self.vector(inst.args[0]), self.scalar(inst.args[1]));
         if !self.shapes.of(inst.args[1]).is_uniform() {
             let (all, first, present) = (self.vector(inst.args[1]), self.splat(&signature), self.lanes_of(inst));

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use clarify_ir::analysis::Cfg;
+use clarify_ir::analysis::{Cfg, Dominators, Loops};
 use clarify_ir::{Block, Edge, FuncRef, GangOp, InstData, Op, Space, Terminator, Type, ValueDef};
 use cranelift_entity::SecondaryMap;
 
@@ -16,7 +16,10 @@ type Incoming = SecondaryMap<Block, Vec<Vec<String>>>;
 
 pub fn region(plan: Plan, shared: &mut Shared, code: &GangFunction, index: usize) -> String {
     let body = Emitter::new(plan, shared, code).body(&[Ty::scalar(Type::I32)]);
-    format!("define internal {{i32}} @region{index}({}) alwaysinline #0 {{\n{body}}}\n", list(common_operands()))
+    format!(
+        "define internal {{i32}} @region{index}(ptr %common, {}) alwaysinline #0 {{\n{body}}}\n",
+        list(common_operands())
+    )
 }
 
 /// A callee takes the mask of its callers last, and gives vectors.
@@ -42,10 +45,12 @@ impl Emitter<'_> {
     fn body(mut self, results: &[Ty]) -> String {
         let function = self.function;
         let cfg = Cfg::new(function);
+        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
         let mut incoming = Incoming::new();
         let mut texts = Vec::new();
         for &block in &cfg.order {
             self.label = block.to_string();
+            self.is_in_loop = loops.innermost(block).is_some();
             self.at_hand = Default::default();
             for &param in &function.blocks[block].params {
                 self.defined[param] = Some(self.param(param));

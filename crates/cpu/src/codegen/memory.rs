@@ -3,7 +3,7 @@
 use clarify_ir::{Access, InstData, Op, Space, Type};
 
 use super::emitter::{Emitter, Operand, Ty};
-use super::{IN_GLOBAL, IN_LOCAL};
+use super::{IN_FRAME, IN_GLOBAL, IN_LOCAL};
 use crate::settings::has_mask_registers;
 
 /// With more elements than this from one lane's address to the next, a gather beats a wide load and shuffles.
@@ -50,10 +50,16 @@ impl Emitter<'_> {
         let regular = self.regular(inst.args[0]);
         let inside = self.gang_is_inside(inst, access, &regular.first, stride);
         let test = self.both(regular.test, inside);
+        // Local arrays are short, so the gangs at their ends, whose idle lanes point outside, are many.
+        let fails_often =
+            regular.guessed || access.space == Space::Local && stride != 0 && self.mask_of(inst).is_some();
+        if !stores && stride > 0 && access.space == Space::Global {
+            self.prefetch_later_round(&regular.first, stride as u32 * self.width);
+        }
         self.usually(
             test,
             |emitter| emitter.together(transfer, pattern, &regular.first),
-            |emitter| match regular.guessed {
+            |emitter| match fails_often {
                 true => emitter.scattered(transfer, access),
                 false => emitter.access_on_host(inst, access),
             },
@@ -88,13 +94,19 @@ impl Emitter<'_> {
         // A guard has shown that the idle lanes' addresses are safe to read too.
         let mask = if stores || inst.guard.is_none() { self.mask_of(inst) } else { None };
         let mask = mask.map(|mask| in_memory_order(self, mask));
-        let mask = self.interleaved_mask(mask, step, count);
+        let (lanes, mask) = (mask.clone(), self.interleaved_mask(mask, step, count));
         if stores {
             let parts: Vec<_> = inst.args[1..].iter().map(|&value| self.vector(value)).collect();
             let all = self.interleave(&parts, step);
             let all = in_memory_order(self, all);
-            self.store(&all, &lowest, mask.as_ref(), tag);
-            return Vec::new();
+            let store = |emitter: &mut Self| {
+                emitter.store(&all, &lowest, mask.as_ref(), tag);
+                Vec::new()
+            };
+            return match step == count && self.is_streamed(inst.args[0], all.ty) {
+                true => self.stream_or(&all, &lowest, lanes, store),
+                false => store(self),
+            };
         }
         let all = self.load(Ty::vector(element, self.width * step), &lowest, mask.as_ref(), tag);
         let all = in_memory_order(self, all);
@@ -166,6 +178,7 @@ impl Emitter<'_> {
 
     /// Lets each lane move all its components at once and without a branch: the idle ones use scratch memory.
     fn addresses_or_scratch(&mut self, addresses: &Operand, mask: Option<Operand>) -> Vec<Operand> {
+        let lanes = 0..self.width;
         let addresses = match mask {
             Some(mask) => {
                 let scratch = self.row(0);
@@ -174,6 +187,13 @@ impl Emitter<'_> {
             }
             None => addresses.clone(),
         };
-        (0..self.width).map(|lane| self.lane(&addresses, lane)).collect()
+        // Through memory, since taking lanes out of a register would hold up the shuffles that follow.
+        let row = self.row(1);
+        self.store(&addresses, &row, None, IN_FRAME);
+        let of_lane = |lane: u32| {
+            let place = self.moved_by(&row, (lane * Type::Ptr.bytes()).into());
+            self.load(Ty::scalar(Type::Ptr), &place, None, IN_FRAME)
+        };
+        lanes.map(of_lane).collect()
     }
 }

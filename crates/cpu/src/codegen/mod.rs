@@ -23,6 +23,7 @@ macro_rules! effect {
 mod arithmetic;
 mod atomics;
 mod bounds;
+mod caches;
 mod collectives;
 mod driver;
 mod emitter;
@@ -60,6 +61,8 @@ pub struct Plan<'a> {
     pub frame: &'a FrameLayout,
     pub arrangement: &'a Arrangement,
     pub checks: Checks,
+    /// The offsets of the arguments whose stores bypass the caches.
+    pub streamed: &'a [u32],
 }
 
 impl Plan<'_> {
@@ -95,6 +98,7 @@ attributes #0 = { nounwind "min-legal-vector-width"="512" "prefer-vector-width"=
 !6 = !{!3, !3, i64 0}
 !7 = !{!4, !4, i64 0}
 !8 = !{!5, !5, i64 0}
+!9 = !{i32 1}
 "#;
 const INVARIANT: &str = ", !invariant.load !0";
 const LIKELY: &str = ", !prof !1";

@@ -71,10 +71,28 @@ impl Emitter<'_> {
             return vec![all.clone()];
         }
         let lanes = 0..self.width;
+        if step == count && step.is_power_of_two() && has_mask_registers() && all.ty.element.bytes() >= 4 {
+            return self.unzip(all, step);
+        }
         (0..count).map(|part| self.shuffle(all, all, lanes.clone().map(|lane| lane * step + part))).collect()
     }
 
-    /// The reverse. The elements after each lane's parts hold anything.
+    /// Parts even elements from odd ones until each part is alone. Every step is one instruction, and `freeze` keeps
+    /// LLVM from merging them into worse ones.
+    fn unzip(&mut self, all: &Operand, count: u32) -> Vec<Operand> {
+        let width = self.width;
+        let mut vectors: Vec<_> = (0..count).map(|at| self.shuffle(all, all, at * width..(at + 1) * width)).collect();
+        for _ in 0..count.ilog2() {
+            let frozen: Vec<_> = vectors.iter().map(|vector| self.frozen(vector)).collect();
+            let picks = (0..2).flat_map(|parity| frozen.chunks(2).map(move |pair| (parity, pair)));
+            vectors = picks
+                .map(|(parity, pair)| self.shuffle(&pair[0], &pair[1], (0..width).map(|lane| 2 * lane + parity)))
+                .collect();
+        }
+        vectors
+    }
+
+    /// The reverse of `deinterleave`. The elements after each lane's parts hold anything.
     pub fn interleave(&mut self, parts: &[Operand], step: u32) -> Operand {
         let (width, last) = (self.width, parts.len() as u32 - 1);
         let all = self.concatenate(parts.to_vec());

@@ -67,9 +67,10 @@ impl Emitter<'_> {
         if self.shapes.of(value).is_scalar() { Ty::scalar(element) } else { self.held_vector(element) }
     }
 
-    /// Without mask registers, LLVM would pack and unpack a vector of `i1` at the edge of every block.
+    /// Without mask registers, LLVM would pack and unpack a vector of `i1` at the edge of every block. With them, it
+    /// aborts on a call that passes one of a single lane.
     pub fn held_vector(&self, element: Type) -> Ty {
-        self.wide(if element == Type::Bool && !has_mask_registers() { Type::I32 } else { element })
+        self.wide(if element == Type::Bool && (!has_mask_registers() || self.width == 1) { Type::I32 } else { element })
     }
 
     /// `ty` is one of the forms in which the value can be held.

@@ -4,6 +4,7 @@
 //! perform it, and the kernel is cut at its barriers into regions that run one gang after another.
 
 mod collectives;
+mod convergence;
 mod generic;
 mod linearise;
 mod private;
@@ -12,6 +13,7 @@ mod queries;
 mod regions;
 mod schedule;
 mod shape;
+mod tuning;
 
 use clarify_guard::{Alignments, Facts};
 use clarify_ir::analysis::Cfg;
@@ -24,7 +26,9 @@ pub use progress::inline_pollers;
 pub use queries::Position;
 pub use regions::{Cell, FINISHED};
 pub use shape::{Inputs, Shape, Shapes};
+pub use tuning::{Tuning, argument_behind};
 
+use crate::Settings;
 use crate::partition::Arrangement;
 use schedule::Schedule;
 
@@ -46,6 +50,8 @@ pub struct GangCode {
     pub barriers: Vec<Loc>,
     /// So many of those, the first ones, are no barriers but places where a gang gives way to the others.
     pub yields: usize,
+    /// All gangs of a group are sure to come to the same barriers.
+    pub converges: bool,
 }
 
 /// `functions` lists callees first, and the kernel's entry last.
@@ -54,7 +60,7 @@ pub fn widen(
     functions: &[FuncRef],
     facts: &Facts,
     arrangement: &Arrangement,
-    checks: Checks,
+    settings: Settings,
 ) -> GangCode {
     for &id in functions {
         generic::split_accesses(&mut module.functions[id]);
@@ -65,7 +71,7 @@ pub fn widen(
     let entry = *functions.last().expect("there is an entry");
     for &id in functions.iter().rev() {
         let Some(params) = param_shapes.remove(&id).or((id == entry).then(Vec::new)) else { continue };
-        let inputs = Inputs { params: &params, cells: &[] };
+        let inputs = Inputs { params: &params, cells: &[], across_gangs: false };
         let mut function = module.functions[id].clone();
         private::use_words(&mut function, |pointer, align| alignments.is_aligned(id, pointer, align));
         let polls = arrangement.is_sub_group.then(|| progress::polls(&function)).filter(|polls| !polls.is_empty());
@@ -73,7 +79,8 @@ pub fn widen(
         queries::expand(&mut function, arrangement);
         opt::simplify(&mut function, &module.globals, Stage::Checked);
         opt::canonicalise_loops(&mut function);
-        let schedule = Schedule::new(&function, &inputs);
+        opt::hoist_loads(&mut function);
+        let (schedule, _) = Schedule::new(&function, &inputs);
         linearise::linearise(&mut function, &schedule, |builder: &mut Builder| {
             if id == entry {
                 queries::lanes_in_use(builder, arrangement)
@@ -82,16 +89,17 @@ pub fn widen(
             }
         });
         note_arrivals(&mut function, arrangement);
-        collectives::remove_meetings(&mut function, arrangement, checks.contains(Checks::RACES));
+        collectives::remove_meetings(&mut function, arrangement, settings.checks.contains(Checks::RACES));
         if let Some(polls) = &polls {
             progress::give_way(&mut function, polls);
         }
         opt::simplify(&mut function, &module.globals, Stage::Checked);
+        let across_gangs = (id == entry && settings.proofs).then(|| convergence::prove(&mut function)).flatten();
         let shapes = Shapes::new(&function, &inputs);
         note_calls(&function, &shapes, &mut param_shapes);
         let widened = GangFunction { source: id, function, shapes };
         if id == entry {
-            regions::split(widened, &module.globals, &mut code);
+            regions::split(widened, across_gangs.as_ref(), &module.globals, &mut code);
         } else {
             code.callees.push(widened);
         }

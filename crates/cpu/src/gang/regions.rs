@@ -24,6 +24,8 @@ const RECOMPUTE_LIMIT: u32 = 16;
 pub struct Cell {
     pub ty: Type,
     pub shape: Shape,
+    /// It is the same in all gangs of the group, and so is kept once instead of in each frame.
+    pub is_common: bool,
 }
 
 /// A barrier ends the block `before`, whose only successor is `after`.
@@ -41,7 +43,13 @@ struct Carried {
     cell: Option<u32>,
 }
 
-pub fn split(kernel: GangFunction, globals: &PrimaryMap<Global, GlobalData>, code: &mut GangCode) {
+/// `across_gangs` is there if the gangs are proved to converge.
+pub fn split(
+    kernel: GangFunction,
+    across_gangs: Option<&Shapes>,
+    globals: &PrimaryMap<Global, GlobalData>,
+    code: &mut GangCode,
+) {
     let GangFunction { source, mut function, shapes } = kernel;
     let finished = function.constant(Type::I32, FINISHED.into());
     function.results = vec![Type::I32];
@@ -65,7 +73,9 @@ pub fn split(kernel: GangFunction, globals: &PrimaryMap<Global, GlobalData>, cod
     let mut carried = FxHashMap::default();
     for (var, value, _) in variables::demote(&mut function, &cfg, |value, _, _| crossing[value]) {
         let cell = (costs[value] > RECOMPUTE_LIMIT).then(|| {
-            cells.push(Cell { ty: function.ty(value), shape: shapes.of(value) });
+            let shape = shapes.of(value);
+            let is_common = shape.is_uniform() && across_gangs.is_some_and(|across| across.of(value).is_uniform());
+            cells.push(Cell { ty: function.ty(value), shape, is_common });
             cells.len() as u32 - 1
         });
         carried.insert(value, Carried { var, cell });
@@ -85,12 +95,13 @@ pub fn split(kernel: GangFunction, globals: &PrimaryMap<Global, GlobalData>, cod
         opt::simplify(&mut function, globals, Stage::Checked);
         drop_unchanged_saves(&mut function);
         opt::simplify(&mut function, globals, Stage::Checked);
-        let shapes = Shapes::new(&function, &Inputs { params: &[], cells: &cells });
+        let shapes = Shapes::new(&function, &Inputs { params: &[], cells: &cells, across_gangs: false });
         GangFunction { source, function, shapes }
     };
     code.regions = std::iter::once(None).chain(cuts.iter().map(Some)).map(region).collect();
     code.barriers = cuts.iter().map(|cut| cut.loc).collect();
     code.cells = cells;
+    code.converges = across_gangs.is_some();
 }
 
 fn cut_at(function: &mut Function, op: Op) -> Vec<Cut> {

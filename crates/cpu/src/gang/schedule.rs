@@ -53,7 +53,7 @@ pub struct Schedule {
 
 impl Schedule {
     /// The function's loops are in canonical form.
-    pub fn new(function: &Function, inputs: &Inputs) -> Schedule {
+    pub fn new(function: &Function, inputs: &Inputs) -> (Schedule, Shapes) {
         let mut schedule = Schedule::in_order(function);
         let mut shapes = Shapes::of_params(function, inputs);
         let mut changed = true;
@@ -63,7 +63,7 @@ impl Schedule {
                 changed |= schedule.leave(function, at, &mut shapes);
             }
         }
-        schedule
+        (schedule, shapes)
     }
 
     fn in_order(function: &Function) -> Schedule {

@@ -6,7 +6,7 @@ use clarify_ir::{
 };
 use cranelift_entity::SecondaryMap;
 
-use super::Cell;
+use super::{Cell, Position};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Shape {
@@ -66,6 +66,8 @@ impl Shape {
 pub struct Inputs<'a> {
     pub params: &'a [Shape],
     pub cells: &'a [Cell],
+    /// Only what is the same in all gangs of a work-group counts as uniform.
+    pub across_gangs: bool,
 }
 
 pub struct Shapes(SecondaryMap<Value, Shape>);
@@ -129,6 +131,13 @@ impl Shapes {
     fn of_result(&self, function: &Function, inst: &InstData, ty: Type, inputs: &Inputs) -> Shape {
         let uniform_operands = inst.args.iter().chain(&inst.guard).all(|&operand| self.of(operand).is_uniform());
         match inst.op {
+            op if inputs.across_gangs => {
+                if uniform_operands && !tells_gangs_apart(op) {
+                    Shape::UNIFORM
+                } else {
+                    Shape::Varying
+                }
+            }
             Op::Gang(GangOp::Lane) => Shape::Stride(1),
             Op::Gang(GangOp::Any) => Shape::UNIFORM,
             Op::Gang(GangOp::Restore(cell)) => inputs.cells[cell as usize].shape,
@@ -166,6 +175,15 @@ impl Shapes {
             },
             _ => Shape::Varying,
         }
+    }
+}
+
+fn tells_gangs_apart(op: Op) -> bool {
+    match op {
+        Op::Gang(GangOp::Position(index)) => index >= Position::First.index(0),
+        Op::Gang(GangOp::Lane | GangOp::Entered) => true,
+        Op::Load(access) => access.space != Space::Constant,
+        op => !op.is_pure(),
     }
 }
 

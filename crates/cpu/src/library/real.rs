@@ -41,6 +41,7 @@ fn primitive(b: &mut Body, operands: &[Value]) -> Option<Value> {
     Some(match (b.name(), operands) {
         ("fabs", &[x]) => b.unary(UnaryOp::Fabs, x),
         ("sqrt", &[x]) => b.unary(UnaryOp::Sqrt, x),
+        ("rsqrt" | "native_rsqrt" | "half_rsqrt", &[x]) => b.unary(UnaryOp::Rsqrt, x),
         ("floor", &[x]) => b.unary(UnaryOp::Floor, x),
         ("ceil", &[x]) => b.unary(UnaryOp::Ceil, x),
         ("trunc", &[x]) => b.unary(UnaryOp::Ftrunc, x),

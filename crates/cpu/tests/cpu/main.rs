@@ -14,4 +14,5 @@ mod memory;
 mod model;
 mod races;
 mod random;
+mod tuning;
 mod uninit;

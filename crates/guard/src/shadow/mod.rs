@@ -9,6 +9,7 @@ mod detector;
 mod group;
 mod marks;
 mod page;
+mod sieve;
 mod sub_groups;
 mod sync;
 mod touched;
@@ -17,6 +18,7 @@ pub use copies::{AsyncCopy, CopyFault, Strided};
 pub use detector::{Detector, Race, Span, Stored};
 pub use group::Group;
 pub use marks::{Kind, Witness};
+pub use sieve::{Sieve, Sifted};
 pub use sub_groups::Reach;
 pub use touched::Touched;
 

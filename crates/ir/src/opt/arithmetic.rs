@@ -78,7 +78,7 @@ impl Rewriter<'_> {
             return Some(self.builder.constant(to, 0));
         }
         let Some((inner, x)) = self.as_cast(a) else {
-            return if op == Trunc { low_part(self.builder.function, a, to) } else { None };
+            return (op == Trunc).then(|| low_part(self.builder.function, a, to).or_else(|| self.narrow_sum(a, to)))?;
         };
         let merged = match (inner, op) {
             (Zext | Sext | Trunc, Trunc) if self.function().ty(x).bits() > to.bits() => Trunc,
@@ -86,6 +86,14 @@ impl Rewriter<'_> {
             _ => return None,
         };
         Some(self.cast(merged, x, to))
+    }
+
+    /// Undoes the widening in `i += get_global_size(0)`, after which the counter would seem able to wrap.
+    fn narrow_sum(&mut self, sum: Value, to: Type) -> Option<Value> {
+        let terms: [Value; 2] = self.operands(sum, Op::Binary(BinaryOp::Add))?;
+        let is_widened = |&term: &Value| self.as_cast(term).is_some_and(|(_, from)| self.function().ty(from) == to);
+        let [a, b] = terms.iter().any(is_widened).then_some(terms)?.map(|term| self.cast(CastOp::Trunc, term, to));
+        Some(self.binary(BinaryOp::Add, a, b))
     }
 
     /// A constant distance is one offset, in bytes.

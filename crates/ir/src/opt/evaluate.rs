@@ -55,6 +55,8 @@ fn unary(op: UnaryOp, ty: Type, a: u64) -> Option<u64> {
         UnaryOp::Fneg => Some(a ^ sign_bit(ty)),
         UnaryOp::Fabs => Some(a & !sign_bit(ty)),
         UnaryOp::Sqrt => on_float(f64::sqrt),
+        // Its last bit depends on the machine.
+        UnaryOp::Rsqrt => None,
         UnaryOp::Floor => on_float(f64::floor),
         UnaryOp::Ceil => on_float(f64::ceil),
         UnaryOp::Ftrunc => on_float(f64::trunc),

@@ -14,6 +14,7 @@ mod dead;
 mod escape;
 mod evaluate;
 mod flow;
+mod hoist;
 mod inline;
 mod logic;
 mod params;
@@ -28,6 +29,7 @@ use cranelift_entity::{EntitySet, PrimaryMap};
 
 pub use canonical::canonicalise_loops;
 pub use evaluate::evaluate;
+pub use hoist::hoist_loads;
 
 use self::budget::Budget;
 use crate::analysis::{CallGraph, Cfg};

@@ -103,7 +103,7 @@ impl Converter<'_> {
 fn is_cheap(op: Op) -> bool {
     match op {
         Op::Binary(op) => !op.is_division() && op != BinaryOp::Fdiv,
-        Op::Unary(op) => op != UnaryOp::Sqrt,
+        Op::Unary(op) => !matches!(op, UnaryOp::Sqrt | UnaryOp::Rsqrt),
         op => op.is_pure(),
     }
 }

@@ -59,7 +59,7 @@ fn event_fits(event: Event, args: &[Type], results: &[Type]) -> bool {
 fn unary_takes(op: UnaryOp, ty: Type) -> bool {
     use UnaryOp::*;
     match op {
-        Fneg | Fabs | Sqrt | Floor | Ceil | Ftrunc | Rint => ty.is_float(),
+        Fneg | Fabs | Sqrt | Rsqrt | Floor | Ceil | Ftrunc | Rint => ty.is_float(),
         Clz | Ctz | Popcount | ByteSwap | BitReverse => ty.is_int(),
     }
 }

@@ -10,6 +10,6 @@ mod queue;
 mod scheduler;
 
 pub use event::{Event, Work};
-pub use process::PendingLaunch;
+pub use process::{PendingLaunch, watch as watch_process};
 pub use queue::{Enqueue, Queue};
 pub use scheduler::{flush, wait};

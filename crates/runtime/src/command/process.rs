@@ -55,8 +55,8 @@ impl Drop for ExitWatch {
     }
 }
 
-/// Called before each enqueue.
-pub(super) fn watch() {
+/// Called for each new context, which the main thread usually makes, and before each enqueue.
+pub fn watch() {
     static HANDLERS: Once = Once::new();
     // SAFETY: the library is never unloaded, so the handlers stay valid.
     HANDLERS.call_once(|| unsafe {
@@ -69,7 +69,10 @@ pub(super) fn watch() {
 
 fn pause_for_exit() {
     static PAUSED: Once = Once::new();
-    PAUSED.call_once(|| drop(scheduler::pause(PATIENCE_AT_EXIT)));
+    PAUSED.call_once(|| {
+        drop(scheduler::pause(PATIENCE_AT_EXIT));
+        clarify_cpu::stop_compiling();
+    });
 }
 
 extern "C" fn at_exit() {

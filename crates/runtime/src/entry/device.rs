@@ -10,6 +10,8 @@ use super::platform::{RELEASE, VENDOR, packed, profile_name, version_text, versi
 use crate::command::Queue;
 use crate::device::{BASE_ALIGNMENT, Device, IMAGE_LIMITS, Platform, V2_1};
 
+/// Conversions have it. OpenCL 1.0 demands these bits of every device with `double`.
+const DIRECTED_ROUNDING: cl_device_fp_config = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
 const IEEE_754: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
 
 /// An answer, by its C type.
@@ -149,7 +151,7 @@ fn arithmetic(device: &Device, name: cl_device_info) -> Option<Answer> {
     let (doubles, halves) = (device.has(Feature::Fp64), device.profile.reports(Extension::Fp16));
     Some(match name {
         CL_DEVICE_SINGLE_FP_CONFIG => Ulong(IEEE_754 | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
-        CL_DEVICE_DOUBLE_FP_CONFIG => Ulong(if doubles { IEEE_754 } else { 0 }),
+        CL_DEVICE_DOUBLE_FP_CONFIG => Ulong(if doubles { IEEE_754 | DIRECTED_ROUNDING } else { 0 }),
         CL_DEVICE_HALF_FP_CONFIG => Ulong(if halves { IEEE_754 } else { 0 }),
         // The SIMD lanes are filled with work-items, so vectors within one gain nothing.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT

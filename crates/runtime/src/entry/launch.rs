@@ -17,6 +17,7 @@ use crate::device::{Device, V2_1};
 use crate::footprint;
 use crate::kernel::Kernel;
 use crate::memory::Place;
+use crate::program::expected;
 
 pub fn clEnqueueNDRangeKernel(
     queue: cl_command_queue,
@@ -89,8 +90,16 @@ fn work(kernel: &Kernel, range: NdRange, mut arguments: Arguments) -> Work {
     let local = local.or_else(|| is_cramped.then(|| kernel.suggested_group(global)));
     let range = Range { dimensions, offset: widen(offset), global: widen(global), local: local.map(widen) };
     let (pending, observer) = (PendingLaunch::begin(), Observer::take());
+    let is_first = code.announce(index);
+    if is_first {
+        let (code, values, footprint) = (code.clone(), arguments.values().to_vec(), observer.is_some());
+        expected::expect(move || code.prepare(index, &range, &values, footprint));
+    }
     Box::new(move || {
         let _pending = pending;
+        if is_first {
+            expected::compile_all();
+        }
         let name = &code.kernels()[index].name;
         // SAFETY: each argument was checked against its parameter, and `arguments` keeps their memory alive.
         let launch = |values: &[_]| unsafe { code.launch(index, &range, values, observer.is_some()) };

@@ -1,6 +1,7 @@
 //! Programs, and the state of their latest build.
 
 mod compiler;
+pub mod expected;
 
 use std::sync::Arc;
 

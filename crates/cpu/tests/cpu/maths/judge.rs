@@ -70,7 +70,8 @@ fn kernel(format: Format, cases: &[Case]) -> String {
     let mut source = format!(
         "#pragma OPENCL EXTENSION cl_khr_fp64 : enable
         typedef {} real;
-        double one_nan(double x) {{ return x != x ? NAN : x; }}
+        // LLVM would take any NaN for a constant one.
+        double one_nan(double x) {{ return x != x ? as_double(as_ulong((double)NAN) + get_work_dim()) : x; }}
         kernel void run(global double *results, global const double *arguments) {{
             size_t i = get_global_id(0), count = get_global_size(0);
             real x = arguments[i], y = arguments[count + i], r;

@@ -15,10 +15,16 @@
 #define get_local_id(dimension) (id % GROUP_SIZE)
 #define get_group_id(dimension) (id / GROUP_SIZE)
 #define barrier(flags) pthread_barrier_wait(&group_barrier)
+#define VECTOR(x, y, z, w) ((uint4){x, y, z, w})
+#define ROTATED(q) VECTOR((q)[1], (q)[2], (q)[3], (q)[0])
+#define PART(q, index) (q)[index]
+#define SMALLER(a, b) ((uint4)((a) < (b)) & (a) | (uint4)((a) >= (b)) & (b))
+
+typedef uint uint4 __attribute__((vector_size(16)));
 
 static _Thread_local size_t id;
 static pthread_barrier_t group_barrier;
-static uint output[GROUPS * GROUP_SIZE * WORDS];
+_Alignas(uint4) static uint output[GROUPS * GROUP_SIZE * WORDS];
 
 #include "kernel.cl"
 

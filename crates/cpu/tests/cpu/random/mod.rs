@@ -1,15 +1,10 @@
 //! Random kernels must compute what a C compiler makes of them.
 
-mod generate;
-
 use std::process::Command;
 
-use generate::{GROUP_SIZE, WORDS};
+use random_kernels::{ARGUMENT, GROUP_SIZE, GROUPS, WORDS};
 
 use crate::harness::{Kernel, seeds, value, zeros};
-
-const GROUPS: usize = 2;
-const ARGUMENT: u32 = 3;
 
 fn run_as_c(source: &str) -> Vec<u32> {
     let folder = tempfile::tempdir().unwrap();
@@ -27,7 +22,7 @@ fn run_as_c(source: &str) -> Vec<u32> {
 #[test]
 fn random_kernels_agree_with_c() {
     for seed in seeds(0..5) {
-        let source = generate::program(seed);
+        let source = random_kernels::program(seed);
         let agrees = std::panic::catch_unwind(|| {
             let (items, group) = (GROUPS * GROUP_SIZE, GROUP_SIZE as u64);
             let run =

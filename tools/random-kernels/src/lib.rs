@@ -9,23 +9,34 @@ use fastrand::Rng;
 pub const WORDS: usize = 4;
 /// No multiple of any width, so that a gang is partly idle.
 pub const GROUP_SIZE: usize = 21;
+pub const GROUPS: usize = 2;
+/// What the kernel is given for `n`.
+pub const ARGUMENT: u32 = 3;
 
 const HELPERS: usize = 3;
 
+/// C spells the operations on vectors in other ways, and so brings macros of its own.
 const TYPES: &str = "\
-typedef union { uint w[4]; uchar b[16]; ushort h[8]; ulong l[2]; } view;
+#ifndef VECTOR
+#define VECTOR(x, y, z, w) (uint4)(x, y, z, w)
+#define ROTATED(q) (q).yzwx
+#define PART(q, index) (q).s##index
+#define SMALLER(a, b) ((a) < (b) ? (a) : (b))
+#endif
+typedef union { uint4 q; uint w[4]; uchar b[16]; ushort h[8]; ulong l[2]; } view;
 typedef struct { uint m[2]; uchar c; short s; } record;
 constant uint table[8] = {5, 0, 0x80000000u, 3, 0xffffffffu, 1, 77, 6};
 ";
 
 const VARIABLES: &str = "\
 uint x2 = x0 * 0x9e3779b9u, x3 = 7, u = n * 3, fuel = 5, a[8] = {x0, 1, x1, n};
-view v = {{x0, x1, n, 0x01020304}};
+view v = {.w = {x0, x1, n, 0x01020304}};
+uint4 q = VECTOR(x1, 2u, x0, n);
 record r = {{x1, 2}, 3, -4}, s = r;
 ";
 
 const DIGEST: &str = "(x0 + 3 * x1 + 5 * x2 + 7 * x3 + 9 * u + (a[0] ^ a[3]) + 11 * (a[5] + a[6]) + (v.w[0] ^ v.w[3]) \
-                      + r.m[1] + r.c + s.m[0] + s.s)";
+                      + r.m[1] + r.c + s.m[0] + s.s + PART(q, 0) + 3 * PART(q, 1) + (PART(q, 2) ^ PART(q, 3)))";
 
 /// The kernel is `run(global uint *out, uint n)`.
 pub fn program(seed: u64) -> String {
@@ -117,7 +128,7 @@ impl Writer {
     }
 
     fn statement(&mut self, depth: u32) -> String {
-        match self.rng.u32(if depth == 0 { 7..20 } else { 0..20 }) {
+        match self.rng.u32(if depth == 0 { 7..22 } else { 0..22 }) {
             0 | 1 => format!("if ({}) {{\n{}}}", self.condition(2), self.statements(depth - 1)),
             2 => format!(
                 "if ({}) {{\n{}}} else {{\n{}}}",
@@ -145,6 +156,7 @@ impl Writer {
                 format!("x1 = helper{helper}({a}, {b}, {count}, {pointer}, mine);")
             }
             11 => self.pick(&["s = r;", "r = s;", "u = u * 5 + n;", "v.l[1] += v.l[0] >> 9;", "u ^= u >> 1;"]).into(),
+            12 | 13 => format!("{} {} {};", self.vector_place(), self.pick(&["=", "+=", "^="]), self.vector(2)),
             _ => format!("{} {} {};", self.place(), self.pick(&["=", "+=", "^="]), self.expression(2)),
         }
     }
@@ -192,7 +204,25 @@ impl Writer {
         let arrays = [("a", 8), ("a", 8), ("v.w", 4), ("v.b", 16), ("v.h", 8), ("r.m", 2), ("p", 2), ("mine", WORDS)];
         match arrays.get(self.rng.usize(..2 * arrays.len())) {
             Some(&(array, length)) => format!("{array}[{}]", self.index(length)),
-            None => self.pick(&["x0", "x1", "x2", "x3", "x2", "x3", "r.c", "s.s"]).into(),
+            None => self.pick(&["x0", "x1", "x2", "x3", "x2", "x3", "r.c", "s.s", "PART(q, 0)", "PART(q, 3)"]).into(),
+        }
+    }
+
+    fn vector_place(&mut self) -> String {
+        self.pick(&["q", "q", "v.q", "(*(global uint4 *)mine)"]).into()
+    }
+
+    /// Of type `uint4`.
+    fn vector(&mut self, depth: u32) -> String {
+        let Some(depth) = depth.checked_sub(1) else { return self.vector_place() };
+        let (a, b) = (self.vector(depth), self.vector(depth));
+        match self.rng.u32(..8) {
+            0 => format!("VECTOR({})", [(); 4].map(|()| self.expression(depth)).join(", ")),
+            1 => format!("ROTATED({a})"),
+            2 => format!("SMALLER({a}, {b})"),
+            3 => format!("({a} >> ({b} & 31u))"),
+            4 => format!("({a} * {})", self.expression(0)),
+            _ => format!("({a} {} {b})", self.pick(&["+", "-", "*", "&", "|", "^"])),
         }
     }
 

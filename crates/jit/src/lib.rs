@@ -5,21 +5,24 @@
 #![allow(unsafe_code)]
 
 mod api;
+mod cache;
+mod machine;
 mod search;
 
 use std::ffi::{CStr, c_char};
 use std::ptr::{null, null_mut};
 
+pub use api::retire;
 use api::{Api, Handle};
+use cache::Cache;
+use machine::Machine;
+pub use machine::vector_bits;
 
 /// The code arrives inlined and vectorised, so few passes pay.
-const PASSES: &CStr = c"always-inline,function(early-cse<memssa>,simplifycfg,instcombine,\
+const PASSES: &CStr = c"always-inline,function(sroa,early-cse<memssa>,simplifycfg,instcombine,\
 loop-mssa(licm,loop-rotate,licm),loop(indvars),early-cse<memssa>,correlated-propagation,instcombine,adce,simplifycfg),\
 globaldce";
 
-const OPTIMISE_CODE: u32 = 2;
-const POSITION_INDEPENDENT: u32 = 2;
-const SMALL_CODE_MODEL: u32 = 3;
 const OBJECT_FILE: u32 = 1;
 
 /// Disposes of an LLVM object.
@@ -32,22 +35,34 @@ impl Drop for Owned {
     }
 }
 
+/// The version and path of the LLVM that compiles, or why there is none.
+pub fn llvm_in_use() -> Result<String, String> {
+    api::enter().map(|api| api.description().to_owned())
+}
+
 /// Compiles a module for this machine, and gives the object file.
 pub fn compile(text: &str) -> Result<Vec<u8>, String> {
     let api = api::enter()?;
+    let machine = Machine::host(&api);
+    let Some(cache) = Cache::of_user() else { return translate(&api, &machine, text) };
+    let inputs = [env!("CARGO_PKG_VERSION"), &api.identity(), &format!("{machine:?} {PASSES:?}"), text];
+    cache.get_or_make(&inputs, || translate(&api, &machine, text))
+}
+
+fn translate(api: &Api, machine: &Machine, text: &str) -> Result<Vec<u8>, String> {
+    let machine = machine.create(api)?;
     // SAFETY: the calls follow LLVM's C interface. The parser takes the buffer over, and the rest is `Owned`.
     unsafe {
-        let machine = host_machine(&api)?;
         let context = Owned((api.LLVMContextCreate)(), api.LLVMContextDispose);
         let buffer = (api.LLVMCreateMemoryBufferWithMemoryRangeCopy)(text.as_ptr(), text.len(), c"kernel".as_ptr());
         let (mut module, mut object, mut message) = (null_mut(), null_mut(), null_mut());
         if (api.LLVMParseIRInContext)(context.0, buffer, &mut module, &mut message) != 0 {
-            return Err(take_message(&api, message));
+            return Err(take_message(api, message));
         }
         let module = Owned(module, api.LLVMDisposeModule);
         // LLVM would abort the process on a malformed module.
         if (api.LLVMVerifyModule)(module.0, 2, &mut message) != 0 {
-            return Err(take_message(&api, message));
+            return Err(take_message(api, message));
         }
         (api.LLVMDisposeMessage)(message);
         let triple = Owned((api.LLVMGetDefaultTargetTriple)(), api.LLVMDisposeMessage);
@@ -55,35 +70,12 @@ pub fn compile(text: &str) -> Result<Vec<u8>, String> {
         (api.LLVMSetTarget)(module.0, triple.0);
         (api.LLVMSetModuleDataLayout)(module.0, layout.0);
         let options = Owned((api.LLVMCreatePassBuilderOptions)(), api.LLVMDisposePassBuilderOptions);
-        check(&api, (api.LLVMRunPasses)(module.0, PASSES.as_ptr(), machine.0, options.0))?;
+        check(api, (api.LLVMRunPasses)(module.0, PASSES.as_ptr(), machine.0, options.0))?;
         if (api.LLVMTargetMachineEmitToMemoryBuffer)(machine.0, module.0, OBJECT_FILE, &mut message, &mut object) != 0 {
-            return Err(take_message(&api, message));
+            return Err(take_message(api, message));
         }
         let object = Owned(object, api.LLVMDisposeMemoryBuffer);
         Ok(std::slice::from_raw_parts((api.LLVMGetBufferStart)(object.0), (api.LLVMGetBufferSize)(object.0)).to_vec())
-    }
-}
-
-fn host_machine(api: &Api) -> Result<Owned, String> {
-    // SAFETY: LLVM copies the strings that it is given.
-    unsafe {
-        let [triple, cpu, features] =
-            [api.LLVMGetDefaultTargetTriple, api.LLVMGetHostCPUName, api.LLVMGetHostCPUFeatures]
-                .map(|get| Owned(get(), api.LLVMDisposeMessage));
-        let (mut target, mut message) = (null_mut(), null_mut());
-        if (api.LLVMGetTargetFromTriple)(triple.0, &mut target, &mut message) != 0 {
-            return Err(take_message(api, message));
-        }
-        let mut features = CStr::from_ptr(features.0.cast()).to_bytes().to_vec();
-        if cfg!(target_arch = "x86_64") {
-            // Otherwise a masked gather becomes a branch for each lane.
-            features.extend(b",+fast-gather");
-        }
-        features.push(0);
-        let features = features.as_mut_ptr().cast();
-        let (level, relocation, model) = (OPTIMISE_CODE, POSITION_INDEPENDENT, SMALL_CODE_MODEL);
-        let machine = (api.LLVMCreateTargetMachine)(target, triple.0, cpu.0, features, level, relocation, model);
-        Ok(Owned(machine, api.LLVMDisposeTargetMachine))
     }
 }
 
@@ -110,6 +102,7 @@ impl Loaded {
             check(&api, (api.LLVMOrcLLJITAddObjectFile)(jit, library, copy))?;
             check(&api, (api.LLVMOrcLLJITLookup)(jit, &mut address, symbol.as_ptr()))?;
             loaded.address = address as usize;
+            api::retire_before_destructors();
             Ok(loaded)
         }
     }
@@ -117,7 +110,7 @@ impl Loaded {
 
 impl Drop for Loaded {
     fn drop(&mut self) {
-        if let Ok(api) = api::enter() {
+        if let Ok(Some(api)) = api::try_enter() {
             // SAFETY: the JIT is ours, and whoever runs its code holds `self`.
             _ = unsafe { check(&api, (api.LLVMOrcDisposeLLJIT)(self.jit as Handle)) };
         }

@@ -1,0 +1,182 @@
+//! The functions of LLVM's C interface that we use.
+
+use std::ffi::{CStr, OsStr, c_char, c_void};
+use std::ops::Deref;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
+use std::time::Duration;
+use std::{fs, mem, process, thread};
+
+use libloading::Library;
+use parking_lot::{RwLock, RwLockReadGuard};
+
+pub type Handle = *mut c_void;
+
+macro_rules! functions {
+    ($($name:ident($($param:ty),*) $(-> $result:ty)?;)*) => {
+        #[allow(non_snake_case)]
+        pub struct Api {
+            $(pub $name: unsafe extern "C" fn($($param),*) $(-> $result)?,)*
+        }
+
+        impl Api {
+            fn look_up(library: &Library) -> Result<Api, libloading::Error> {
+                // SAFETY: these are the functions' types in LLVM 15 and later.
+                unsafe { Ok(Api { $($name: *library.get(stringify!($name).as_bytes())?,)* }) }
+            }
+        }
+    };
+}
+
+functions! {
+    LLVMDisposeMessage(Handle);
+    LLVMGetErrorMessage(Handle) -> Handle;
+    LLVMDisposeErrorMessage(Handle);
+    LLVMCreateMemoryBufferWithMemoryRangeCopy(*const u8, usize, *const c_char) -> Handle;
+    LLVMGetBufferStart(Handle) -> *const u8;
+    LLVMGetBufferSize(Handle) -> usize;
+    LLVMDisposeMemoryBuffer(Handle);
+
+    LLVMContextCreate() -> Handle;
+    LLVMContextDispose(Handle);
+    LLVMParseIRInContext(Handle, Handle, *mut Handle, *mut Handle) -> i32;
+    LLVMVerifyModule(Handle, u32, *mut Handle) -> i32;
+    LLVMSetTarget(Handle, Handle);
+    LLVMSetModuleDataLayout(Handle, Handle);
+    LLVMDisposeModule(Handle);
+    LLVMCreatePassBuilderOptions() -> Handle;
+    LLVMDisposePassBuilderOptions(Handle);
+    LLVMRunPasses(Handle, *const c_char, Handle, Handle) -> Handle;
+
+    LLVMGetDefaultTargetTriple() -> Handle;
+    LLVMGetHostCPUName() -> Handle;
+    LLVMGetHostCPUFeatures() -> Handle;
+    LLVMGetTargetFromTriple(Handle, *mut Handle, *mut Handle) -> i32;
+    LLVMCreateTargetMachine(Handle, Handle, Handle, Handle, u32, u32, u32) -> Handle;
+    LLVMCreateTargetDataLayout(Handle) -> Handle;
+    LLVMDisposeTargetData(Handle);
+    LLVMTargetMachineEmitToMemoryBuffer(Handle, Handle, u32, *mut Handle, *mut Handle) -> i32;
+    LLVMDisposeTargetMachine(Handle);
+
+    LLVMOrcCreateLLJIT(*mut Handle, Handle) -> Handle;
+    LLVMOrcLLJITGetMainJITDylib(Handle) -> Handle;
+    LLVMOrcLLJITGetGlobalPrefix(Handle) -> c_char;
+    LLVMOrcCreateDynamicLibrarySearchGeneratorForProcess(*mut Handle, c_char, *const c_void, *const c_void) -> Handle;
+    LLVMOrcJITDylibAddGenerator(Handle, Handle);
+    LLVMOrcLLJITAddObjectFile(Handle, Handle, Handle) -> Handle;
+    LLVMOrcLLJITLookup(Handle, *mut u64, *const c_char) -> Handle;
+    LLVMOrcDisposeLLJIT(Handle) -> Handle;
+}
+
+const PATIENCE: Duration = Duration::from_secs(10);
+const TIME_TO_EXIT: Duration = Duration::from_secs(3);
+
+/// Each user of LLVM holds this for reading, so that an exit can wait for them.
+static USERS: RwLock<()> = RwLock::new(());
+static RETIRING: AtomicBool = AtomicBool::new(false);
+/// The process that last began to use LLVM.
+static OWNER: AtomicU32 = AtomicU32::new(0);
+
+struct Opened {
+    api: Api,
+    description: String,
+    /// The size and date of its file.
+    stamp: String,
+}
+
+pub struct Entered {
+    opened: &'static Opened,
+    _user: RwLockReadGuard<'static, ()>,
+}
+
+impl Entered {
+    pub fn description(&self) -> &str {
+        &self.opened.description
+    }
+
+    /// Tells this build of LLVM from any other.
+    pub fn identity(&self) -> String {
+        format!("{} {}", self.opened.description, self.opened.stamp)
+    }
+}
+
+impl Deref for Entered {
+    type Target = Api;
+
+    fn deref(&self) -> &Api {
+        &self.opened.api
+    }
+}
+
+/// While the process exits, this first leaves it time to end, so that a thread which is still at work sees no error.
+pub fn enter() -> Result<Entered, String> {
+    try_enter()?.ok_or_else(|| {
+        thread::sleep(TIME_TO_EXIT);
+        "a kernel cannot be compiled while the program is exiting".to_owned()
+    })
+}
+
+/// `None` once LLVM is retired.
+pub fn try_enter() -> Result<Option<Entered>, String> {
+    static OPENED: OnceLock<Result<Opened, String>> = OnceLock::new();
+    let user = USERS.read_recursive();
+    if RETIRING.load(Ordering::SeqCst) {
+        return Ok(None);
+    }
+    OWNER.store(process::id(), Ordering::SeqCst);
+    let opened = OPENED.get_or_init(|| super::search::open(bind)).as_ref().map_err(String::clone)?;
+    Ok(Some(Entered { opened, _user: user }))
+}
+
+/// Waits for those who use LLVM, and lets nobody else in. This must come before an exit runs LLVM's destructors.
+pub extern "C" fn retire() {
+    RETIRING.store(true, Ordering::SeqCst);
+    // A forked child may hold the count of a reader that did not come with it.
+    if OWNER.load(Ordering::SeqCst) == process::id() {
+        drop(USERS.try_write_for(PATIENCE));
+    }
+}
+
+/// Exit handlers run newest first, and LLVM registers more of its own as it first compiles.
+pub fn retire_before_destructors() {
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    if (CALLS.fetch_add(1, Ordering::Relaxed) + 1).is_power_of_two() {
+        // SAFETY: our library is never unloaded, so the handler stays callable.
+        unsafe { libc::atexit(retire) };
+    }
+}
+
+fn bind(library: Library) -> Result<Opened, libloading::Error> {
+    let api = Api::look_up(&library)?;
+    let target = if cfg!(target_arch = "aarch64") { "AArch64" } else { "X86" };
+    // SAFETY: this function came with LLVM 15 and only its presence matters. The others take nothing, and may be
+    // called again by whoever else uses the library.
+    unsafe {
+        library.get::<unsafe extern "C" fn()>(b"LLVMPointerTypeInContext")?;
+        for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter"] {
+            library.get::<unsafe extern "C" fn()>(format!("LLVMInitialize{target}{part}").as_bytes())?();
+        }
+    }
+    retire_before_destructors();
+    let opened = describe(&library, api);
+    mem::forget(library);
+    Ok(opened)
+}
+
+fn describe(library: &Library, api: Api) -> Opened {
+    // The function that tells the version came with LLVM 16.
+    let (mut major, mut minor, mut patch) = (15, 0, 0);
+    // SAFETY: that is its type. The address lies in the library, so `dladdr` fills in a name, which lives as long.
+    let path = unsafe {
+        if let Ok(version) = library.get::<unsafe extern "C" fn(*mut u32, *mut u32, *mut u32)>(b"LLVMGetVersion") {
+            version(&mut major, &mut minor, &mut patch);
+        }
+        let mut place: libc::Dl_info = mem::zeroed();
+        libc::dladdr(api.LLVMContextCreate as *const c_void, &mut place);
+        Path::new(OsStr::from_bytes(CStr::from_ptr(place.dli_fname).to_bytes()))
+    };
+    let stamp = format!("{:?}", fs::metadata(path).map(|file| (file.len(), file.modified())));
+    Opened { api, description: format!("LLVM {major}.{minor} ({})", path.display()), stamp }
+}

@@ -1,0 +1,128 @@
+//! Object files that are kept from one run to the next.
+//!
+//! An entry is named after a hash of all that it was made from, and begins with a hash of that name and its object file.
+//! It appears whole or not at all, so processes need no lock. A cache that cannot be used only costs time.
+
+use std::cmp::Reverse;
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
+
+/// The first digit of a name picks one of 16 folders, so that making room looks at few entries. Each holds this much.
+const MOST_ENTRIES: usize = 256;
+const MOST_BYTES: u64 = 16 << 20;
+
+type Hash = [u8; 32];
+
+pub struct Cache(PathBuf);
+
+impl Cache {
+    pub fn of_user() -> Option<Cache> {
+        let is_wanted = std::env::var_os("CLARIFY_CACHE").is_none_or(|cache| cache != "off");
+        Cache::open(dirs::cache_dir().filter(|_| is_wanted)?.join("clarify/code"))
+    }
+
+    /// What it holds is executed, so nobody else may be able to write it.
+    fn open(folder: PathBuf) -> Option<Cache> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
+        // SAFETY: this call has no preconditions.
+        let (metadata, user) = (fs::metadata(&folder).ok()?, unsafe { libc::geteuid() });
+        (metadata.uid() == user && metadata.mode() & 0o077 == 0).then_some(Cache(folder))
+    }
+
+    pub fn get_or_make<E>(&self, inputs: &[&str], make: impl FnOnce() -> Result<Vec<u8>, E>) -> Result<Vec<u8>, E> {
+        let name = hex::encode(hash(inputs.iter().map(|input| input.as_bytes())));
+        let folder = self.0.join(&name[..1]);
+        read(&folder, &name).map_or_else(|| make().inspect(|object| _ = write(&folder, &name, object)), Ok)
+    }
+}
+
+fn hash<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Hash {
+    let add = |hasher: Sha256, part: &[u8]| hasher.chain_update(part.len().to_le_bytes()).chain_update(part);
+    parts.into_iter().fold(Sha256::new(), add).finalize().into()
+}
+
+fn read(folder: &Path, name: &str) -> Option<Vec<u8>> {
+    let entry = fs::read(folder.join(name)).ok()?;
+    let (seal, object): (&Hash, _) = entry.split_first_chunk()?;
+    _ = File::open(folder.join(name)).and_then(|file| file.set_modified(SystemTime::now()));
+    (*seal == hash([name.as_bytes(), object])).then(|| object.to_vec())
+}
+
+fn write(folder: &Path, name: &str, object: &[u8]) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(&[&hash([name.as_bytes(), object]), object].concat())?;
+    file.persist(folder.join(name))?;
+    make_room(folder)
+}
+
+/// Keeps the entries that were used last.
+fn make_room(folder: &Path) -> io::Result<()> {
+    let described = |entry: fs::DirEntry| Some((entry.metadata().ok()?, entry.path()));
+    let mut entries: Vec<_> = fs::read_dir(folder)?.flatten().filter_map(described).collect();
+    entries.sort_by_key(|(metadata, _)| Reverse(metadata.modified().ok()));
+    let mut bytes = 0;
+    for (index, (metadata, path)) in entries.iter().enumerate() {
+        bytes += metadata.len();
+        if index >= MOST_ENTRIES || bytes > MOST_BYTES {
+            // Another process may have been quicker.
+            _ = fs::remove_file(path);
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+    use std::time::Duration;
+
+    use super::*;
+
+    fn get(cache: &Cache, inputs: &[&str], otherwise: &str) -> String {
+        String::from_utf8(cache.get_or_make(inputs, || Ok::<_, ()>(otherwise.into())).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn an_entry_serves_its_own_inputs_until_it_is_damaged() {
+        let home = tempfile::tempdir().unwrap();
+        let cache = Cache::open(home.path().join("my cache")).unwrap();
+        assert_eq!(get(&cache, &["a", "bc"], "first"), "first");
+        assert_eq!(get(&cache, &["a", "bc"], "second"), "first");
+        let only_entry = |folder: &Path| fs::read_dir(folder).unwrap().next().unwrap().unwrap().path();
+        let entry = only_entry(&only_entry(&cache.0));
+        assert_eq!(get(&cache, &["ab", "c"], "other"), "other");
+        let whole = fs::read(&entry).unwrap();
+        for damaged in [&[][..], &whole[..whole.len() - 1], &[&whole[..32], b"worst"].concat()] {
+            fs::write(&entry, damaged).unwrap();
+            assert_eq!(get(&cache, &["a", "bc"], "first"), "first");
+            assert_eq!(fs::read(&entry).unwrap(), whole);
+        }
+    }
+
+    #[test]
+    fn the_entries_that_were_used_longest_ago_make_room() {
+        let (folder, large) = (tempfile::tempdir().unwrap(), vec![0; MOST_BYTES as usize / 3]);
+        for (name, age) in [("used", 20), ("idle", 10)] {
+            write(folder.path(), name, &large).unwrap();
+            let written = SystemTime::now() - Duration::from_secs(age);
+            File::open(folder.path().join(name)).unwrap().set_modified(written).unwrap();
+        }
+        read(folder.path(), "used").unwrap();
+        write(folder.path(), "new", &large).unwrap();
+        assert_eq!(["used", "idle", "new"].map(|name| folder.path().join(name).exists()), [true, false, true]);
+    }
+
+    #[test]
+    fn a_folder_that_others_can_write_is_not_used() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();
+        assert!(Cache::open(folder.path().into()).is_none());
+    }
+}

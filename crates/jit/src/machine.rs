@@ -1,0 +1,77 @@
+//! The processor that code is made for.
+
+use std::ffi::{CStr, CString};
+use std::ptr::null_mut;
+use std::sync::LazyLock;
+
+use crate::api::Api;
+use crate::{Owned, take_message};
+
+const OPTIMISE_CODE: u32 = 2;
+const POSITION_INDEPENDENT: u32 = 2;
+const SMALL_CODE_MODEL: u32 = 3;
+
+/// The size of the widest vectors in use: the machine's, unless `CLARIFY_SIMD` names an older instruction set.
+pub fn vector_bits() -> u32 {
+    static BITS: LazyLock<u32> = LazyLock::new(|| match std::env::var("CLARIFY_SIMD").as_deref() {
+        Ok("sse") => 128,
+        Ok("avx2") => widest_vector().min(256),
+        _ => widest_vector(),
+    });
+    *BITS
+}
+
+fn widest_vector() -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx512bw") {
+        return 512;
+    } else if is_x86_feature_detected!("avx2") {
+        return 256;
+    }
+    128
+}
+
+#[derive(Debug)]
+pub struct Machine {
+    triple: CString,
+    processor: CString,
+    features: CString,
+}
+
+impl Machine {
+    pub fn host(api: &Api) -> Machine {
+        let [triple, processor, features] =
+            [api.LLVMGetDefaultTargetTriple, api.LLVMGetHostCPUName, api.LLVMGetHostCPUFeatures].map(|get| {
+                // SAFETY: each gives a string of its own, which lives until it is disposed of.
+                unsafe { CStr::from_ptr(Owned(get(), api.LLVMDisposeMessage).0.cast()).to_owned() }
+            });
+        let features = CString::new([features.as_bytes(), changed_features().as_bytes()].concat());
+        Machine { triple, processor, features: features.expect("neither part has a zero byte") }
+    }
+
+    pub fn create(&self, api: &Api) -> Result<Owned, String> {
+        let [triple, processor, features] =
+            [&self.triple, &self.processor, &self.features].map(|text| text.as_ptr().cast_mut().cast());
+        let (level, relocation, model) = (OPTIMISE_CODE, POSITION_INDEPENDENT, SMALL_CODE_MODEL);
+        let (mut target, mut message) = (null_mut(), null_mut());
+        // SAFETY: LLVM copies the strings that it is given.
+        unsafe {
+            if (api.LLVMGetTargetFromTriple)(triple, &mut target, &mut message) != 0 {
+                return Err(take_message(api, message));
+            }
+            let machine = (api.LLVMCreateTargetMachine)(target, triple, processor, features, level, relocation, model);
+            Ok(Owned(machine, api.LLVMDisposeTargetMachine))
+        }
+    }
+}
+
+/// Without `fast-gather` a masked gather becomes a branch for each lane. A feature that goes takes along those that
+/// build on it.
+fn changed_features() -> &'static str {
+    match vector_bits() {
+        _ if !cfg!(target_arch = "x86_64") => "",
+        512 => ",+fast-gather",
+        256 => ",+fast-gather,-avx512f",
+        _ => ",-avx2",
+    }
+}
