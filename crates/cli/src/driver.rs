@@ -8,7 +8,7 @@ use std::ffi::{CStr, OsStr};
 use std::fs::{DirBuilder, Permissions};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -19,15 +19,23 @@ use rustix::fs::{StatVfsMountFlags, statvfs};
 
 static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libclarify.so"));
 
+pub const LIBRARY_NAME: &str = "libclarify.so";
 const LOADER_NAMES: [&CStr; 2] = [c"libOpenCL.so.1", c"libOpenCL.so"];
+
+/// Where a copy of the library is kept for this user and this purpose.
+pub fn lasting_folder(purpose: &str) -> Result<PathBuf> {
+    Ok(dirs::data_dir().context("there is no home folder: set XDG_DATA_HOME")?.join("clarify").join(purpose))
+}
 
 /// Puts the library in `folder`, and gives its path. A program that has an older one loaded keeps that.
 pub fn install(folder: &Path) -> Result<PathBuf> {
     DirBuilder::new().recursive(true).mode(0o755).create(folder)?;
+    let (owner, user) = (fs::metadata(folder)?, rustix::process::geteuid().as_raw());
+    ensure!(owner.uid() == user && owner.mode() & 0o022 == 0, "other users can write to it");
     ensure!(!statvfs(folder)?.f_flag.contains(StatVfsMountFlags::NOEXEC), "its file system is mounted noexec");
     let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o644)).tempfile_in(folder)?;
     file.write_all(LIBRARY)?;
-    let library = folder.join("libclarify.so");
+    let library = folder.join(LIBRARY_NAME);
     file.persist(&library)?;
     Ok(library)
 }

@@ -15,7 +15,7 @@ pub struct Layer {}
 
 impl Layer {
     pub fn execute(self) -> Result<u8> {
-        let folder = dirs::data_dir().context("there is no home folder: set XDG_DATA_HOME")?.join("clarify/layer");
+        let folder = driver::lasting_folder("layer")?;
         let library = driver::install(&folder)
             .with_context(|| format!("cannot install the layer in {} (set XDG_DATA_HOME)", folder.display()))?;
         io::stdout().write_all(&[library.as_os_str().as_bytes(), b"\n"].concat())?;

@@ -3,8 +3,10 @@
 mod check;
 mod driver;
 mod explain;
+mod icd;
 mod layer;
 mod lsp;
+mod manual;
 mod output;
 mod profile;
 mod project;
@@ -14,7 +16,8 @@ use std::env;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
 use clarify_report::text::printable_lines;
 
 /// An OpenCL implementation that tells you where your program relies on luck.
@@ -24,9 +27,12 @@ enum Command {
     Run(run::Run),
     Check(check::Check),
     Explain(explain::Explain),
-    Layer(layer::Layer),
-    Lsp(lsp::Lsp),
     Profile(profile::Profiles),
+    Lsp(lsp::Lsp),
+    Icd(icd::Icd),
+    Layer(layer::Layer),
+    Completions(manual::Completions),
+    Man(manual::Man),
 }
 
 fn main() -> ExitCode {
@@ -39,6 +45,10 @@ fn main() -> ExitCode {
         Ok(Command::Layer(layer)) => layer.execute(),
         Ok(Command::Lsp(lsp)) => lsp.execute(),
         Ok(Command::Profile(profiles)) => profiles.execute(),
+        Ok(Command::Icd(icd)) => icd.execute(),
+        Ok(Command::Completions(completions)) => completions.execute(Command::command()),
+        Ok(Command::Man(man)) => man.execute(Command::command()),
+        Err(asked) if asked.kind() == ErrorKind::DisplayVersion => manual::version(&Command::command()),
         Err(usage) => usage.print().map(|()| if usage.use_stderr() { failed } else { 0 }).map_err(Into::into),
     };
     ExitCode::from(status.unwrap_or_else(|error| {

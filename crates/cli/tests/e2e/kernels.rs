@@ -45,3 +45,8 @@ fn on_llvm_15() {
 fn on_llvm_22() {
     all_pass(KERNEL_CHECKS, &[("CLARIFY_LLVM", system_library("libLLVM.so.22.1").as_os_str())]);
 }
+
+#[test]
+fn with_older_instruction_sets() {
+    ["avx2", "sse"].into_iter().for_each(|set| all_pass(KERNEL_CHECKS, &[("CLARIFY_SIMD", OsStr::new(set))]));
+}

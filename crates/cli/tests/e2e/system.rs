@@ -10,7 +10,7 @@ use crate::support::{
 };
 
 /// Makes PoCL the only driver. Its kernels are cached from one run of the tests to the next.
-fn on_pocl(command: &mut Command) -> &mut Command {
+pub fn on_pocl(command: &mut Command) -> &mut Command {
     let vendors = Path::new(CACHE).join("pocl-only/");
     fs::create_dir_all(&vendors).unwrap();
     // Another test may have made it.
@@ -144,4 +144,11 @@ fn the_host_cases_are_judged_as_on_the_built_in_device() {
     thread::scope(|scope| {
         cases.chunks(cases.len().div_ceil(3)).for_each(|some| _ = scope.spawn(|| some.iter().for_each(|it| judge(it))));
     });
+}
+
+#[test]
+fn a_kernel_is_analysed_even_if_only_the_host_rules_are_on() {
+    let program = Program::build("cases/host/unordered-kernel-pointer.c");
+    let rules = |mode| over_pocl(|run| run.arg("--checks=host").arg(&program).arg(mode)).findings.len();
+    assert_eq!(["good", "bad"].map(rules), [0, 1]);
 }

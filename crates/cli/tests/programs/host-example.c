@@ -10,6 +10,7 @@
 #undef event
 #include <CL/cl_gl.h>
 #include <pthread.h>
+#include <semaphore.h>
 
 static cl_context context;
 static cl_device_id device;
@@ -23,6 +24,19 @@ static void example(void) {
 #include "example.inc"
 }
 
+static void CL_CALLBACK post(cl_event event, cl_int status, void *called) { sem_post(called); }
+
+// The built-in device runs callbacks in order.
+static void await_callbacks(void) {
+    static sem_t called;
+    sem_init(&called, 0, 0);
+    cl_event last = clCreateUserEvent(ctx, NULL);
+    clSetUserEventStatus(last, CL_COMPLETE);
+    clSetEventCallback(last, CL_COMPLETE, post, &called);
+    sem_wait(&called);
+    clReleaseEvent(last);
+}
+
 int main(int argc, char **argv) {
     start(argc, argv);
     context = ctx, device = dev;
@@ -31,5 +45,6 @@ int main(int argc, char **argv) {
     kernel = make_kernel("kernel void increment(global int *a) { a[get_global_id(0)] += 1; }", "increment");
     ARG(kernel, 0, buffer);
     example();
+    await_callbacks();
     return done();
 }

@@ -1,0 +1,59 @@
+//! What must hold for any input to each reader. The tests run these on the inputs in `found`.
+
+use std::sync::LazyLock;
+
+use clarify_binary::Binary;
+use clarify_front::{Language, NoIncludes, Options, Profile, build_log, compile, preprocess, read_clinfo};
+
+static PROFILE: LazyLock<Profile> = LazyLock::new(Profile::builtin);
+
+/// The input is also every header that it includes.
+pub fn preprocessor(input: &[u8]) {
+    let language = Language::new(PROFILE.clone(), Options::default()).unwrap();
+    let mut includes = 0;
+    let mut header = |_: &std::path::Path| {
+        includes += 1;
+        if includes < 8 { Ok(input.to_vec()) } else { Err(std::io::ErrorKind::NotFound.into()) }
+    };
+    let output = preprocess("input.cl", input, &language, &mut header);
+    build_log(&output.diagnostics, &output.sources, language.options());
+}
+
+/// What is accepted must give sound IR.
+pub fn parser(input: &[u8]) {
+    for options in ["", "-cl-std=CL3.0"].map(|options| Options::parse(options).unwrap()) {
+        let unit = compile("input.cl", input, &options, &PROFILE, &mut NoIncludes);
+        build_log(&unit.diagnostics, &unit.sources, &options);
+        if !unit.has_errors() {
+            clarify_ir::verify(&clarify_ir::lower(&unit)).unwrap();
+        }
+    }
+}
+
+pub fn options(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    _ = Options::parse_link(&text);
+    let Ok((known, foreign)) = Options::parse_known(&text) else { return };
+    assert_eq!(Options::parse(&text).is_ok(), foreign.is_empty());
+    compile("input.cl", b"constant int a = A + B(1);", &known, &PROFILE, &mut NoIncludes);
+}
+
+/// A profile that is accepted can be saved and read again, and a kernel can be judged for it.
+pub fn profile(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    let devices = read_clinfo(&text).into_iter().flatten().flatten();
+    for profile in devices.filter_map(|device| Profile::from_device(&device).ok().filter(|it| it.validate().is_ok())).chain(Profile::from_toml(&text)) {
+        if let Ok(saved) = profile.to_toml() {
+            assert_eq!(Profile::from_toml(&saved).ok().as_ref(), Some(&profile));
+        }
+        let source = b"kernel void k(global size_t *p) { *p = sizeof p; }";
+        compile("input.cl", source, &Options::default(), &profile, &mut NoIncludes);
+    }
+}
+
+pub fn binary(input: &[u8]) {
+    let Ok(binary) = Binary::from_bytes(input) else { return };
+    let saved = binary.to_bytes();
+    assert_eq!(Binary::from_bytes(&saved).unwrap().to_bytes(), saved);
+    _ = (binary.has_argument_info(), binary.allows_non_uniform_work_groups());
+}
