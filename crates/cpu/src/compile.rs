@@ -20,6 +20,8 @@ use crate::{LaunchError, Settings, entry, gang, library};
 
 /// The most private memory for one gang, whose words are indexed with 32 bits.
 const LARGEST_FRAME: u64 = 1 << 32;
+/// LLVM takes about a second for this many bytes.
+const COSTLY_TEXT: usize = 1 << 20;
 
 /// A kernel with the built-in functions that it needs, and none of the program's code that it does not.
 pub struct Linked {
@@ -55,6 +57,8 @@ pub struct Variant {
     /// What the code would gain from, and how much of that it has.
     pub gains: Tuning,
     pub tuning: Tuning,
+    /// Compiling it again takes seconds.
+    pub is_costly: bool,
     pub code: clarify_jit::Loaded,
     /// If unwritten values are followed, the second half are the shadows of the first.
     pub objects: Vec<KnownObject>,
@@ -181,6 +185,7 @@ pub fn specialise(
         arrangement,
         gains,
         tuning,
+        is_costly: generated.text.len() > COSTLY_TEXT,
         code: clarify_jit::Loaded::new(&object_file, ENTRY_SYMBOL).map_err(LaunchError::Internal)?,
         launch_block_bytes: plan.launch_block_bytes().into(),
         expects_unwritten: loaded.collect(),

@@ -73,6 +73,8 @@ pub struct Outcome {
     pub printed: Vec<u8>,
     /// What could not be checked, and why.
     pub not_checked: Vec<String>,
+    /// How long it ran, without any compilation.
+    pub took: std::time::Duration,
     /// Empty unless it was asked for.
     pub footprint: Footprint,
 }

@@ -179,10 +179,13 @@ impl Program {
         let made = entry.as_mut().map_err(|error| error.clone())?;
         let is_unwritten = |index: usize| matches!(arguments[index], Argument::Buffer(Buffer { shadow: Some(_), .. }));
         let is_small = launch.geometry.global.into_iter().fold(1, u64::saturating_mul) < WORTH_BETTER_CODE;
-        let watches_enough = |watch: &RaceWatch| watch.excess(launch).is_some_and(|excess| excess == 0 || is_small);
         let suits = |variant: &&Arc<Variant>| {
-            variant.expects_unwritten.iter().all(|&(i, expected)| is_unwritten(i) == expected)
-                && (variant.tuning == variant.gains & offered || is_small && offered.contains(variant.tuning))
+            let may_be_slower = is_small || variant.is_costly;
+            let expects_enough =
+                |&(index, expected): &(usize, bool)| is_unwritten(index) == expected || expected && may_be_slower;
+            let watches_enough = |watch: &RaceWatch| watch.excess(launch).is_some_and(|it| it == 0 || may_be_slower);
+            variant.expects_unwritten.iter().all(expects_enough)
+                && (variant.tuning == variant.gains & offered || may_be_slower && offered.contains(variant.tuning))
                 && variant.watch.as_ref().is_none_or(watches_enough)
         };
         if let Some(variant) = made.iter().find(suits) {

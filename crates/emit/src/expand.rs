@@ -90,6 +90,9 @@ impl Call<'_, '_> {
         if let Some(answer) = self.b.work_item_function(name, &self.args) {
             return Some([self.b.resize(answer, builtin.result.numbers()?.0.ty(), false)][..].into());
         }
+        if let Some(limited) = self.limit_integer() {
+            return Some([limited][..].into());
+        }
         let is_opaque = |ty: &SourceType| matches!(ty, SourceType::Pointer(..) | SourceType::Event);
         match name {
             _ if name == "printf" || !builtin.params.iter().chain([&builtin.result]).any(is_opaque) => {
@@ -116,6 +119,25 @@ impl Call<'_, '_> {
             _ if name.starts_with("atom") => self.atomic(),
             _ => None,
         }
+    }
+
+    /// Programs keep indices in range with these, so the proofs must see into them. They are written back as calls.
+    fn limit_integer(&mut self) -> Option<Value> {
+        let SourceType::Numbers(number, 1) = self.builtin.result else { return None };
+        let [least, greatest] = match number {
+            Number::Int | Number::Long => [BinaryOp::MinS, BinaryOp::MaxS],
+            Number::Uint | Number::Ulong => [BinaryOp::MinU, BinaryOp::MaxU],
+            _ => return None,
+        };
+        Some(match (self.builtin.name.as_str(), &self.args[..]) {
+            ("min", &[a, b]) => self.b.binary(least, a, b),
+            ("max", &[a, b]) => self.b.binary(greatest, a, b),
+            ("clamp", &[value, low, high]) => {
+                let raised = self.b.binary(greatest, value, low);
+                self.b.binary(least, raised, high)
+            }
+            _ => return None,
+        })
     }
 
     fn call(&mut self) -> Values {

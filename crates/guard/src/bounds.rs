@@ -10,20 +10,34 @@ use crate::{Alignments, Subject};
 /// The guard that each of the program's own accesses had, which still names its object.
 pub type Guards = FxHashMap<(FuncRef, Inst), Value>;
 
+/// The distances from a pointer to the start and the end of the variable that it points into, at their least favourable.
+type Room = Interval;
+
+/// The room around each parameter of a function, at all the calls seen so far.
+type Parameters = Vec<Option<Room>>;
+
 /// An access whose alignment is proved is left demanding none.
 pub fn prove(module: &mut Module, subject: Subject, proofs: bool) -> Guards {
     let alignments = Alignments::new(module, subject.functions, subject.facts);
-    let mut guards = Guards::default();
-    for &id in subject.functions {
+    let (mut guards, mut passed) = (Guards::default(), FxHashMap::<FuncRef, Parameters>::default());
+    for &id in subject.functions.iter().rev() {
         let function = &module.functions[id];
         let cfg = Cfg::new(function);
         let ranges = Ranges::new(function, &cfg, subject.facts);
+        let parameters = passed.remove(&id).unwrap_or_default();
+        let room = |pointer| room_around(module, function, &ranges, &parameters, pointer);
+        for call in cfg.insts(function).map(|inst| &function.insts[inst]) {
+            if let Op::Call(callee) = call.op {
+                let rooms = call.args.iter().map(|&arg| room(arg));
+                let known = passed.entry(callee).or_insert_with(|| rooms.clone().collect());
+                known.iter_mut().zip(rooms).for_each(|(known, room)| *known = known.and_then(|it| it.within(room?)));
+            }
+        }
         let judge = |inst: Inst| {
             let data = &function.insts[inst];
             let (access, guard, pointer) = (data.op.access()?, data.guard?, data.args[0]);
             guards.insert((id, inst), guard);
-            let inside = place_in_fixed_object(module, function, &ranges, pointer)
-                .is_some_and(|(offsets, size)| offsets.is_within(Interval::new(0, size - i128::from(access.size))));
+            let inside = room(pointer).is_some_and(|room| Interval::new(0, access.size.into()).is_within(room));
             (proofs && alignments.is_aligned(id, pointer, access.align)).then_some((inst, inside))
         };
         for (inst, inside) in cfg.insts(function).filter_map(judge).collect::<Vec<_>>() {
@@ -35,23 +49,23 @@ pub fn prove(module: &mut Module, subject: Subject, proofs: bool) -> Guards {
     guards
 }
 
-/// The offsets that a pointer can have within a variable, and that variable's size.
-fn place_in_fixed_object(
+fn room_around(
     module: &Module,
     function: &Function,
     ranges: &Ranges,
+    parameters: &Parameters,
     mut pointer: Value,
-) -> Option<(Interval, i128)> {
+) -> Option<Room> {
     let mut offsets = Interval::exactly(0);
-    loop {
-        match function.def(pointer) {
-            ValueDef::SlotAddress(slot) => return Some((offsets, function.slots[slot].size.into())),
-            ValueDef::GlobalAddress(global) => return Some((offsets, module.globals[global].size.into())),
-            _ => {}
-        }
-        let step = function.defining_inst(pointer)?;
-        let Op::Offset { scale } = step.op else { return None };
-        offsets = offsets.plus(ranges.of(function, step.args[1]).times(Interval::exactly(scale.into())));
-        pointer = step.args[0];
+    while let Some((Op::Offset { scale }, args)) = function.defining_inst(pointer).map(|step| (step.op, &step.args)) {
+        offsets = offsets.plus(ranges.of(function, args[1]).times(Interval::exactly(scale.into())));
+        pointer = args[0];
     }
+    let base = match function.def(pointer) {
+        ValueDef::SlotAddress(slot) => Room::new(0, function.slots[slot].size.into()),
+        ValueDef::GlobalAddress(global) => Room::new(0, module.globals[global].size.into()),
+        ValueDef::Param(_) => (*parameters.get(function.params().iter().position(|&param| param == pointer)?)?)?,
+        _ => return None,
+    };
+    Some(Room::new(base.low - offsets.low, base.high - offsets.high))
 }

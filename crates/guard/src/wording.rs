@@ -199,6 +199,7 @@ impl Wording {
         let dimensions = range.dimensions as usize;
         let local = range.local.map(|local| format!(", in work-groups of {}", joined(&local[..dimensions], " x ")));
         let global = joined(&range.global[..dimensions], " x ");
+        let plural = if global == "1" { "" } else { "s" };
         Finding {
             rule: self.rule,
             severity: if self.rule == Rule::DivisionByZero { Severity::Warning } else { Severity::Error },
@@ -206,7 +207,7 @@ impl Wording {
             count,
             profiles: Vec::new(),
             locations: main.into_iter().chain(self.others.into_iter().filter_map(at)).collect(),
-            notes: vec![format!("the launch has {global} work-items{}", local.unwrap_or_default())],
+            notes: vec![format!("the launch has {global} work-item{plural}{}", local.unwrap_or_default())],
             help: Some(self.help),
         }
     }

@@ -13,6 +13,8 @@ use libloading::Library;
 use parking_lot::{RwLock, RwLockReadGuard};
 
 pub type Handle = *mut c_void;
+/// Takes its context, a session and a target triple.
+type LinkerCreator = unsafe extern "C" fn(*const Api, Handle, *const c_char) -> Handle;
 
 macro_rules! functions {
     ($($name:ident($($param:ty),*) $(-> $result:ty)?;)*) => {
@@ -60,6 +62,9 @@ functions! {
     LLVMTargetMachineEmitToMemoryBuffer(Handle, Handle, u32, *mut Handle, *mut Handle) -> i32;
     LLVMDisposeTargetMachine(Handle);
 
+    LLVMOrcCreateLLJITBuilder() -> Handle;
+    LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(Handle, LinkerCreator, *const Api);
+    LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager(Handle) -> Handle;
     LLVMOrcCreateLLJIT(*mut Handle, Handle) -> Handle;
     LLVMOrcLLJITGetMainJITDylib(Handle) -> Handle;
     LLVMOrcLLJITGetGlobalPrefix(Handle) -> c_char;

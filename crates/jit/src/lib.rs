@@ -88,10 +88,12 @@ pub struct Loaded {
 impl Loaded {
     pub fn new(object: &[u8], symbol: &CStr) -> Result<Loaded, String> {
         let api = api::enter()?;
-        // SAFETY: the calls follow LLVM's C interface. The JIT takes the generator and the buffer over.
+        // SAFETY: the calls follow LLVM's C interface. The JIT takes the builder, generator and buffer over.
         unsafe {
             let (mut jit, mut process, mut address) = (null_mut(), null_mut(), 0);
-            check(&api, (api.LLVMOrcCreateLLJIT)(&mut jit, null_mut()))?;
+            let builder = (api.LLVMOrcCreateLLJITBuilder)();
+            (api.LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator)(builder, create_linker, &raw const *api);
+            check(&api, (api.LLVMOrcCreateLLJIT)(&mut jit, builder))?;
             let mut loaded = Loaded { jit: jit as usize, address: 0 };
             let library = (api.LLVMOrcLLJITGetMainJITDylib)(jit);
             // Machines without an instruction for `fma` or `floor` need the C library's.
@@ -106,6 +108,12 @@ impl Loaded {
             Ok(loaded)
         }
     }
+}
+
+/// The default linker of some versions looks for LLVM's own symbols in the process, where a private library has none.
+unsafe extern "C" fn create_linker(api: *const Api, session: Handle, _triple: *const c_char) -> Handle {
+    // SAFETY: LLVM hands back the pointer that it was given, to functions that are never unloaded.
+    unsafe { ((*api).LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager)(session) }
 }
 
 impl Drop for Loaded {

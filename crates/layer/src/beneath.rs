@@ -63,7 +63,7 @@ impl Info {
     }
 
     pub fn text(&self) -> &[u8] {
-        until_null(&self.0)
+        self.0.split(|&byte| byte == 0).next().unwrap_or_default()
     }
 
     pub fn string(&self) -> String {
@@ -75,14 +75,7 @@ impl Info {
         addresses.map(ptr::with_exposed_provenance_mut).collect()
     }
 
-    /// A list of `cl_name_version`.
-    pub fn versioned_names(&self) -> Vec<(String, cl_version)> {
-        let entries = self.0.chunks_exact(size_of::<cl_name_version>()).filter_map(<[u8]>::split_first_chunk);
-        let name = |padded| String::from_utf8_lossy(until_null(padded)).into_owned();
-        entries.map(|(&version, padded)| (name(padded), cl_version::from_ne_bytes(version))).collect()
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.0
     }
-}
-
-fn until_null(bytes: &[u8]) -> &[u8] {
-    bytes.split(|&byte| byte == 0).next().unwrap_or_default()
 }

@@ -1,6 +1,7 @@
 //! The one platform and its one device.
 
 use std::fmt::Display;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
@@ -11,6 +12,9 @@ use clarify_front::{DeviceType, Feature, Profile, Svm, Version};
 use clarify_report::journal;
 
 use crate::impersonation;
+
+/// The other types of device that the program has asked for, and been given this one.
+static STANDS_IN_FOR: AtomicU64 = AtomicU64::new(0);
 
 pub const V2_1: Version = Version { major: 2, minor: 1 };
 
@@ -85,6 +89,9 @@ impl Device {
         let answers_any_type = journal::Settings::current().is_some() && !device.impersonates;
         let answered = CL_DEVICE_TYPE_DEFAULT | if answers_any_type { ORDINARY } else { device.kind() };
         ensure!(wanted & answered != 0, CL_DEVICE_NOT_FOUND, "there is no device of the type {wanted:#x}");
+        if wanted & (CL_DEVICE_TYPE_DEFAULT | device.kind()) == 0 {
+            STANDS_IN_FOR.fetch_or(wanted & ORDINARY, Ordering::Relaxed);
+        }
         Ok(device)
     }
 
@@ -92,7 +99,12 @@ impl Device {
         devices.iter().try_for_each(|&device| Self::lookup(device).map(drop))
     }
 
-    pub fn kind(&self) -> cl_device_type {
+    /// A program that was given this device as a GPU is not then told that it is none.
+    pub fn reported_kind(&self) -> cl_device_type {
+        self.kind() | STANDS_IN_FOR.load(Ordering::Relaxed)
+    }
+
+    fn kind(&self) -> cl_device_type {
         match self.profile.device_type {
             DeviceType::Cpu => CL_DEVICE_TYPE_CPU,
             DeviceType::Gpu => CL_DEVICE_TYPE_GPU,

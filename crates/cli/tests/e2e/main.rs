@@ -23,6 +23,7 @@ mod manual;
 mod objects;
 mod odd_text;
 mod order;
+mod piglit;
 mod processes;
 mod profiles;
 mod random;

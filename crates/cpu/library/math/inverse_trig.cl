@@ -5,15 +5,17 @@
 typedef struct {
     real radian;
     real quarter_turn;
+    // What rounding took from it.
+    real quarter_rest;
 } unit;
 
-static unit make_unit(real radian, real quarter_turn) {
-    unit made = {radian, quarter_turn};
+static unit make_unit(real radian, real quarter_turn, real quarter_rest) {
+    unit made = {radian, quarter_turn, quarter_rest};
     return made;
 }
 
-#define RADIANS make_unit(ONE, HALF_PI)
-#define HALF_TURNS make_unit(INVERSE_PI, HALF)
+#define RADIANS make_unit(ONE, HALF_PI, HALF_PI_REST)
+#define HALF_TURNS make_unit(INVERSE_PI, HALF, ZERO)
 
 // asin(a) up to a half, and acos(a) from there on, where asin is too steep for a polynomial.
 static real asin_or_acos(real a) {
@@ -39,7 +41,7 @@ static real arccosine(real x, unit in) {
 static real first_quadrant(real t, bool steep, unit in) {
     real square = t * t;
     real small = __ir_mad(t * square, atan_tail(square), t);
-    real placed = steep ? __ir_mad(small, -in.radian, in.quarter_turn) : small * in.radian;
+    real placed = steep ? in.quarter_turn + __ir_mad(small, -in.radian, in.quarter_rest) : small * in.radian;
     return t == ONE ? HALF * in.quarter_turn : placed;
 }
 

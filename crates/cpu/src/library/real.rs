@@ -121,7 +121,8 @@ fn store_second_result(b: &mut Body) -> Option<Values> {
     let firsts = b.per_component(|b, operands| {
         let args: Values = operands[..pointer].iter().map(|&operand| b.widen_half(operand)).collect();
         let bits = b.call_builtin(both.clone(), &args);
-        let [first, second] = [0, 1].map(|index| from_bits(b, bits[index], types[index]));
+        let is_fraction = b.name() == "fract";
+        let (first, second) = (from_bits(b, bits[0], types[0], is_fraction), from_bits(b, bits[1], types[1], false));
         seconds.push(second);
         Some(first)
     })?;
@@ -130,13 +131,18 @@ fn store_second_result(b: &mut Body) -> Option<Values> {
     Some(firsts)
 }
 
-fn from_bits(b: &mut Body, bits: Value, number: Number) -> Value {
+fn from_bits(b: &mut Body, bits: Value, number: Number, stays_below_one: bool) -> Value {
     let wide = half_as(Number::Float, number).ty();
     let bits = b.resize(bits, wide.as_int(), false);
-    let value = b.bitcast(bits, wide);
-    // Rounding up could make a fraction 1.
-    let rounding = if b.name() == "fract" { Rounding::ToZero } else { Rounding::NearestEven };
-    if number == Number::Half { resize_real(b, value, Type::F16, rounding) } else { value }
+    let mut value = b.bitcast(bits, wide);
+    if number != Number::Half {
+        return value;
+    } else if stays_below_one {
+        let greatest = b.real(wide, 1.0 - half::f16::EPSILON.to_f64() / 2.0);
+        let is_above = b.compare(CompareOp::Flt, greatest, value);
+        value = b.select(is_above, greatest, value);
+    }
+    resize_real(b, value, Type::F16, Rounding::NearestEven)
 }
 
 fn both_results(b: &mut Body, entry: Entry) -> Option<Values> {

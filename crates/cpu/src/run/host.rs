@@ -1,5 +1,6 @@
 //! Serves the calls that compiled code makes at its [`Site`]s.
 
+use bytemuck::Pod;
 use clarify_guard::shadow::Detector;
 use clarify_ir::{Access, FuncRef, Type};
 
@@ -70,8 +71,12 @@ pub struct Call<'a> {
 
 impl Call<'_> {
     pub fn lanes(self) -> impl Iterator<Item = usize> {
-        let sets = std::iter::successors(Some(self.lanes), |&left| Some(left & left.wrapping_sub(1)));
-        sets.take_while(|&left| left != 0).map(|left| left.trailing_zeros() as usize)
+        let mut left = self.lanes;
+        std::iter::from_fn(move || {
+            let lane = (left != 0).then(|| left.trailing_zeros() as usize);
+            left &= left.wrapping_sub(1);
+            lane
+        })
     }
 }
 
@@ -119,6 +124,12 @@ impl<'a> Host<'a> {
     pub fn read(&self, call: Call, row: usize, lane: usize) -> u64 {
         // SAFETY: scratch memory has the site's rows, each with room for every lane.
         unsafe { read_bits(self.place(call, row, lane), call.site.rows[row]) }
+    }
+
+    /// A row's value for every lane.
+    pub fn row<T: Pod>(&self, call: Call, row: usize) -> &[T] {
+        // SAFETY: scratch memory has the site's rows, and is written only by compiled code and through `&mut self`.
+        bytemuck::cast_slice(unsafe { &*(self.place(call, row, 0) as *const [u8; ROW_BYTES]) })
     }
 
     /// The linear local id of the gang's first work-item.

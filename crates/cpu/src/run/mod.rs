@@ -8,6 +8,7 @@ mod host;
 mod images;
 mod pool;
 mod report;
+mod sift;
 mod watch;
 mod worker;
 
@@ -112,7 +113,7 @@ impl Launch<'_> {
         }
         // SAFETY: as the caller promises.
         outcome.not_checked.extend(unsafe { self.forget_lost_objects() });
-        Ok(outcome)
+        Ok(Outcome { took: started.elapsed(), ..outcome })
     }
 
     /// The buffers that are for no parameter. As objects, they are numbered after those of the variant.
@@ -192,8 +193,8 @@ impl Launch<'_> {
             findings,
             unwritten_sources,
             printed,
-            not_checked: Vec::new(),
             footprint: Footprint { read, written, updated },
+            ..Outcome::default()
         }
     }
 }

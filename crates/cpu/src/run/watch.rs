@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use clarify_guard::shadow::{
-    AsyncCopy, Detector, GLOBAL_FENCE, Group, Kind, LOCAL_FENCE, Race, Reach, Sifted, Span, Stored, Strided, Witness,
+    AsyncCopy, Detector, GLOBAL_FENCE, Group, Kind, LOCAL_FENCE, Race, Reach, Span, Stored, Strided, Witness,
 };
 use clarify_ir::{Event, Type};
 
@@ -11,12 +11,11 @@ use super::faults::{Absence, Fault};
 use super::host::{Call, Host, read_bits, write_bits};
 use crate::gang::FINISHED;
 use crate::memory_map::{COUNTS_OF_BARRIERS, Header, Record, SHARED_END};
-use crate::objects::Memory;
 use crate::partition::Order;
 
 pub struct Watch<'a> {
-    detector: Option<&'a Detector>,
-    group: Group,
+    pub detector: Option<&'a Detector>,
+    pub group: Group,
     /// The id of that group, once there is one.
     id: Option<[u64; 3]>,
     barrier_counts: u64,
@@ -39,7 +38,7 @@ impl<'a> Watch<'a> {
 }
 
 /// Bytes on their way to memory that lies inside an object.
-struct Write {
+pub struct Write {
     from: *const u8,
     to: *mut u8,
 }
@@ -129,43 +128,6 @@ impl Host<'_> {
                     Span { first, address, local: extent.is_local, element: bytes, items: items as u32 },
                 );
             }
-        }
-    }
-
-    /// Says whether the sieve has dealt with the gang's accesses.
-    fn sift(&mut self, call: Call, kind: Kind, bytes: u32, first_item: u32) -> bool {
-        let Some(mut sieve) = self.watch.group.sieve.take() else { return false };
-        let object = |lane| self.read(call, call.site.rows.len() - 1, lane) as usize;
-        let first = object(call.lanes.trailing_zeros() as usize).min(self.extents.len() - 1);
-        let (extent, memory) = (self.extents[first], self.launch.variant.objects.get(first).map(|it| it.memory));
-        let is_one_object = memory != Some(Memory::Unknown) && call.lanes().all(|lane| object(lane) == first);
-        let access = |lane: usize| {
-            let (address, item) = (self.read(call, 0, lane), (first_item as usize + lane) as u16);
-            let is_wide = !kind.is_atomic() || Reach::of(self.read(call, 2, lane) as u32) <= Reach::WorkGroup;
-            let (within, site) = (address.wrapping_sub(self.places.local) as u32, call.number);
-            (is_wide && extent.holds(address, bytes)).then_some(Sifted {
-                kind,
-                site,
-                item,
-                address: within,
-                bytes: bytes as u16,
-            })
-        };
-        let stays = is_one_object && (!extent.is_local || sieve.passes(call.lanes().map(access)));
-        self.watch.group.sieve = Some(sieve);
-        if !stays {
-            self.close_sieve();
-        }
-        stays && extent.is_local
-    }
-
-    /// From here on the detector sees every access.
-    fn close_sieve(&mut self) {
-        let Some((sieve, detector)) = self.watch.group.sieve.take().zip(self.watch.detector) else { return };
-        for Sifted { kind, site, item, address, bytes } in sieve.into_witnesses() {
-            let first = Witness { kind, site, group: self.watch.group.number, item: item.into(), reach: Reach::Device };
-            let span = Span { first, address: address.into(), local: true, element: bytes.into(), items: 1 };
-            detector.access(&mut self.watch.group, span, None::<&Write>, &mut |_| {});
         }
     }
 

@@ -96,3 +96,16 @@ fn division_faults_do_not_trap() {
     let run = kernel.run_faulty(&[2], &[], &[buffer(&[5i64, -1]), value(i64::MIN)]);
     assert_only(&run, Rule::DivisionByZero, 1, "1 divides the least value of its type by -1");
 }
+
+#[test]
+fn a_helper_is_checked_for_the_smallest_array_that_it_is_given() {
+    let source = "__attribute__((noinline)) int ends(int *p) { return p[-1] + p[2]; }
+    __attribute__((noinline)) int through(int *p) { return ends(p + 1); }
+    kernel void run(global int *out) {
+        int large[8] = {1, 2, 3, 4, 5, 6, 7, 8}, small[3] = {10, 20, 30};
+        out[0] = through(large), out[1] = through(small), out[2] = ends(large + 2);
+    }";
+    let run = faulty(source, 1, &[zeros::<i32>(3)]);
+    assert_eq!((run.get::<i32>(0), run.findings.len()), (vec![5, 10, 7], 1));
+    assert!(run.findings[0].message.contains("at offset 12 of the private variable `small`"), "{:?}", run.findings);
+}

@@ -2,6 +2,9 @@
 
 use std::cmp::Ordering;
 
+use rustc_apfloat::ieee::{Double, Half};
+use rustc_apfloat::{Float, FloatConvert};
+
 use super::Value;
 use crate::tree::{BinaryOp, CompareOp, UnaryOp};
 use crate::types::Scalar;
@@ -19,7 +22,11 @@ pub fn wrap(bits: u64, ty: Scalar) -> u64 {
 /// The nearest value of a floating type.
 fn round(value: f64, ty: Scalar) -> f64 {
     match ty {
-        Scalar::Half => half::f16::from_f64_const(value).to_f64(),
+        // The `half` crate's own conversion ignores the low bits, and so rounds some values the wrong way.
+        Scalar::Half => {
+            let nearest: Half = Double::from_bits(value.to_bits().into()).convert(&mut false).value;
+            half::f16::from_bits(nearest.to_bits() as u16).to_f64()
+        }
         Scalar::Float => f64::from(value as f32),
         _ => value,
     }

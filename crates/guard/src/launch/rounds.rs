@@ -1,6 +1,6 @@
 //! Loop counters: values that start somewhere and move by the same step in each round.
 
-use clarify_ir::{BinaryOp, Block, Op, Value};
+use clarify_ir::{BinaryOp, Block, InstData, Op, Value};
 use smallvec::SmallVec;
 
 use super::form::{Form, Variable};
@@ -10,7 +10,7 @@ use crate::ranges::Interval;
 /// No loop is repeated this often.
 const ENDLESS: i128 = 1 << 62;
 
-impl Evaluator<'_> {
+impl<'a> Evaluator<'a> {
     pub(super) fn counter(&mut self, scope: &mut Scope, header: Block, param: Value) -> Option<Form> {
         let (start, step) = self.start_and_step(header, param)?;
         if !self.rounds.contains_key(&header) {
@@ -26,7 +26,21 @@ impl Evaluator<'_> {
         predecessors.filter(|&from| self.kernel.dominators.dominates(header, from)).collect()
     }
 
-    fn start_and_step(&mut self, header: Block, param: Value) -> Option<(Value, i128)> {
+    /// A value that is divided in each round, as the stride of a reduction is, stays between zero and its start.
+    pub(super) fn shrinking(&mut self, scope: &mut Scope, header: Block, param: Value) -> Option<Interval> {
+        let (start, next) = self.start_and_next(header, param)?;
+        let least_operand = match next.op {
+            Op::Binary(BinaryOp::ShrU | BinaryOp::ShrS) => 0,
+            Op::Binary(BinaryOp::DivU | BinaryOp::DivS) => 1,
+            _ => return None,
+        };
+        (next.args[0] == param && self.kernel.function.as_signed(next.args[1])? >= least_operand).then_some(())?;
+        let start = self.exact(scope, start, true);
+        let starts = self.hull(scope, &start);
+        (starts.low >= 0).then_some(Interval::new(0, starts.high))
+    }
+
+    fn start_and_next(&self, header: Block, param: Value) -> Option<(Value, &'a InstData)> {
         let function = &self.kernel.function;
         let index = function.blocks[header].params.iter().position(|&each| each == param)?;
         let (latches, mut sources) = (self.latches(header), [None; 2]);
@@ -37,7 +51,11 @@ impl Evaluator<'_> {
                 }
             }
         }
-        let (start, next) = (sources[0]?, function.defining_inst(sources[1]?)?);
+        Some((sources[0]?, function.defining_inst(sources[1]?)?))
+    }
+
+    fn start_and_step(&mut self, header: Block, param: Value) -> Option<(Value, i128)> {
+        let (start, next) = self.start_and_next(header, param)?;
         let (amount, scale) = match (next.op, &next.args[..]) {
             (Op::Binary(BinaryOp::Add), &[a, b] | &[b, a]) if a == param => (b, 1),
             (Op::Binary(BinaryOp::Sub), &[a, b]) if a == param => (b, -1),

@@ -207,7 +207,10 @@ impl<'a> Evaluator<'a> {
         let form = match function.def(value) {
             ValueDef::Const(bits) => Some(Form::number(bits)),
             _ if !function.ty(value).is_int() || !self.step() => None,
-            ValueDef::Param(header) => self.counter(scope, header, value),
+            ValueDef::Param(header) => self.counter(scope, header, value).or_else(|| {
+                let interval = self.shrinking(scope, header, value)?;
+                Some(Self::between(scope, value, interval))
+            }),
             ValueDef::Result(inst) => self.result(scope, &function.insts[inst], value),
             _ => None,
         };

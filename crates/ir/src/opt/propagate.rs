@@ -7,7 +7,7 @@ use super::address::{Address, Entry};
 use super::rewrite::Rewriter;
 use super::{Globals, Stage, params};
 use crate::analysis::{Cfg, Dominators};
-use crate::{Block, Function, Inst, Op, Space, Terminator, Type, Value, ValueDef};
+use crate::{Block, Fault, Function, Inst, Loc, Op, Space, Terminator, Type, Value, ValueDef};
 
 /// Says whether it removed an edge. Parameters that it replaces stay in their blocks, for the next sweep to take.
 pub fn propagate(function: &mut Function, cfg: &Cfg, globals: &Globals, stage: Stage) -> bool {
@@ -17,6 +17,7 @@ pub fn propagate(function: &mut Function, cfg: &Cfg, globals: &Globals, stage: S
         globals,
         dominators: &dominators,
         loads: FxHashMap::default(),
+        branch_checks: FxHashMap::default(),
         memory: 0,
         memory_states: 0,
     };
@@ -59,6 +60,7 @@ struct Walk<'a> {
     globals: &'a Globals,
     dominators: &'a Dominators,
     loads: FxHashMap<LoadKey, (Inst, Block)>,
+    branch_checks: FxHashMap<(Value, Loc), Block>,
     /// Two places with the same number have no write between them.
     memory: u32,
     memory_states: u32,
@@ -94,7 +96,7 @@ impl Walk<'_> {
         }
         let is_gone = match data.op {
             Op::Load(access) if !access.volatile => self.fold_load(inst) || self.merge_load(inst),
-            Op::Check(_) => function.as_const(data.args[0]) == Some(0),
+            Op::Check(_) => function.as_const(data.args[0]) == Some(0) || self.repeats_branch_check(inst),
             op if op.is_pure() => false,
             _ => {
                 self.clobber_memory();
@@ -104,6 +106,14 @@ impl Walk<'_> {
         if !is_gone {
             self.rewriter.builder.keep(inst);
         }
+    }
+
+    /// A `switch` is a chain of branches, of which only the first need be checked.
+    fn repeats_branch_check(&mut self, inst: Inst) -> bool {
+        let (data, block) = (&self.rewriter.function().insts[inst], self.rewriter.builder.block);
+        let (Op::Check(Fault::UnwrittenBranch), None) = (data.op, data.mask) else { return false };
+        let last = self.branch_checks.insert((data.args[0], data.loc), block);
+        last.is_some_and(|last| self.dominators.dominates(last, block))
     }
 
     fn fold_load(&mut self, inst: Inst) -> bool {

@@ -3,6 +3,7 @@
 use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
 
 use clarify_api::sys::*;
 use clarify_api::{Handle, Result, catch_panic, ensure};
@@ -15,7 +16,8 @@ use crate::context::Context;
 use crate::device::Device;
 
 /// What a command does. It holds the objects that it uses, and gives the reason if it cannot be done.
-pub type Work = Box<dyn FnOnce() -> std::result::Result<(), String> + Send>;
+/// A launch gives the time that its kernel ran, since compiling it is no part of its profile.
+pub type Work = Box<dyn FnOnce() -> std::result::Result<Option<Duration>, String> + Send>;
 /// Told the status that it waited for, or the error that came instead.
 pub type Listener = Box<dyn FnOnce(cl_int) + Send>;
 /// Commands that wait for nothing more.
@@ -141,7 +143,12 @@ impl Event {
             }
             Some(work) => {
                 self.advance(&mut self.state.lock(), CL_RUNNING);
-                catch_panic(work).flatten().map_err(journal::failure).map_or(CL_OUT_OF_RESOURCES, |()| CL_COMPLETE)
+                let outcome = catch_panic(work).flatten().map_err(journal::failure);
+                if let Some(took) = outcome.unwrap_or_default().filter(|_| self.is_profiled()) {
+                    let start = &mut self.state.lock().times[CL_RUNNING as usize];
+                    *start = (*start).max(Device::get().now().saturating_sub(took.as_nanos() as u64));
+                }
+                outcome.map_or(CL_OUT_OF_RESOURCES, |_| CL_COMPLETE)
             }
             // The thread that was running it did not survive a fork.
             None => CL_OUT_OF_RESOURCES,

@@ -112,7 +112,7 @@ impl Enqueue {
     pub fn run(self, kind: cl_command_type, work: impl FnOnce() + Send + 'static) -> Result<()> {
         let work = || {
             work();
-            Ok(())
+            Ok(None)
         };
         self.try_run(kind, Box::new(work))
     }

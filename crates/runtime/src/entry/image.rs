@@ -50,7 +50,8 @@ pub fn clCreateImageWithProperties(
     let own_flags = parent.as_ref().map_or(Ok(flags), |parent| inherit_memory_flags(flags, parent.flags))?;
     check_host_pointer(flags, host)?;
     let pitched = description.image_row_pitch != 0 || given.has_slices() && description.image_slice_pitch != 0;
-    let may_be_pitched = !host.is_null() || parent.is_some() && given.kind == CL_MEM_OBJECT_IMAGE2D;
+    // The specification allows none for a 1D image from a buffer, but the conformance suite gives one.
+    let may_be_pitched = !host.is_null() || parent.is_some();
     ensure!(!pitched || may_be_pitched, CL_INVALID_IMAGE_DESCRIPTOR, "a pitch is given without a host pointer");
     check_supported(own_flags, &given)?;
 

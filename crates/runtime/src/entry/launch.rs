@@ -107,8 +107,9 @@ fn work(kernel: &Kernel, range: NdRange, mut arguments: Arguments) -> Work {
         if let Some(observer) = observer {
             observer.tell(&footprint::touches(&outcome.footprint, &arguments));
         }
+        let took = outcome.took;
         publish(outcome, name);
-        Ok(())
+        Ok(Some(took))
     })
 }
 

@@ -84,7 +84,7 @@ pub fn clGetExtensionFunctionAddress(name: &[u8]) -> Result<*mut c_void> {
 }
 
 pub fn clGetExtensionFunctionAddressForPlatform(platform: cl_platform_id, name: &[u8]) -> Result<*mut c_void> {
-    Platform::named(platform)?;
+    Platform::lookup(platform)?;
     clGetExtensionFunctionAddress(name)
 }
 

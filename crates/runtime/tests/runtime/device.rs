@@ -49,3 +49,22 @@ fn a_chosen_local_size_keeps_to_the_profile() {
         assert_eq!(s.read::<i32>(buffer), [64]);
     });
 }
+
+#[test]
+fn the_device_is_of_each_type_that_it_was_given_out_as() {
+    checked(Checks::empty(), None, |s| {
+        let platform = info!(usize, clGetDeviceInfo(s.device, CL_DEVICE_PLATFORM))[0] as cl_platform_id;
+        let kind = || info!(u64, clGetDeviceInfo(s.device, CL_DEVICE_TYPE))[0];
+        assert_eq!(kind(), CL_DEVICE_TYPE_CPU);
+        ok!(clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 0, null_mut(), &mut 0));
+        assert_eq!(kind(), CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU);
+    });
+}
+
+#[test]
+fn doubles_have_what_opencl_1_0_demands() {
+    checked(Checks::empty(), None, |s| {
+        let least = CL_FP_FMA | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_DENORM;
+        assert_eq!(info!(u64, clGetDeviceInfo(s.device, CL_DEVICE_DOUBLE_FP_CONFIG))[0] & least, least);
+    });
+}

@@ -1,6 +1,6 @@
 //! Arithmetic and conversions on scalars.
 
-use super::holds;
+use super::{holds, holds_after};
 
 #[test]
 fn integers_convert_by_their_signs() {
@@ -76,5 +76,24 @@ fn reinterpretation_keeps_bytes() {
         SAME(as_float2(as_double((float2)(n, -2))), (float2)(n, -2));
         SAME(as_int3((float4)(1, 0, -0.0f, n)), (int3)(0x3f800000, 0, INT_MIN));
         SAME(as_short8((int3)(n, -1, 0x20001)).s0245, (short4)(n, -1, 1, 2));",
+    );
+}
+
+#[test]
+fn a_constant_just_above_a_tie_rounds_up_to_half() {
+    holds_after(
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        constant half above = 1 + 0x1p-11 + 0x1p-40, tie = 1 + 0x1p-11;",
+        "CHECK(as_ushort(above) == 0x3c01 && as_ushort(tie) == 0x3c00);",
+    );
+}
+
+#[test]
+fn a_half_fraction_is_rounded_to_nearest_but_never_to_one() {
+    holds_after(
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable",
+        "half whole, zero = n - (half)n;
+        CHECK(fract(zero - 0x1.004p-11h, &whole) == 0x1.ffcp-1h && whole == -1);
+        CHECK(fract(zero - 0x1p-20h, &whole) == 0x1.ffcp-1h && fract(zero + 2.5h, &whole) == 0.5h && whole == 2);",
     );
 }
