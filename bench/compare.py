@@ -115,7 +115,9 @@ def main() -> int:
         output("cc", "-O3", "-march=native", "-fopenmp", "-o", machine, HERE / "machine.c")
         peak = float(output(machine))
         for kernel in args.kernels:
-            rows.append(Row(kernel.stem, floor(kernel, machine, peak), best_timings(kernel, timer, drivers, args.rounds)))
+            rows.append(
+                Row(kernel.stem, floor(kernel, machine, peak), best_timings(kernel, timer, drivers, args.rounds))
+            )
             name, least, timings = rows[-1]
             launches = (f"{timing.launch:.2f}" for timing in timings.values())
             print_row(name if rows[-1].agrees() else f"{name}: CHECKSUMS DIFFER", *launches, f"{least:.2f}")

@@ -1,4 +1,4 @@
-//! What must hold for any input to each reader. The tests run these on the inputs in `found`.
+//! What must hold for any input to each reader.
 
 use std::sync::LazyLock;
 
@@ -42,7 +42,10 @@ pub fn options(input: &[u8]) {
 pub fn profile(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let devices = read_clinfo(&text).into_iter().flatten().flatten();
-    for profile in devices.filter_map(|device| Profile::from_device(&device).ok().filter(|it| it.validate().is_ok())).chain(Profile::from_toml(&text)) {
+    for profile in devices
+        .filter_map(|device| Profile::from_device(&device).ok().filter(|it| it.validate().is_ok()))
+        .chain(Profile::from_toml(&text))
+    {
         if let Ok(saved) = profile.to_toml() {
             assert_eq!(Profile::from_toml(&saved).ok().as_ref(), Some(&profile));
         }
@@ -56,4 +59,27 @@ pub fn binary(input: &[u8]) {
     let saved = binary.to_bytes();
     assert_eq!(Binary::from_bytes(&saved).unwrap().to_bytes(), saved);
     _ = (binary.has_argument_info(), binary.allows_non_uniform_work_groups());
+}
+
+#[cfg(test)]
+mod tests {
+    use clarify_binary::{BinaryKind, Files, Unit};
+
+    use super::*;
+
+    /// The targets assert for themselves.
+    fn cut_anywhere(target: fn(&[u8]), input: &[u8]) {
+        (0..=input.len()).step_by(input.len() / 100 + 1).for_each(|length| target(&input[..length]));
+    }
+
+    #[test]
+    fn inputs_that_were_cut_short_break_nothing() {
+        let source = include_bytes!("../../bench/kernels/lbm.cl");
+        let units = vec![Unit::new(source, b"-DA=1", Files::new())];
+        cut_anywhere(preprocessor, b"#define S(x, ...) #x x##__VA_ARGS__\n#if 1 << 2\n#include S(a.h)\n#endif\n");
+        cut_anywhere(parser, source);
+        cut_anywhere(options, br#"-D A=1 -D "B(x)=x + 1" -I 'a b' -cl-std=CL2.0 -Werror"#);
+        cut_anywhere(profile, PROFILE.to_toml().unwrap().as_bytes());
+        cut_anywhere(binary, &Binary { kind: BinaryKind::Executable, units }.to_bytes());
+    }
 }
