@@ -22,7 +22,7 @@ fn a_load_leaves_its_loop_only_if_the_loop_runs_and_nothing_in_it_writes() {
 fn atomics_on_one_address_give_each_work_item_its_own_turn() {
     let kernel = Kernel::new(
         "kernel void run(global int *out, global int *counts) {
-            int me = get_global_id(0);
+            int me = get_local_id(0);
             if (me % 3) out[me] = atomic_sub(counts, me);
             atomic_max(counts + 1, me * 7 % 50), atomic_xor(counts + 2, 1 << me % 31);
         }",
