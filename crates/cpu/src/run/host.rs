@@ -101,7 +101,8 @@ pub unsafe extern "C" fn serve(host: *mut Host, number: u32, lanes: u64, group: 
 
 impl<'a> Host<'a> {
     pub fn new(launch: &'a Launch<'a>, detector: Option<&'a Detector>, extents: Vec<Extent>, places: Places) -> Self {
-        let (watch, harvest) = (Watch::new(detector, launch.variant.linked.sub_group_size), Harvest::default());
+        let watch = Watch::new(detector, launch.variant.linked.sub_group_size, launch.variant.sites.len());
+        let harvest = Harvest::default();
         Host { launch, extents, places, row: [0; 2], watch, printed: Vec::new(), harvest }
     }
 

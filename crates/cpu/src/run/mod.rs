@@ -45,6 +45,8 @@ struct Harvest {
     printed: Vec<(u64, Vec<u8>)>,
     /// Read, written, and written atomically.
     touched: [Touched; 3],
+    /// Some accesses were not judged, since their site had raced too often.
+    has_unwatched: bool,
 }
 
 /// Hands out runs of work-groups that shrink as the end nears, so that the threads finish together.
@@ -181,6 +183,7 @@ impl Launch<'_> {
     fn outcome(&self, mut all: Harvest, others: Vec<Harvest>) -> Outcome {
         for other in others {
             all.faults.merge(other.faults);
+            all.has_unwatched |= other.has_unwatched;
             all.printed.extend(other.printed);
             all.touched.iter_mut().zip(other.touched).for_each(|(all, other)| all.merge(other));
         }
@@ -189,7 +192,10 @@ impl Launch<'_> {
         let (mut findings, unwritten_sources) = report::findings(self, all.faults);
         findings.extend(images::read_and_written(self));
         let [read, written, updated] = all.touched.map(|touched| touched.ranges());
+        let kernel = &self.variant.linked.kernel.name;
+        let unwatched = || format!("further races in kernel `{kernel}` at places that had raced thousands of times");
         Outcome {
+            not_checked: all.has_unwatched.then(unwatched).into_iter().collect(),
             findings,
             unwritten_sources,
             printed,

@@ -13,6 +13,9 @@ use crate::gang::FINISHED;
 use crate::memory_map::{COUNTS_OF_BARRIERS, Header, Record, SHARED_END};
 use crate::partition::Order;
 
+/// A thread stops watching a site that has been in this many races, or a race in every work-item would take minutes.
+const MOST_RACES: u32 = 1 << 15;
+
 pub struct Watch<'a> {
     pub detector: Option<&'a Detector>,
     pub group: Group,
@@ -20,18 +23,21 @@ pub struct Watch<'a> {
     id: Option<[u64; 3]>,
     barrier_counts: u64,
     last_diverged: Option<[u64; 3]>,
+    /// How many races each site has been in.
+    races: Vec<u32>,
     /// The components of a write, in the order of memory.
     gathered: Vec<u8>,
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(detector: Option<&'a Detector>, sub_group_size: u32) -> Watch<'a> {
+    pub fn new(detector: Option<&'a Detector>, sub_group_size: u32, sites: usize) -> Watch<'a> {
         Watch {
             detector,
             group: Group::new(sub_group_size),
             id: None,
             barrier_counts: 0,
             last_diverged: None,
+            races: vec![0; detector.map_or(0, |_| sites)],
             gathered: Vec::new(),
         }
     }
@@ -95,6 +101,10 @@ impl Host<'_> {
 
     /// Takes the lanes in spans of consecutive elements. An access that is out of bounds is not made, and so cannot race.
     fn accesses(&mut self, call: Call, kind: Kind, bytes: u32) {
+        if self.watch.races[call.number as usize] >= MOST_RACES {
+            self.harvest.has_unwatched = true;
+            return;
+        }
         let first_item = self.catch_up(call);
         let object_row = call.site.rows.len() - 1;
         let usage = if kind.writes() { Record::WritableSize } else { Record::ReadableSize };
@@ -141,11 +151,12 @@ impl Host<'_> {
         if span.local {
             span.address -= self.places.local;
         }
-        let (launch, faults) = (self.launch, &mut self.harvest.faults);
+        let (launch, faults, races) = (self.launch, &mut self.harvest.faults, &mut self.watch.races);
         let mut found = |Race { earlier, later, offset }| {
             // The report starts from the likelier culprit, whichever came first.
             let mut pair = [earlier, later];
             pair.sort_by_key(|witness| (witness.kind, witness.site, witness.group, witness.item));
+            pair.iter().for_each(|witness| races[witness.site as usize] += 1);
             let [own, other] = pair;
             faults.record(
                 own.site,

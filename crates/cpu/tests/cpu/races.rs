@@ -128,3 +128,12 @@ fn an_asynchronous_copy_is_made_by_all_and_waited_for() {
     faulty(Rule::AsyncCopyMisuse, &format!("{start} a[g] = 1; {wait}"));
     faulty(Rule::AsyncCopyMisuse, &format!("event_t e = async_work_group_copy(tile, a + l, 24, 0); {wait}"));
 }
+
+#[test]
+fn a_race_in_every_work_item_is_one_finding_and_is_not_followed_to_the_end() {
+    const ITEMS: u64 = 1 << 22;
+    let kernel = Kernel::new("kernel void run(global int *out) { out[0] = get_global_id(0); }");
+    let findings = kernel.run_faulty(&[ITEMS], &[], &[zeros::<i32>(1)]).findings;
+    assert_eq!(findings.iter().map(|finding| finding.rule).collect::<Vec<_>>(), [Rule::DataRace]);
+    assert!((10_000..ITEMS / 2).contains(&findings[0].count), "{findings:?}");
+}
