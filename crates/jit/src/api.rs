@@ -5,12 +5,12 @@ use std::ops::Deref;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 use std::time::Duration;
-use std::{fs, mem, process, thread};
+use std::{fs, mem, thread};
 
 use libloading::Library;
-use parking_lot::{RwLock, RwLockReadGuard};
+
+use crate::exit;
 
 pub type Handle = *mut c_void;
 /// Takes its context, a session and a target triple.
@@ -60,9 +60,10 @@ functions! {
     LLVMCreateTargetDataLayout(Handle) -> Handle;
     LLVMDisposeTargetData(Handle);
     LLVMTargetMachineEmitToMemoryBuffer(Handle, Handle, u32, *mut Handle, *mut Handle) -> i32;
-    LLVMDisposeTargetMachine(Handle);
 
+    LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(Handle) -> Handle;
     LLVMOrcCreateLLJITBuilder() -> Handle;
+    LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(Handle, Handle);
     LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(Handle, LinkerCreator, *const Api);
     LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager(Handle) -> Handle;
     LLVMOrcCreateLLJIT(*mut Handle, Handle) -> Handle;
@@ -75,14 +76,7 @@ functions! {
     LLVMOrcDisposeLLJIT(Handle) -> Handle;
 }
 
-const PATIENCE: Duration = Duration::from_secs(10);
 const TIME_TO_EXIT: Duration = Duration::from_secs(3);
-
-/// Each user of LLVM holds this for reading, so that an exit can wait for them.
-static USERS: RwLock<()> = RwLock::new(());
-static RETIRING: AtomicBool = AtomicBool::new(false);
-/// The process that last began to use LLVM.
-static OWNER: AtomicU32 = AtomicU32::new(0);
 
 struct Opened {
     api: Api,
@@ -93,7 +87,7 @@ struct Opened {
 
 pub struct Entered {
     opened: &'static Opened,
-    _user: RwLockReadGuard<'static, ()>,
+    _user: exit::User,
 }
 
 impl Entered {
@@ -126,31 +120,9 @@ pub fn enter() -> Result<Entered, String> {
 /// `None` once LLVM is retired.
 pub fn try_enter() -> Result<Option<Entered>, String> {
     static OPENED: OnceLock<Result<Opened, String>> = OnceLock::new();
-    let user = USERS.read_recursive();
-    if RETIRING.load(Ordering::SeqCst) {
-        return Ok(None);
-    }
-    OWNER.store(process::id(), Ordering::SeqCst);
+    let Some(user) = exit::admit() else { return Ok(None) };
     let opened = OPENED.get_or_init(|| super::search::open(bind)).as_ref().map_err(String::clone)?;
     Ok(Some(Entered { opened, _user: user }))
-}
-
-/// Waits for those who use LLVM, and lets nobody else in. This must come before an exit runs LLVM's destructors.
-pub extern "C" fn retire() {
-    RETIRING.store(true, Ordering::SeqCst);
-    // A forked child may hold the count of a reader that did not come with it.
-    if OWNER.load(Ordering::SeqCst) == process::id() {
-        drop(USERS.try_write_for(PATIENCE));
-    }
-}
-
-/// Exit handlers run newest first, and LLVM registers more of its own as it first compiles.
-pub fn retire_before_destructors() {
-    static CALLS: AtomicUsize = AtomicUsize::new(0);
-    if (CALLS.fetch_add(1, Ordering::Relaxed) + 1).is_power_of_two() {
-        // SAFETY: our library is never unloaded, so the handler stays callable.
-        unsafe { libc::atexit(retire) };
-    }
 }
 
 fn bind(library: Library) -> Result<Opened, libloading::Error> {
@@ -164,7 +136,7 @@ fn bind(library: Library) -> Result<Opened, libloading::Error> {
             library.get::<unsafe extern "C" fn()>(format!("LLVMInitialize{target}{part}").as_bytes())?();
         }
     }
-    retire_before_destructors();
+    exit::retire_before_destructors();
     let opened = describe(&library, api);
     mem::forget(library);
     Ok(opened)

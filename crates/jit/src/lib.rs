@@ -1,20 +1,21 @@
 //! Turns LLVM's textual IR into machine code that can be called.
 //!
-//! The library is opened privately at run time. Each compilation has a context, a target machine and a JIT of its
-//! own, and no global option is touched, because the program may be using the same LLVM.
+//! The library is opened privately at run time. Each compilation has a context and a JIT of its own,
+//! and no global option is touched, because the program may be using the same LLVM.
 #![allow(unsafe_code)]
 
 mod api;
 mod cache;
+mod exit;
 mod machine;
 mod search;
 
 use std::ffi::{CStr, c_char};
 use std::ptr::{null, null_mut};
 
-pub use api::retire;
 use api::{Api, Handle};
 use cache::Cache;
+pub use exit::retire;
 use machine::Machine;
 pub use machine::vector_bits;
 
@@ -44,13 +45,13 @@ pub fn llvm_in_use() -> Result<String, String> {
 pub fn compile(text: &str) -> Result<Vec<u8>, String> {
     let api = api::enter()?;
     let machine = Machine::host(&api);
-    let Some(cache) = Cache::of_user() else { return translate(&api, &machine, text) };
+    let Some(cache) = Cache::of_user() else { return translate(&api, text) };
     let inputs = [env!("CARGO_PKG_VERSION"), &api.identity(), &format!("{machine:?} {PASSES:?}"), text];
-    cache.get_or_make(&inputs, || translate(&api, &machine, text))
+    cache.get_or_make(&inputs, || translate(&api, text))
 }
 
-fn translate(api: &Api, machine: &Machine, text: &str) -> Result<Vec<u8>, String> {
-    let machine = machine.create(api)?;
+fn translate(api: &Api, text: &str) -> Result<Vec<u8>, String> {
+    let machine = Machine::borrow_host(api)?;
     // SAFETY: the calls follow LLVM's C interface. The parser takes the buffer over, and the rest is `Owned`.
     unsafe {
         let context = Owned((api.LLVMContextCreate)(), api.LLVMContextDispose);
@@ -88,10 +89,13 @@ pub struct Loaded {
 impl Loaded {
     pub fn new(object: &[u8], symbol: &CStr) -> Result<Loaded, String> {
         let api = api::enter()?;
-        // SAFETY: the calls follow LLVM's C interface. The JIT takes the builder, generator and buffer over.
+        // SAFETY: the calls follow LLVM's C interface. The JIT takes the machine, builders, generator and buffer over.
         unsafe {
             let (mut jit, mut process, mut address) = (null_mut(), null_mut(), 0);
+            // It compiles nothing, so it need not examine the processor.
+            let target = (api.LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine)(Machine::create_plain(&api)?);
             let builder = (api.LLVMOrcCreateLLJITBuilder)();
+            (api.LLVMOrcLLJITBuilderSetJITTargetMachineBuilder)(builder, target);
             (api.LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator)(builder, create_linker, &raw const *api);
             check(&api, (api.LLVMOrcCreateLLJIT)(&mut jit, builder))?;
             let mut loaded = Loaded { jit: jit as usize, address: 0 };
@@ -104,7 +108,7 @@ impl Loaded {
             check(&api, (api.LLVMOrcLLJITAddObjectFile)(jit, library, copy))?;
             check(&api, (api.LLVMOrcLLJITLookup)(jit, &mut address, symbol.as_ptr()))?;
             loaded.address = address as usize;
-            api::retire_before_destructors();
+            exit::retire_before_destructors();
             Ok(loaded)
         }
     }

@@ -2,9 +2,11 @@
 
 use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
-use crate::api::Api;
+use parking_lot::Mutex;
+
+use crate::api::{Api, Handle};
 use crate::{Owned, take_message};
 
 const OPTIMISE_CODE: u32 = 2;
@@ -38,8 +40,36 @@ pub struct Machine {
     features: CString,
 }
 
+/// LLVM's target machines for the host that no thread is using. Making one takes as long as a small kernel's passes.
+static IDLE: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+
+/// A target machine for the host, which is kept for the next compilation.
+pub struct Borrowed(pub Handle);
+
+impl Drop for Borrowed {
+    fn drop(&mut self) {
+        IDLE.lock().push(self.0 as usize);
+    }
+}
+
 impl Machine {
-    pub fn host(api: &Api) -> Machine {
+    pub fn host(api: &Api) -> &'static Machine {
+        static HOST: OnceLock<Machine> = OnceLock::new();
+        HOST.get_or_init(|| Machine::detect(api))
+    }
+
+    pub fn borrow_host(api: &Api) -> Result<Borrowed, String> {
+        let idle = IDLE.lock().pop();
+        idle.map_or_else(|| Machine::host(api).create(api), |idle| Ok(idle as Handle)).map(Borrowed)
+    }
+
+    /// Of the host's architecture but without its features, and so quick to make. The caller disposes of it.
+    pub fn create_plain(api: &Api) -> Result<Handle, String> {
+        let triple = Machine::host(api).triple.clone();
+        Machine { triple, processor: CString::default(), features: CString::default() }.create(api)
+    }
+
+    fn detect(api: &Api) -> Machine {
         let [triple, processor, features] =
             [api.LLVMGetDefaultTargetTriple, api.LLVMGetHostCPUName, api.LLVMGetHostCPUFeatures].map(|get| {
                 // SAFETY: each gives a string of its own, which lives until it is disposed of.
@@ -49,7 +79,7 @@ impl Machine {
         Machine { triple, processor, features: features.expect("neither part has a zero byte") }
     }
 
-    pub fn create(&self, api: &Api) -> Result<Owned, String> {
+    fn create(&self, api: &Api) -> Result<Handle, String> {
         let [triple, processor, features] =
             [&self.triple, &self.processor, &self.features].map(|text| text.as_ptr().cast_mut().cast());
         let (level, relocation, model) = (OPTIMISE_CODE, POSITION_INDEPENDENT, SMALL_CODE_MODEL);
@@ -59,8 +89,7 @@ impl Machine {
             if (api.LLVMGetTargetFromTriple)(triple, &mut target, &mut message) != 0 {
                 return Err(take_message(api, message));
             }
-            let machine = (api.LLVMCreateTargetMachine)(target, triple, processor, features, level, relocation, model);
-            Ok(Owned(machine, api.LLVMDisposeTargetMachine))
+            Ok((api.LLVMCreateTargetMachine)(target, triple, processor, features, level, relocation, model))
         }
     }
 }
