@@ -17,7 +17,8 @@ pub const FUNCTION_NAME: &CStr = c"clObserveNextLaunchCLARIFY";
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Touch {
-    /// The handle of the object that owns the bytes, so never one made over another. It is 0 for SVM.
+    /// The handle of the object that owns the bytes, so never one made over another. It is 0 for SVM, and
+    /// a program's for its variables, which count as lying end to end.
     pub memory: usize,
     /// Offsets into that object, by its own pitches if it is an image. For SVM they are addresses.
     pub start: usize,

@@ -1,4 +1,4 @@
-// The geometric functions, except `dot`, which needs no source. Shorter vectors arrive padded with zeros.
+// The geometric functions, except `dot` and `cross`, which need no source. Shorter vectors arrive padded with zeros.
 #include "math/real.h"
 
 #if REAL_BITS == 32
@@ -38,7 +38,6 @@ vector TYPED(normalize)(vector p) {
 }
 
 real TYPED(distance)(vector p, vector q) { return TYPED(length)(p - q); }
-vector TYPED(cross)(vector p, vector q) { return (vector)(p.yzx * q.zxy - p.zxy * q.yzx, ZERO); }
 
 real TYPED(fast_length)(vector p) { return sqrt(dot(p, p)); }
 real TYPED(fast_distance)(vector p, vector q) { return TYPED(fast_length)(p - q); }

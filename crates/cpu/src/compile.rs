@@ -115,7 +115,7 @@ fn sees_groups(module: &Module, kernel: &Kernel) -> bool {
         || kernel.params.iter().any(|param| matches!(param.kind, ParamKind::Pointer { space: Space::Local, .. }))
 }
 
-/// `unwritten` says of each argument whether it is a buffer with bytes that were never written.
+/// `unwritten` says of each argument whether it is a buffer or image with bytes that were never written.
 pub fn specialise(
     linked: &Arc<Linked>,
     fixed: &Specialisation,

@@ -10,13 +10,15 @@ use crate::compile::{Linked, Specialisation};
 pub fn add(module: &mut Module, linked: &Linked, fixed: &Specialisation, unwritten: &[bool]) -> (FuncRef, Facts) {
     let mut modes = fixed.modes.iter().map(|&mode| u64::from(mode));
     let mode = |builder: &mut Builder, _| builder.constant(Type::I32, modes.next().expect("each has a mode"));
-    let (root, mut pointers) = add_entry(module, &linked.kernel, &linked.arguments.offsets, fixed.pointer_align, mode);
-    pointers.iter_mut().for_each(|pointer| pointer.unwritten = unwritten[pointer.index as usize]);
+    let (root, mut facts) = add_entry(module, &linked.kernel, &linked.arguments.offsets, fixed.pointer_align, mode);
+    for memory in facts.pointers.iter_mut().chain(&mut facts.images) {
+        memory.unwritten = unwritten[memory.index as usize];
+    }
     for function in module.functions.values_mut() {
         fix_sizes(function, fixed.arrangement.size, linked.sub_group_size);
     }
     let local_size = fixed.arrangement.size.unwrap_or([MAX_GROUP_SIZE; 3]);
-    (root, Facts { local_size, pointers, aliases: fixed.aliases.clone() })
+    (root, Facts { local_size, aliases: fixed.aliases.clone(), ..facts })
 }
 
 fn fix_sizes(function: &mut Function, size: Option<[u64; 3]>, sub_group_size: u32) {

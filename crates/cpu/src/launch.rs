@@ -1,6 +1,8 @@
 //! What a launch is given, and what it gives back.
 
 pub use clarify_guard::wording::Range;
+use clarify_guard::wording::image_extents;
+use clarify_ir::ImageKind;
 use clarify_report::Finding;
 
 #[derive(Clone, Debug)]
@@ -15,6 +17,24 @@ pub enum Argument {
     Image(Image),
     /// The `CLK_*` flags, as OpenCL C defines them.
     Sampler(u32),
+}
+
+impl Argument {
+    /// The memory of a buffer or an image.
+    pub(crate) fn addresses(&self) -> Option<std::ops::Range<u64>> {
+        match self {
+            Argument::Buffer(buffer) => Some(buffer.address as u64..buffer.address as u64 + buffer.size),
+            Argument::Image(image) => Some(image.addresses()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn shadow(&self) -> Option<usize> {
+        let (Argument::Buffer(Buffer { shadow, .. }) | Argument::Image(Image { shadow, .. })) = self else {
+            return None;
+        };
+        *shadow
+    }
 }
 
 /// A buffer, sub-buffer or SVM allocation.
@@ -48,14 +68,25 @@ pub struct Image {
     /// The `cl_channel_order` and `cl_channel_type`.
     pub channel_order: u32,
     pub channel_type: u32,
+    pub pixel_bytes: u32,
+    /// These three are as for a [`Buffer`].
+    pub readable: bool,
+    pub writable: bool,
+    pub shadow: Option<usize>,
 }
 
 impl Image {
     /// The addresses from its first pixel to the end of its last row.
-    pub(crate) fn addresses(&self) -> std::ops::Range<u64> {
+    fn addresses(&self) -> std::ops::Range<u64> {
         let slices = u64::from(self.depth.max(self.layers));
         let size = (slices - 1) * self.slice_pitch + u64::from(self.height) * self.row_pitch;
         self.address as u64..self.address as u64 + size
+    }
+
+    /// The coordinates of the pixel at this offset, with those that its kind of image lacks left out.
+    pub(crate) fn pixel_at(&self, kind: ImageKind, offset: u64) -> Vec<u64> {
+        let (slice, rest) = (offset / self.slice_pitch, offset % self.slice_pitch);
+        image_extents(kind, [rest % self.row_pitch / u64::from(self.pixel_bytes), rest / self.row_pitch, slice, slice])
     }
 
     /// The second value that stands for an image in the IR.
@@ -79,7 +110,7 @@ pub struct Outcome {
     pub footprint: Footprint,
 }
 
-/// The addresses that a launch touched in its buffers and images. Each list is sorted, and has gaps between its ranges.
+/// The addresses that a launch touched in its buffers, images and variables. Each list is sorted, and has gaps between its ranges.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Footprint {
     pub read: Vec<std::ops::Range<u64>>,

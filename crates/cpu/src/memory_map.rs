@@ -8,6 +8,7 @@ use clarify_guard::{Object, Objects};
 use clarify_ir::{FuncRef, Kernel, Module, ParamKind, Slot, Type, Value, ValueDef};
 use rustc_hash::FxHashMap;
 
+use crate::Image;
 use crate::gang::{Cell, GangCode};
 
 /// Every real address is below this, and no private one is, even after a wild index.
@@ -34,7 +35,7 @@ pub enum Field {
     Frames,
     /// Rows of [`ROW_BYTES`], through which vectors pass to and from the host.
     Scratch,
-    /// Words that compiled code keeps up to date for the host: see [`COUNTS_OF_BARRIERS`].
+    /// Words that compiled code keeps up to date for the host: see [`PASSED_FENCES`].
     Counters,
     /// The start and size of the shadows of all local objects.
     LocalShadows,
@@ -54,9 +55,9 @@ impl Field {
     }
 }
 
-/// The first counter. Its low half counts the barriers that fenced local memory, and its high half those that fenced
-/// global memory. Then come two for each site that notes a footprint: the start and end of the bytes last touched.
-pub const COUNTS_OF_BARRIERS: u64 = 0;
+/// The first counter: the flags of the barriers that have passed since the host last cleared it. Then come two for each
+/// site that notes a footprint: the start and end of the bytes last touched.
+pub const PASSED_FENCES: u64 = 0;
 
 pub fn open_run_offset(site: usize) -> u64 {
     8 + 16 * site as u64
@@ -108,7 +109,9 @@ impl ArgumentLayout {
         let mut place = |kind: ParamKind| {
             let size = match kind {
                 ParamKind::Numbers { size, .. } | ParamKind::Aggregate { size, .. } => size.next_multiple_of(8),
-                ParamKind::Pointer { .. } | ParamKind::Image(..) | ParamKind::Sampler => 8,
+                ParamKind::Pointer { .. } | ParamKind::Sampler => 8,
+                // Only its address is kept there, but proofs name each field by an offset.
+                ParamKind::Image(..) => size_of::<Image>() as u32,
             };
             end += size;
             end - size

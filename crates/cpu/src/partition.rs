@@ -24,6 +24,8 @@ pub struct Arrangement {
     pub full: bool,
     /// The size of every group, if the code may rely on it.
     pub size: Option<[u64; 3]>,
+    /// Each group is one row. Loops over the other dimensions would take LLVM a fifth of a small kernel's time.
+    pub is_flat: bool,
     /// Each gang is one sub-group.
     pub is_sub_group: bool,
 }
@@ -66,7 +68,12 @@ impl Partition {
             [row, ..] if fills(row) && fills(range.global[0]) => (Order::Rows, true),
             _ => (Order::Linear, fills(size.iter().product())),
         };
-        Partition::arranged(range, size, Arrangement { width, order, full, size: None, is_sub_group: true }, true)
+        Partition::arranged(
+            range,
+            size,
+            Arrangement { width, order, full, size: None, is_flat: false, is_sub_group: true },
+            true,
+        )
     }
 
     /// `arrangement` is that of the groups that have the whole size.
@@ -76,6 +83,7 @@ impl Partition {
             Order::Rows => range.global[0].is_multiple_of(arrangement.width.into()),
             Order::Linear => uniform,
         };
+        arrangement.is_flat = size[1..] == [1, 1];
         arrangement.size = (sees_groups && uniform).then_some(size);
         Partition { size, groups: std::array::from_fn(|d| range.global[d].div_ceil(size[d])), arrangement }
     }
@@ -109,7 +117,14 @@ fn arrange(size: [u64; 3], sees_groups: bool, full_width: u32) -> Arrangement {
         (Order::Linear, full_width)
     };
     let filled = if order == Order::Rows { row } else { total };
-    Arrangement { width, order, full: filled.is_multiple_of(width.into()), size: None, is_sub_group: false }
+    Arrangement {
+        width,
+        order,
+        full: filled.is_multiple_of(width.into()),
+        size: None,
+        is_flat: false,
+        is_sub_group: false,
+    }
 }
 
 fn invisible_size(global: [u64; 3], width: u64, threads: u64) -> [u64; 3] {
@@ -146,7 +161,7 @@ mod tests {
         assert_eq!(chosen.size, [1024, 1, 1]);
         assert_eq!(
             chosen.arrangement,
-            Arrangement { width: 16, order: Order::Rows, full: false, size: None, is_sub_group: false }
+            Arrangement { width: 16, order: Order::Rows, full: false, size: None, is_flat: true, is_sub_group: false }
         );
     }
 

@@ -18,9 +18,7 @@ use crate::memory_map::OBJECT_ALIGN;
 use crate::partition::Partition;
 use crate::run::{DefaultFloatMode, Launch};
 use crate::statics::Statics;
-use crate::{
-    Argument, Buffer, LaunchError, Outcome, Range, Settings, is_gang_width, library, native_width, thread_count,
-};
+use crate::{Argument, LaunchError, Outcome, Range, Settings, is_gang_width, library, native_width, thread_count};
 
 /// A kernel is compiled for this many exact local sizes. After that, one more variant serves many.
 const MOST_EXACT_SIZES: usize = 3;
@@ -91,7 +89,12 @@ impl Program {
 
     /// The bytes of its variables in the global address space.
     pub fn global_memory(&self) -> u64 {
-        self.module.globals.values().filter(|global| global.space == Space::Global).map(|global| global.size).sum()
+        self.module.variables().last().map_or(0, |(_, bytes)| bytes.end)
+    }
+
+    /// The address of each of those, with its place as in [`Module::variables`].
+    pub fn variables(&self) -> impl Iterator<Item = (u64, std::ops::Range<u64>)> {
+        self.module.variables().map(|(id, bytes)| (self.statics.address(id), bytes))
     }
 
     /// Runs a kernel to its end, on the calling thread and the pool. Any number of threads may do so at once.
@@ -177,7 +180,7 @@ impl Program {
         }
         let entry = variants.entry(fixed.clone()).or_insert(Ok(Vec::new()));
         let made = entry.as_mut().map_err(|error| error.clone())?;
-        let is_unwritten = |index: usize| matches!(arguments[index], Argument::Buffer(Buffer { shadow: Some(_), .. }));
+        let is_unwritten = |index: usize| arguments[index].shadow().is_some();
         let is_small = launch.geometry.global.into_iter().fold(1, u64::saturating_mul) < WORTH_BETTER_CODE;
         let suits = |variant: &&Arc<Variant>| {
             let may_be_slower = is_small || variant.is_costly;

@@ -42,11 +42,12 @@ impl Plan {
         let mut module = inlinable_part(program, kernel)?;
         let offsets: Vec<u32> = (0..kernel.params.len() as u32).map(|index| index << ARGUMENT_BITS).collect();
         let mode = |builder: &mut Builder, offset| builder.value(Op::Gang(GangOp::Argument(offset)), &[], Type::I32);
-        let (root, pointers) = add_entry(&mut module, kernel, &offsets, BUFFER_ALIGN as u32, mode);
+        let (root, Facts { pointers, .. }) = add_entry(&mut module, kernel, &offsets, BUFFER_ALIGN as u32, mode);
         opt::optimise(&mut module, root, Stage::Faithful);
         let atomics = expand(&mut module, root)?;
 
-        let facts = Facts { local_size: [u32::MAX.into(); 3], pointers, aliases: Vec::new() };
+        // Only the vendor knows where an image's pixels are, so images are no objects here.
+        let facts = Facts { local_size: [u32::MAX.into(); 3], pointers, ..Facts::default() };
         let objects = Objects::used_by(&module, &[root], &facts);
         let reaches =
             clarify_guard::survey(&mut module, Subject { functions: &[root], objects: &objects, facts: &facts });

@@ -37,6 +37,9 @@ pub fn prove(module: &mut Module, subject: Subject, proofs: bool) -> Guards {
             let data = &function.insts[inst];
             let (access, guard, pointer) = (data.op.access()?, data.guard?, data.args[0]);
             guards.insert((id, inst), guard);
+            if access.trusted {
+                return Some((inst, true));
+            }
             let inside = room(pointer).is_some_and(|room| Interval::new(0, access.size.into()).is_within(room));
             (proofs && alignments.is_aligned(id, pointer, access.align)).then_some((inst, inside))
         };
@@ -54,13 +57,11 @@ fn room_around(
     function: &Function,
     ranges: &Ranges,
     parameters: &Parameters,
-    mut pointer: Value,
+    pointer: Value,
 ) -> Option<Room> {
-    let mut offsets = Interval::exactly(0);
-    while let Some((Op::Offset { scale }, args)) = function.defining_inst(pointer).map(|step| (step.op, &step.args)) {
-        offsets = offsets.plus(ranges.of(function, args[1]).times(Interval::exactly(scale.into())));
-        pointer = args[0];
-    }
+    let (pointer, steps) = function.offset_chain(pointer);
+    let distance = |(index, scale): (Value, u32)| ranges.of(function, index).times(Interval::exactly(scale.into()));
+    let offsets = steps.into_iter().map(distance).fold(Interval::exactly(0), Interval::plus);
     let base = match function.def(pointer) {
         ValueDef::SlotAddress(slot) => Room::new(0, function.slots[slot].size.into()),
         ValueDef::GlobalAddress(global) => Room::new(0, module.globals[global].size.into()),

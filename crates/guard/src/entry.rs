@@ -5,8 +5,10 @@ use clarify_ir::{
     Space, Type, Value, ValueDef,
 };
 
-use crate::PointerArgument;
+use crate::{Facts, PointerArgument};
 
+/// Gives the facts that the parameters tell.
+///
 /// Each argument is fetched from its offset. `mode` gives the value of a sampler, or of an image's format, from that.
 pub fn add_entry(
     module: &mut Module,
@@ -14,11 +16,11 @@ pub fn add_entry(
     offsets: &[u32],
     pointer_align: u32,
     mut mode: impl FnMut(&mut Builder, u32) -> Value,
-) -> (FuncRef, Vec<PointerArgument>) {
+) -> (FuncRef, Facts) {
     let mut function = Function::new("entry$", Linkage::Internal, &[], &[]);
     let entry = function.entry;
     let mut builder = Builder::new(&mut function, entry);
-    let (mut args, mut pointers) = (Vec::new(), Vec::new());
+    let (mut args, mut facts) = (Vec::new(), Facts::default());
     for ((index, param), &offset) in (0..).zip(&kernel.params).zip(offsets) {
         match param.kind {
             ParamKind::Numbers { ty, count, .. } => {
@@ -27,16 +29,20 @@ pub fn add_entry(
             ParamKind::Aggregate { size, align } => args.push(private_copy(&mut builder, param, offset, size, align)),
             ParamKind::Pointer { space, .. } => {
                 let value = fetch(&mut builder, offset, Type::Ptr);
-                pointers.push(PointerArgument { value, index, space, align: pointer_align, unwritten: false });
+                facts.pointers.push(PointerArgument { value, index, space, align: pointer_align, unwritten: false });
                 args.push(value);
             }
-            ParamKind::Image(..) => args.extend([fetch(&mut builder, offset, Type::Ptr), mode(&mut builder, offset)]),
+            ParamKind::Image(..) => {
+                let value = fetch(&mut builder, offset, Type::Ptr);
+                facts.images.push(PointerArgument { value, index, space: Space::Global, align: 1, unwritten: false });
+                args.extend([value, mode(&mut builder, offset)]);
+            }
             ParamKind::Sampler => args.push(mode(&mut builder, offset)),
         }
     }
     builder.inst(Op::Call(kernel.function), &args, &[]);
     module.functions[kernel.function].inlining = Inlining::Always;
-    (module.functions.push(function), pointers)
+    (module.functions.push(function), facts)
 }
 
 fn fetch(builder: &mut Builder, offset: u32, ty: Type) -> Value {
@@ -48,9 +54,8 @@ fn private_copy(builder: &mut Builder, param: &Param, offset: u32, size: u32, al
     let slot = builder.function.slots.push(slot);
     let copy = builder.function.fixed(Type::Ptr, ValueDef::SlotAddress(slot));
     let word = Type::int_with_bytes(align.min(4)).expect("an alignment is a power of two");
-    let (size_of_word, align) = (word.bytes(), word.bytes());
-    let access = Access { space: Space::Private, size: size_of_word, align, volatile: false, trusted: true };
-    for at in (0..size).step_by(size_of_word as usize) {
+    let access = Access::trusted(Space::Private, word.bytes());
+    for at in (0..size).step_by(word.bytes() as usize) {
         let value = fetch(builder, offset + at, word);
         let address = builder.offset_bytes(copy, at.into());
         builder.store(access, address, &[value]);

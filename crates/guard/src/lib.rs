@@ -47,11 +47,22 @@ pub struct Facts {
     pub local_size: [u64; 3],
     /// The root's values that hold the kernel's pointer arguments.
     pub pointers: Vec<PointerArgument>,
+    /// Likewise for its images. Each points to a description, out of which the built-in library loads the address of
+    /// the pixels, and that address has the image for its origin.
+    pub images: Vec<PointerArgument>,
     /// For the arguments that share memory: each but one of them, with that one.
     pub aliases: Vec<(u32, u32)>,
 }
 
 impl Facts {
+    fn memories(&self) -> impl Iterator<Item = &PointerArgument> {
+        self.pointers.iter().chain(&self.images)
+    }
+
+    fn is_image(&self, object: Object) -> bool {
+        self.images.iter().any(|image| Object::Argument(image.index) == object)
+    }
+
     fn first_sharing(&self, argument: u32) -> u32 {
         self.aliases.iter().find(|alias| alias.0 == argument).map_or(argument, |alias| alias.1)
     }
@@ -64,7 +75,7 @@ pub struct PointerArgument {
     pub space: Space,
     /// The pointer is a multiple of this.
     pub align: u32,
-    /// It is a buffer of which some bytes have never been written.
+    /// Some of its bytes have never been written.
     pub unwritten: bool,
 }
 
@@ -115,6 +126,7 @@ impl Subject<'_> {
 
 /// Gives each access the guard that names its object, and nothing more: for a back end that writes its own checks.
 pub fn survey(module: &mut Module, subject: Subject) -> Reaches {
+    subject.functions.iter().for_each(|&id| remove_unwanted(&mut module.functions[id], Checks::all()));
     let pointees = guard(module, subject);
     Reaches::new(module, subject, &pointees)
 }
@@ -131,6 +143,7 @@ pub fn instrument(module: &mut Module, subject: Subject, wanted: Wanted) -> Inst
     let Instrumented { mut tracking, mut watch } = Instrumented::default();
     if wanted.checks.intersects(KERNEL_CHECKS) {
         let pointees = guard(module, subject);
+        origin::locate_unknown(module, subject, &pointees);
         watch = wanted.launch.filter(|_| wanted.checks.contains(Checks::RACES)).map(|launch| {
             let rivalries = Rivalries::new(module, subject, &pointees, wanted.proofs);
             RaceWatch { watched: rivalries.contested(launch), rivalries }
@@ -161,12 +174,14 @@ pub fn instrument(module: &mut Module, subject: Subject, wanted: Wanted) -> Inst
     Instrumented { tracking, watch }
 }
 
-/// The built-in library comes with checks of its own.
+/// The built-in library comes with checks of its own. Declarations have served their purpose.
 fn remove_unwanted(function: &mut Function, checks: Checks) {
     use clarify_ir::{Event, Fault};
     rewrite::each_inst(function, |builder, inst| {
         let group = match builder.function.insts[inst].op {
+            op if op.is_declaration() => return,
             Op::Check(Fault::UnwrittenBranch | Fault::UnwrittenAddress | Fault::UnwrittenStored) => Checks::UNINIT,
+            Op::Check(Fault::BroadcastDiffers | Fault::BroadcastOutside) => Checks::RACES,
             Op::Check(_) => Checks::BOUNDS,
             Op::Observe { event: Event::Copy | Event::Wait, .. } => Checks::RACES,
             _ => Checks::empty(),

@@ -25,12 +25,15 @@ pub struct Objects {
 }
 
 impl Objects {
-    /// The pointer arguments, and every object whose address the functions take, or find in an initial value.
+    /// The number of [`Object::Unknown`].
+    pub const UNKNOWN: u32 = 1;
+
+    /// The pointer and image arguments, and every object whose address the functions take, or find in an initial value.
     pub fn used_by(module: &Module, functions: &[FuncRef], facts: &Facts) -> Objects {
         let mut objects = Objects::default();
         objects.add(Object::Null);
         objects.add(Object::Unknown);
-        facts.pointers.iter().for_each(|pointer| objects.add(Object::Argument(pointer.index)));
+        facts.memories().for_each(|pointer| objects.add(Object::Argument(pointer.index)));
         for &id in functions {
             let function = &module.functions[id];
             let cfg = Cfg::new(function);

@@ -1,26 +1,45 @@
 //! Gives each pointer a companion value: the number of the object that it came from.
 //!
 //! The companion follows the pointer through blocks, selections and calls, and through integer arithmetic on one
-//! address. It does not follow it through memory.
+//! address. It does not follow it through memory: such a pointer's object is looked up by address.
 
 use clarify_ir::analysis::Cfg;
 use clarify_ir::{
-    BinaryOp, Block, Builder, CastOp, FuncRef, Function, Inst, Module, Op, Terminator, Type, Value, ValueDef, Values,
+    BinaryOp, Block, Builder, CastOp, CompareOp, FuncRef, Function, Inst, Module, Op, Space, Terminator, Type, Value,
+    ValueDef, Values,
 };
 use cranelift_entity::SecondaryMap;
 
-use crate::{Facts, Object, Objects, Subject};
+use crate::pointees::Pointees;
+use crate::{Facts, Object, Objects, Subject, rewrite};
 
-/// Makes the companion the guard of every access that is not trusted.
+/// Makes the companion the guard of every access that is not trusted, and of those to pixels, which are the only
+/// trusted global memory.
 pub fn guard_accesses(module: &mut Module, subject: Subject) {
     for &id in subject.functions {
         let origins = Origins::trace(module, id, subject.objects, (id == subject.root()).then_some(subject.facts));
         let function = &mut module.functions[id];
         for inst in Cfg::new(function).insts(function).collect::<Vec<_>>() {
-            if function.insts[inst].op.access().is_some_and(|access| !access.trusted) {
+            if function.insts[inst].op.access().is_some_and(|access| !access.trusted || access.space == Space::Global) {
                 function.insts[inst].guard = Some(origins.of(function, function.insts[inst].args[0]));
             }
         }
+    }
+}
+
+/// Has each guard that may name no object look for one at the address. If none is there, the host is left to judge.
+pub fn locate_unknown(module: &mut Module, subject: Subject, pointees: &Pointees) {
+    for &id in subject.functions {
+        rewrite::each_inst(&mut module.functions[id], |builder, inst| {
+            let data = &builder.function.insts[inst];
+            if let Some((access, guard)) = data.op.access().zip(data.guard).filter(|_| pointees.is_unknown(id, inst)) {
+                let (reads, writes, pointer) = (data.op.reads_memory(), data.op.writes_memory(), data.args[0]);
+                let found = builder.value(Op::Locate { bytes: access.size, reads, writes }, &[pointer], Type::I32);
+                let is_unknown = builder.compare_const(CompareOp::Eq, guard, Objects::UNKNOWN.into());
+                builder.function.insts[inst].guard = Some(builder.select(is_unknown, found, guard));
+            }
+            builder.keep(inst);
+        });
     }
 }
 
@@ -37,7 +56,7 @@ impl<'a> Origins<'a> {
         let function = &mut module.functions[id];
         let cfg = Cfg::new(function);
         let mut origins = Origins { function: id, objects, known: SecondaryMap::new() };
-        for pointer in facts.iter().flat_map(|facts| &facts.pointers) {
+        for pointer in facts.into_iter().flat_map(Facts::memories) {
             origins.known[pointer.value] = Some(origins.constant(function, Object::Argument(pointer.index)));
         }
         for &block in &cfg.order {
@@ -94,7 +113,12 @@ impl<'a> Origins<'a> {
         self.known[result] = match data.op {
             Op::Offset { .. } | Op::Cast(CastOp::Bitcast) => find(0),
             Op::Binary(BinaryOp::Add | BinaryOp::And | BinaryOp::Or) if ty == Type::I64 => find(0).xor(find(1)),
-            Op::Binary(BinaryOp::Sub) if ty == Type::I64 && find(1).is_none() => find(0),
+            Op::Load(access) if access.trusted && access.space == Space::Constant && ty == Type::Ptr => find(0),
+            // A distance between two addresses may lead from one object into another.
+            Op::Binary(BinaryOp::Sub) if ty == Type::I64 => match find(1) {
+                None => find(0),
+                Some(_) => Some(self.constant(builder.function, Object::Unknown)),
+            },
             Op::Select if ty == Type::Ptr => {
                 let either = self.of_pointers(builder.function, &data.args[1..]);
                 Some(builder.select(data.args[0], either[0], either[1]))

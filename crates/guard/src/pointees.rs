@@ -5,7 +5,7 @@ use clarify_ir::{FuncRef, Function, Inst, InstData, Module, Op, Space, Terminato
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::{Object, Subject};
+use crate::{Object, Objects, Subject};
 
 /// Sorted numbers of objects.
 pub type Numbers = SmallVec<[u32; 4]>;
@@ -25,7 +25,6 @@ impl Pointees {
     pub fn new(module: &Module, subject: Subject) -> Pointees {
         let spaces: Vec<_> = subject.objects.all().iter().map(|&object| space_of(object, module, subject)).collect();
         let sources = sources(module, subject);
-        let unknown_number = subject.objects.number(Object::Unknown);
         let mut pointees = Pointees { accesses: FxHashMap::default(), unknown: FxHashSet::default(), spaces };
         let mut found = FxHashMap::default();
         for &id in subject.functions {
@@ -36,9 +35,10 @@ impl Pointees {
                 };
                 let mut numbers =
                     found.entry((id, guard)).or_insert_with(|| reach(module, &sources, (id, guard))).clone();
-                if numbers.contains(&unknown_number) {
+                if numbers.contains(&Objects::UNKNOWN) {
                     pointees.unknown.insert((id, inst));
-                    numbers = (0..pointees.spaces.len() as u32).collect();
+                    let all = (0..).zip(subject.objects.all());
+                    numbers = all.filter(|&(_, &it)| !subject.facts.is_image(it)).map(|(number, _)| number).collect();
                 }
                 numbers.retain(|number| pointees.spaces[*number as usize].is_some_and(|s| may_reach(access.space, s)));
                 pointees.accesses.insert((id, inst), numbers);
@@ -64,7 +64,7 @@ fn may_reach(access: Space, object: Space) -> bool {
 fn space_of(object: Object, module: &Module, subject: Subject) -> Option<Space> {
     match object {
         Object::Null | Object::Unknown => None,
-        Object::Argument(index) => subject.facts.pointers.iter().find(|p| p.index == index).map(|p| p.space),
+        Object::Argument(index) => subject.facts.memories().find(|p| p.index == index).map(|p| p.space),
         Object::Global(global) => Some(module.globals[global].space),
         Object::Slot(..) => Some(Space::Private),
     }
@@ -104,8 +104,6 @@ fn sources(module: &Module, subject: Subject) -> FxHashMap<Node, Vec<Node>> {
 }
 
 fn reach(module: &Module, sources: &FxHashMap<Node, Vec<Node>>, start: Node) -> Numbers {
-    /// The number of [`Object::Unknown`], for a guard that simplification has turned into arithmetic.
-    const UNKNOWN: u32 = 1;
     let (mut numbers, mut pending, mut seen) = (Numbers::new(), vec![start], FxHashSet::default());
     while let Some(node @ (id, value)) = pending.pop() {
         let function: &Function = &module.functions[id];
@@ -113,7 +111,8 @@ fn reach(module: &Module, sources: &FxHashMap<Node, Vec<Node>>, start: Node) -> 
             _ if !seen.insert(node) => {}
             (ValueDef::Const(number), _) => numbers.push(number as u32),
             (_, Some(more)) => pending.extend(more),
-            (ValueDef::Result(_), None) => numbers.push(UNKNOWN),
+            // Simplification has turned the guard into arithmetic.
+            (ValueDef::Result(_), None) => numbers.push(Objects::UNKNOWN),
             _ => {}
         }
     }

@@ -48,6 +48,7 @@ pub enum TargetKind {
     /// An argument that points so many bytes into its memory.
     Buffer(usize, u64),
     LocalArgument(usize),
+    Image(usize),
     NullArgument(usize),
     /// SVM that is no argument.
     Indirect,
@@ -70,6 +71,7 @@ impl fmt::Display for Target {
             TargetKind::LocalArgument(index) => {
                 write!(f, "argument {index} (`{name}`), which has {size} of local memory")
             }
+            TargetKind::Image(index) => write!(f, "argument {index} (`{name}`), an image"),
             TargetKind::NullArgument(index) => write!(f, "argument {index} (`{name}`), which is null"),
             TargetKind::Variable(space) if name.is_empty() => write!(f, "an unnamed {space} object of {size}"),
             TargetKind::Variable(space) => write!(f, "the {space} variable `{name}`, which has {size}"),
@@ -221,7 +223,7 @@ fn joined(numbers: &[impl ToString], separator: &str) -> String {
     numbers.iter().map(ToString::to_string).collect::<Vec<_>>().join(separator)
 }
 
-fn tuple(numbers: &[impl ToString]) -> String {
+pub fn tuple(numbers: &[impl ToString]) -> String {
     if let [only] = numbers { only.to_string() } else { format!("({})", joined(numbers, ", ")) }
 }
 

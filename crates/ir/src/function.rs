@@ -302,6 +302,16 @@ impl Function {
         }
     }
 
+    /// The pointer that this one is made from by offsets alone, and each offset's index and scale, the last first.
+    pub fn offset_chain(&self, mut pointer: Value) -> (Value, SmallVec<[(Value, u32); 4]>) {
+        let mut steps = SmallVec::new();
+        while let Some(InstData { op: Op::Offset { scale }, args, .. }) = self.defining_inst(pointer) {
+            steps.push((args[1], *scale));
+            pointer = args[0];
+        }
+        (pointer, steps)
+    }
+
     /// Makes every use of `old`, a result or parameter, mean `new`. The caller removes its definition.
     pub fn replace(&mut self, old: Value, new: Value) {
         let new = self.resolve(new);

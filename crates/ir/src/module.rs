@@ -42,6 +42,15 @@ pub struct Module {
 }
 
 impl Module {
+    /// The variables that kernels can change and that outlive a launch, each with its place if all lay end to end.
+    pub fn variables(&self) -> impl Iterator<Item = (Global, std::ops::Range<u64>)> {
+        let shared = self.globals.iter().filter(|(_, global)| global.space == Space::Global);
+        shared.scan(0u64, |end, (id, global)| {
+            let start = std::mem::replace(end, end.saturating_add(global.size));
+            Some((id, start..*end))
+        })
+    }
+
     pub fn locate(&self, loc: Loc) -> Option<Location> {
         self.places.get(loc).map(|place| place.sources.locate(place.span))
     }

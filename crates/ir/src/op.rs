@@ -46,6 +46,12 @@ pub enum Op {
     /// `[i32 object]`: the `i64` distance from an object to the bits that say which of its own are unwritten, or 0 if
     /// it has none.
     ShadowOffset,
+    /// `[pointer]`: the `i32` number of an object that allows such an access there, or that of the unknown object.
+    Locate {
+        bytes: u32,
+        reads: bool,
+        writes: bool,
+    },
     /// These two exist only until [`crate::variables::promote`] runs.
     ReadVar(Var),
     WriteVar(Var),
@@ -58,7 +64,8 @@ impl Op {
     pub fn is_pure(self) -> bool {
         match self {
             Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Cast(_) => true,
-            Op::Select | Op::Fma | Op::MulAdd | Op::Offset { .. } | Op::Query(..) | Op::ShadowOffset => true,
+            Op::Select | Op::Fma | Op::MulAdd | Op::Offset { .. } | Op::Query(..) => true,
+            Op::ShadowOffset | Op::Locate { .. } => true,
             Op::Gang(op) => !matches!(
                 op,
                 GangOp::Arrive | GangOp::Yield | GangOp::Save(_) | GangOp::ProbeRead(_) | GangOp::ProbeWrite(_)
@@ -70,6 +77,10 @@ impl Op {
     /// Whether no work-item gets past it until its whole work-group has come.
     pub fn waits_for_group(self) -> bool {
         matches!(self, Op::Barrier | Op::Collective(Collective::Fold(Team::WorkGroup, ..)))
+    }
+
+    pub fn is_declaration(self) -> bool {
+        matches!(self, Op::Observe { event: Event::Declare, .. })
     }
 
     pub fn access(self) -> Option<Access> {
@@ -105,6 +116,17 @@ pub struct Access {
     pub volatile: bool,
     /// Known not to be a fault, as in the built-in library's own tables.
     pub trusted: bool,
+    /// It copies bytes of a union that some member leaves unused, so they need not have been written.
+    pub spare: bool,
+    /// So many bytes after it are padding, and count as written once it is.
+    pub padding: u8,
+}
+
+impl Access {
+    /// Of one aligned value, which the compiler knows to be there.
+    pub const fn trusted(space: Space, size: u32) -> Access {
+        Access { space, size, align: size, volatile: false, trusted: true, spare: false, padding: 0 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
@@ -287,6 +309,9 @@ pub enum Fault {
     ImageLinearInteger,
     /// `[image]`: a repeating sampler without normalized coordinates.
     ImageRepeatUnnormalized,
+    /// `[image]`: the image's flags do not let kernels read it, or write it.
+    ImageNotReadable,
+    ImageNotWritable,
     /// `[i32 origin]`: a value that was never written decides a branch.
     UnwrittenBranch,
     UnwrittenAddress,
@@ -295,11 +320,17 @@ pub enum Fault {
     SubGroupIncomplete,
     /// `[i32 sub-group local id]`: that work-item gives the sub-group's barrier other flags.
     SubGroupFlags,
+    /// `[i64 id, i64 another's id]`: the work-items ask a broadcast for different sources.
+    BroadcastDiffers,
+    /// `[i64 id, i64 size]`: the source of a broadcast is not in the group.
+    BroadcastOutside,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Event {
+    /// `[slot address]`: the declaration of a variable is reached, and what it held no longer counts.
+    Declare,
     /// `[pointer]`, for the launch's footprint.
     TouchRead,
     TouchWrite,

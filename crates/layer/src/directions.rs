@@ -6,19 +6,19 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ptr;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use clarify_api::on_large_stack;
 use clarify_api::sys::*;
 use clarify_binary::Unit;
 use clarify_front::{Options, Profile, compile};
-use clarify_ir::analysis::ArgumentUses;
 pub use clarify_ir::analysis::Uses;
+use clarify_ir::analysis::{ArgumentUses, VariableUse};
 use clarify_report::journal;
 use parking_lot::Mutex;
 
 use crate::calls::{clBuildProgram, clGetKernelArgInfo};
-use crate::objects::{self, Memory, Object};
+use crate::objects::{self, Memory, Object, Variable};
 use crate::source::Build;
 use crate::{Beneath, Call, Check, Reply};
 
@@ -26,6 +26,8 @@ pub struct Directions {
     arguments: Vec<Uses>,
     /// Through pointers that the kernel finds in memory.
     pub indirect: Uses,
+    /// Those at its program's scope.
+    pub variables: Vec<(Arc<Object>, Uses)>,
     pub basis: Basis,
 }
 
@@ -75,6 +77,16 @@ type Kernels = Option<HashMap<String, ArgumentUses>>;
 #[derive(Default)]
 struct Builds(Mutex<HashMap<usize, (Unit, OnceCell<Kernels>)>>);
 
+/// The variables of a program's last build that its kernels use, by where they start.
+#[derive(Default)]
+struct Variables(Mutex<HashMap<u64, Arc<Object>>>);
+
+fn variable(program: &Object, VariableUse { name, bytes, uses }: &VariableUse) -> (Arc<Object>, Uses) {
+    let describe = || Variable { name: name.clone(), bytes: bytes.start as usize..bytes.end as usize };
+    let mut known = program.state::<Variables>().0.lock();
+    (Arc::clone(known.entry(bytes.start).or_insert_with(|| Arc::new(Object::variable_of(program, describe())))), *uses)
+}
+
 /// Notes each build, since a driver may refuse questions about a program that only its kernels keep alive.
 pub struct Sources;
 
@@ -86,6 +98,7 @@ impl Check for Sources {
         {
             let builds = devices.iter().map(|device| (device.expose_provenance(), (unit.clone(), OnceCell::new())));
             program.state::<Builds>().0.lock().extend(builds);
+            program.state::<Variables>().0.lock().clear();
         }
         Ok(())
     }
@@ -96,17 +109,23 @@ fn analysed(object: &Object, beneath: &Beneath) -> Option<Directions> {
     let kernel = object.kernel()?;
     let arguments = vec![Uses::empty(); kernel.lock_arguments().len()];
     let mut merged = None;
-    for (&device, (unit, kernels)) in &*kernel.program.state::<Builds>().0.lock() {
+    let builds = kernel.program.state::<Builds>().0.lock();
+    for (&device, (unit, kernels)) in &*builds {
         let device = ptr::with_exposed_provenance_mut(device);
         let kernels = kernels.get_or_init(|| analyse(unit.clone(), &beneath.profile(device).ok()?));
         let found = kernels.as_ref()?.get(&kernel.name).filter(|found| found.arguments.len() == arguments.len())?;
         let merged = merged.get_or_insert_with(|| Directions {
             arguments: arguments.clone(),
             indirect: Uses::empty(),
+            variables: Vec::new(),
             basis: Basis::Analysis,
         });
         merged.arguments.iter_mut().zip(&found.arguments).for_each(|(all, &uses)| *all |= uses);
         merged.indirect |= found.indirect;
+        // Each device has variables of its own, which are not told apart.
+        if builds.len() == 1 {
+            merged.variables.extend(found.variables.iter().map(|used| variable(&kernel.program, used)));
+        }
     }
     merged
 }
@@ -144,5 +163,5 @@ fn declared(object: &Object, beneath: &Beneath) -> Directions {
         }
     };
     let arguments = (0..count as cl_uint).map(allowed).collect();
-    Directions { arguments, indirect: Uses::READ_WRITE, basis: Basis::Qualifiers }
+    Directions { arguments, indirect: Uses::READ_WRITE, variables: Vec::new(), basis: Basis::Qualifiers }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use clarify_cpu::{Argument, Outcome};
+use clarify_cpu::{Argument, Buffer, Image, Outcome};
 use clarify_report::journal;
 
 use crate::memory::{Memory, Shadow};
@@ -42,7 +42,7 @@ impl Arguments {
         self.objects.iter().map(|(_, object)| &**object)
     }
 
-    /// Runs `launch` with a shadow for each buffer that has unwritten bytes, and takes note of what it writes.
+    /// Runs `launch` with a shadow for each buffer or image that has unwritten bytes, and takes note of what it writes.
     pub fn with_shadows<E>(
         &mut self,
         kernel: &str,
@@ -54,10 +54,11 @@ impl Arguments {
         }
         let mut shadows = Vec::new();
         for (index, object) in direct {
-            if let Argument::Buffer(buffer) = &mut self.values[*index]
+            if let Argument::Buffer(Buffer { shadow: address, .. }) | Argument::Image(Image { shadow: address, .. }) =
+                &mut self.values[*index]
                 && let Some(shadow) = object.shadow()
             {
-                buffer.shadow = Some(shadow.address());
+                *address = Some(shadow.address());
                 shadows.push((*index, object, shadow));
             }
         }

@@ -218,6 +218,10 @@ fn image_argument(image: &Memory, kind: ImageKind, access: ImageAccess) -> Resul
         layers,
         channel_order: shape.format.image_channel_order,
         channel_type: shape.format.image_channel_data_type,
+        pixel_bytes: shape.element_size as u32,
+        readable: image.kernels_may_read(),
+        writable: image.kernels_may_write(),
+        shadow: None,
     }))
 }
 

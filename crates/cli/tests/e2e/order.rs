@@ -27,6 +27,11 @@ fn only_shared_bytes_are_an_error() {
 }
 
 #[test]
+fn memory_is_shared_whatever_names_it() {
+    play("unordered-access", "error", &["buffer_over_svm", "program_variable"]);
+}
+
+#[test]
 fn a_mapping_lasts_from_the_map_to_the_unmap() {
     let scenes = ["under_read_maps", "sibling_mapped", "unmap_on_another_queue", "map_too_early", "coarse_svm_mapped"];
     play("mapped-access", "error", &scenes);

@@ -144,6 +144,26 @@ static void atomics_on_svm(void) {
     finish_and_free(p);
 }
 
+static void buffer_over_svm(void) {
+    int *p = svm(0);
+    cl_mem upper_half = clCreateBuffer(ctx, CL_MEM_USE_HOST_PTR, BYTES(N / 2), p + N / 2, &err);
+    OK(err), OK(clEnqueueSVMMemFill(q1, p, zeros, sizeof(int), BYTES(N / 2 + bad), NOW, NULL));
+    run(q2, "set", upper_half, 0, N / 2);
+    OK(clReleaseMemObject(upper_half));
+    finish_and_free(p);
+}
+
+static void program_variable(void) {
+    needs("OpenCL C 3.0");
+    cl_kernel k = kernel("global int step = 1, cells[64];\n"
+                         "kernel void add(int first) { cells[first + get_global_id(0)] += step; }", "add");
+    EACH(i, 2) {
+        int first = i * (N / 2 - bad);
+        ARG(k, 0, first);
+        launch(i ? q2 : q1, k, N / 2, 0, NULL, NULL);
+    }
+}
+
 static void under_read_maps(void) {
     int *p = map(a, CL_MAP_READ, 0, N), *again = map(a, CL_MAP_READ, 0, N);
     OK(clEnqueueCopyBuffer(q1, bad ? b : a, bad ? a : b, 0, 0, BYTES(N), NOW, NULL));
@@ -250,7 +270,7 @@ static const struct { const char *name; void (*play)(void); } scenes[] = {
     SCENE(other_bytes_mapped), SCENE(sibling_mapped), SCENE(unmap_on_another_queue), SCENE(map_too_early),
     SCENE(pinned_staging), SCENE(coarse_svm_mapped), SCENE(staging), SCENE(between_rows),
     SCENE(filled_before_the_gate), SCENE(source_polled), SCENE(source_is_a_buffer), SCENE(svm_freed_early),
-    SCENE(svm_freed_after_a_poll),
+    SCENE(svm_freed_after_a_poll), SCENE(buffer_over_svm), SCENE(program_variable),
 };
 
 int main(int argc, char **argv) {

@@ -60,14 +60,14 @@ static uint4 to_color(uint4 c, uint format) {
 }
 
 // Never loads from outside the image. The border is a texel of zeros, which `to_color` makes opaque if it should be.
-static uint4 fetch(Image image, uint format, uint sampler, int3 place) {
+static uint4 fetch(Image image, uint format, uint sampler, int3 place, bool matters) {
     int3 size = extent(image);
     int3 wrapped = place < 0 ? place + size : place >= size ? place - size : place;
     place = addressing(sampler) == CLK_ADDRESS_REPEAT ? wrapped : place;
     int3 nearest = clamp(place, (int3)0, size - 1);
     uint4 words = load_words(texel_address(image, format, nearest), format);
     bool is_border = (addressing(sampler) == CLK_ADDRESS_CLAMP) & any(nearest != place);
-    return unpack(is_border ? (uint4)0 : words, format);
+    return unpack((is_border | !matters) ? (uint4)0 : words, format);
 }
 
 // Weighs the texels at the corners of the line, square or cube that starts at `first`.
@@ -77,8 +77,10 @@ static uint4 blend(Image image, uint format, uint sampler, int3 first, float3 fr
     for (int corner = 0; corner < 1 << DIMENSIONS; corner++) {
         int3 offset = (int3)(corner & 1, (corner >> 1) & 1, corner >> 2);
         float3 weight = WITHIN_LAYER ? (offset != 0 ? fraction : 1.0f - fraction) : (float3)1.0f;
-        float4 texel = as_float4(fetch(image, format, sampler, first + offset));
-        sum = mad(texel, (float4)(weight.x * weight.y * weight.z), sum);
+        float share = weight.x * weight.y * weight.z;
+        // A texel without weight need not have been written, unless it might then be a NaN.
+        bool matters = (share != 0.0f) | (type_of(format) == CLK_FLOAT) | (type_of(format) == CLK_HALF_FLOAT);
+        sum = mad(as_float4(fetch(image, format, sampler, first + offset, matters)), (float4)share, sum);
     }
     return as_uint4(sum);
 }
@@ -112,7 +114,7 @@ static uint4 judge(Image image, uint format, uint sampler, int3 place, bool is_o
 }
 
 static uint4 read_nearest(Image image, uint format, uint sampler, int3 place) {
-    return judge(image, format, sampler, place, !is_inside(image, place), fetch(image, format, sampler, place));
+    return judge(image, format, sampler, place, !is_inside(image, place), fetch(image, format, sampler, place, true));
 }
 
 uint4 read_texel(Image image, uint format, int3 place) { return read_nearest(image, format, CLK_ADDRESS_NONE, place); }

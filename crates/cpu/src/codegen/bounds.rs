@@ -1,5 +1,6 @@
 //! The quick tests of a guarded access. They may fail for one that is right: the host then judges each work-item.
 
+use clarify_guard::Objects;
 use clarify_ir::{Access, GangOp, InstData, Op, Type, Value};
 
 use super::INVARIANT;
@@ -10,7 +11,11 @@ use crate::objects::Memory;
 /// Which of an object's sizes applies.
 pub fn use_of(op: Op) -> Record {
     let reads = op.reads_memory() || matches!(op, Op::Gang(GangOp::ProbeRead(_)));
-    match (reads, op.writes_memory()) {
+    size_for(reads, op.writes_memory())
+}
+
+fn size_for(reads: bool, writes: bool) -> Record {
+    match (reads, writes) {
         (true, true) => Record::UpdatableSize,
         (true, false) => Record::ReadableSize,
         (false, _) => Record::WritableSize,
@@ -45,19 +50,39 @@ impl Emitter<'_> {
 
     fn is_inside(&mut self, inst: &InstData, guard: Value, address: &Operand, bytes: u64, align: u32) -> Operand {
         let [start, size] = [Record::Start, use_of(inst.op)].map(|word| self.word_of_object(guard, word));
-        let excess = self.constant(size.ty, bytes - 1);
-        let limit = self.intrinsic("usub.sat", &[&size, &excess]);
-        let [start, limit] =
-            [start, limit].map(|word| if address.ty.lanes.is_some() { self.splat(&word) } else { word });
         let number = self.convert("ptrtoint", address, Type::I64);
-        let offset = self.binary("sub", &number, &start);
-        let inside = self.compare("icmp ult", &offset, &limit);
+        let inside = self.lies_within(&number, bytes, start, &size);
         if align == 1 {
             return inside;
         }
         let low_bits = self.binary_const("and", &number, u64::from(align - 1));
         let aligned = self.compare_const("icmp eq", &low_bits, 0);
         self.binary("and", &inside, &aligned)
+    }
+
+    fn lies_within(&mut self, address: &Operand, bytes: u64, start: Operand, size: &Operand) -> Operand {
+        let excess = self.constant(size.ty, bytes - 1);
+        let limit = self.intrinsic("usub.sat", &[size, &excess]);
+        let [start, limit] =
+            [start, limit].map(|word| if address.ty.lanes.is_some() { self.splat(&word) } else { word });
+        let offset = self.binary("sub", address, &start);
+        self.compare("icmp ult", &offset, &limit)
+    }
+
+    /// Tries each object in turn.
+    pub fn locate(&mut self, pointer: Value, bytes: u32, reads: bool, writes: bool) -> Operand {
+        let address = if self.shapes.of(pointer).is_uniform() { self.scalar(pointer) } else { self.vector(pointer) };
+        let address = self.convert("ptrtoint", &address, Type::I64);
+        let unknown = self.constant(address.ty.with(Type::I32), Objects::UNKNOWN.into());
+        let [first, end] = [0, self.plan.objects.shadow_base()].map(|number| Operand::number(Type::I64, number));
+        let try_object = |emitter: &mut Self, object: &Operand, found: Vec<Operand>| {
+            let [start, size] = [Record::Start, size_for(reads, writes)].map(|word| emitter.look_up(object, word));
+            let inside = emitter.lies_within(&address, bytes.into(), start, &size);
+            let object = emitter.convert("trunc", object, Type::I32);
+            let object = if address.ty.lanes.is_some() { emitter.splat(&object) } else { object };
+            vec![emitter.select(&inside, &object, &found[0])]
+        };
+        self.repeat(&first, &end, 1, vec![unknown], try_object).remove(0)
     }
 
     pub fn word_of_object(&mut self, guard: Value, word: Record) -> Operand {
@@ -75,9 +100,13 @@ impl Emitter<'_> {
         let number = self.narrowest(guard);
         let last = self.constant(number.ty, self.plan.known.len() as u64 - 1);
         let number = self.intrinsic("umin", &[&number, &last]);
+        self.look_up(&number, word)
+    }
+
+    fn look_up(&mut self, number: &Operand, word: Record) -> Operand {
         let launch = Operand::number(Type::Ptr, "%launch");
         let table = self.moved_by(&launch, (self.plan.arguments.end + word.offset()).into());
-        let address = self.moved(&table, &number, Record::BYTES);
+        let address = self.moved(&table, number, Record::BYTES);
         self.load(number.ty.with(Type::I64), &address, None, if number.ty.lanes.is_none() { INVARIANT } else { "" })
     }
 

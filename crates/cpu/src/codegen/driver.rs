@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use clarify_guard::shadow::{GLOBAL_FENCE, LOCAL_FENCE};
+use clarify_guard::shadow::ALL_FENCES;
 use clarify_ir::{Loc, Type};
 use clarify_report::Checks;
 
 use super::emitter::{Emitter, Operand, Ty, list};
 use super::{ENTRY_SYMBOL, IN_FRAME, Plan, Shared, Site, SiteKind};
 use crate::gang::FINISHED;
-use crate::memory_map::{COUNTS_OF_BARRIERS, Field, Header};
+use crate::memory_map::{Field, Header, PASSED_FENCES};
 use crate::partition::Order;
 
 fn long(number: impl std::fmt::Display) -> Operand {
@@ -45,6 +45,8 @@ impl Emitter<'_> {
     fn group_size(&mut self, id: &Operand, dimension: u8) -> Operand {
         if let Some(size) = self.plan.arrangement.size {
             return long(size[usize::from(dimension)]);
+        } else if self.plan.arrangement.is_flat && dimension > 0 {
+            return long(1);
         }
         let [usual, all] =
             [Field::LocalSize, Field::GlobalSize].map(|f| self.launch_word(Type::I64, f.offset(dimension)));
@@ -118,7 +120,7 @@ impl Emitter<'_> {
                 let finished = self.compare_const("icmp eq", &carried[1], FINISHED.into());
                 let signature = self.select(&finished, &Operand::zero(signature.ty), &signature);
                 let flags = self.convert("zext", &signature, Type::I64);
-                self.count_barrier(&flags);
+                self.note_fences(&flags);
             }
         } else if let [_, next, in_any, in_all] = &carried[..] {
             let yields = self.plan.code.yields as u64;
@@ -146,7 +148,7 @@ impl Emitter<'_> {
         self.binary("or", &place, &incomplete)
     }
 
-    /// Judges the arrivals, given as the bits that any and that all of them have, and counts the barrier.
+    /// Judges the arrivals, given as the bits that any and that all of them have, and notes the barrier's flags.
     fn meet(&mut self, group: &Group, next: &Operand, in_any: &Operand, in_all: &Operand) {
         let complete = self.binary_const("and", in_all, u64::MAX >> 1);
         let agree = self.compare("icmp eq", in_any, &complete);
@@ -159,16 +161,14 @@ impl Emitter<'_> {
             Vec::new()
         };
         self.usually(Some(fine), |_| Vec::new(), report);
-        self.count_barrier(in_any);
+        self.note_fences(in_any);
     }
 
-    fn count_barrier(&mut self, flags: &Operand) {
-        let [local, global] = [LOCAL_FENCE, GLOBAL_FENCE].map(|flag| self.binary_const("and", flags, flag.into()));
-        let global = self.binary_const("shl", &global, 31);
-        let passed = self.binary("or", &local, &global);
-        let counter = self.counter(COUNTS_OF_BARRIERS);
+    fn note_fences(&mut self, flags: &Operand) {
+        let passed = self.binary_const("and", flags, ALL_FENCES.into());
+        let counter = self.counter(PASSED_FENCES);
         let before = self.load(Ty::scalar(Type::I64), &counter, None, IN_FRAME);
-        let after = self.binary("add", &before, &passed);
+        let after = self.binary("or", &before, &passed);
         self.store(&after, &counter, None, IN_FRAME);
     }
 
@@ -212,46 +212,5 @@ impl Emitter<'_> {
             onward.extend([self.binary("or", in_any, &arrival), self.binary("and", in_all, &arrival)]);
         }
         onward
-    }
-
-    /// A loop that runs at least once, and hands values on from round to round.
-    fn repeat(
-        &mut self,
-        start: &Operand,
-        end: &Operand,
-        step: u32,
-        carried: Vec<Operand>,
-        write: impl FnOnce(&mut Self, &Operand, Vec<Operand>) -> Vec<Operand>,
-    ) -> Vec<Operand> {
-        if start.name == "0" && end.name.parse().is_ok_and(|end: u32| end <= step) {
-            return write(self, start, carried);
-        }
-        let [header, latch, done] = ["loop", "latch", "done"].map(|name| self.fresh(name));
-        let before = self.label.clone();
-        effect!(self, "br label %{header}");
-        self.begin(header.clone());
-        let mut phi = |first: &Operand| {
-            let later = self.fresh("%t");
-            (
-                Operand::new(
-                    first.ty,
-                    value!(self, "phi {} [{}, %{before}], [{later}, %{latch}]", first.ty, first.name),
-                ),
-                later,
-            )
-        };
-        let (counter, next) = phi(start);
-        let (current, later): (Vec<_>, Vec<_>) = carried.iter().map(&mut phi).unzip();
-        let results = write(self, &counter, current);
-        effect!(self, "br label %{latch}");
-        self.begin(latch);
-        for (name, result) in later.iter().zip(&results) {
-            effect!(self, "{name} = bitcast {result} to {}", result.ty);
-        }
-        effect!(self, "{next} = add nuw nsw {counter}, {step}");
-        let more = self.compare("icmp ult", &long(next), end);
-        effect!(self, "br {more}, label %{header}, label %{done}");
-        self.begin(done);
-        results
     }
 }

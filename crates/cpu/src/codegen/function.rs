@@ -82,6 +82,7 @@ impl Emitter<'_> {
             Op::Check(fault) => return self.check(inst, fault),
             Op::Observe { event, bytes } => self.observe(inst, event, bytes),
             Op::ShadowOffset => vec![self.word_of_object(inst.args[0], Record::ShadowOffset)],
+            Op::Locate { bytes, reads, writes } => vec![self.locate(inst.args[0], bytes, reads, writes)],
             Op::Fence => return self.fence(inst),
             _ => return self.define_pure(inst),
         };

@@ -30,6 +30,7 @@ mod emitter;
 mod frame;
 mod function;
 mod host;
+mod loops;
 mod memory;
 mod observe;
 mod transfer;

@@ -62,7 +62,7 @@ pub fn pass_totals(function: &mut Function, arrangement: &Arrangement, overtaken
     });
 }
 
-const WORD: Access = Access { space: Space::Local, size: 8, align: 8, volatile: false, trusted: true };
+const WORD: Access = Access::trusted(Space::Local, 8);
 
 fn load(builder: &mut Builder, address: Value, ty: Type) -> Value {
     if ty != Type::Bool {

@@ -3,8 +3,9 @@
 //! Private addresses are numbers that no real memory has, and only they need an access of a different kind.
 //! Afterwards `Generic` means local or global.
 
-use clarify_ir::{Block, Builder, CompareOp, Edge, Function, GangOp, InstData, Op, Space, Value, ValueDef};
+use clarify_ir::{Block, Builder, CompareOp, Edge, Function, InstData, Op, Space, Value, ValueDef};
 
+use super::argument_behind;
 use crate::memory_map::SHARED_END;
 
 pub fn split_accesses(function: &mut Function) {
@@ -33,19 +34,11 @@ fn set_space(op: &mut Op, space: Space) {
     op.access_mut().expect("it is an access").space = space;
 }
 
-fn evident_space(function: &Function, mut pointer: Value) -> Option<Space> {
-    loop {
-        match function.def(pointer) {
-            ValueDef::Const(address) if address >= SHARED_END => return Some(Space::Private),
-            ValueDef::GlobalAddress(_) => return Some(Space::Generic),
-            _ => {}
-        }
-        let step = function.defining_inst(pointer)?;
-        match step.op {
-            Op::Offset { .. } => pointer = step.args[0],
-            Op::Gang(GangOp::Argument(_)) => return Some(Space::Generic),
-            _ => return None,
-        }
+fn evident_space(function: &Function, pointer: Value) -> Option<Space> {
+    match function.def(function.offset_chain(pointer).0) {
+        ValueDef::Const(address) if address >= SHARED_END => Some(Space::Private),
+        ValueDef::GlobalAddress(_) => Some(Space::Generic),
+        _ => argument_behind(function, pointer).map(|_| Space::Generic),
     }
 }
 

@@ -10,7 +10,7 @@ use clarify_ir::{
 
 use crate::memory_map::PRIVATE_SINK;
 
-const WORD: Access = Access { space: Space::Private, size: 4, align: 4, volatile: false, trusted: true };
+const WORD: Access = Access::trusted(Space::Private, 4);
 
 pub fn use_words(function: &mut Function, is_aligned: impl Fn(Value, u32) -> bool) {
     for block in Cfg::new(function).order {

@@ -84,13 +84,9 @@ fn comes_from_memory(function: &Function, value: Value, depth: u32) -> bool {
 }
 
 /// The offset of the argument that a pointer counts from.
-pub fn argument_behind(function: &Function, mut pointer: Value) -> Option<u32> {
-    loop {
-        let inst = function.defining_inst(pointer)?;
-        match inst.op {
-            Op::Offset { .. } => pointer = inst.args[0],
-            Op::Gang(GangOp::Argument(offset)) => return Some(offset),
-            _ => return None,
-        }
-    }
+pub fn argument_behind(function: &Function, pointer: Value) -> Option<u32> {
+    let Op::Gang(GangOp::Argument(offset)) = function.defining_inst(function.offset_chain(pointer).0)?.op else {
+        return None;
+    };
+    Some(offset)
 }

@@ -1,9 +1,11 @@
 //! The functions that exchange values within a work-group or a sub-group.
 
-use clarify_ir::{BinaryOp, CastOp, Collective, CompareOp, Extent, Number, Op, Query, Team, Type, Value, Values};
+use clarify_ir::{
+    BinaryOp, CastOp, Collective, CompareOp, Extent, Fault, Number, Op, Query, Team, Type, Value, Values,
+};
 use smallvec::smallvec;
 
-use super::Body;
+use super::{Body, work_item};
 
 pub fn define(b: &mut Body) -> Option<Values> {
     if let Some(name) = b.name().strip_prefix("work_group_") {
@@ -15,7 +17,22 @@ pub fn define(b: &mut Body) -> Option<Values> {
     }
     let no_flags = b.constant(Type::I32, 0);
     b.inst(Op::Collective(Collective::Meet), &[no_flags], &[]);
-    if name == "broadcast" { Some(shuffle(b, b.operand(1)[0])) } else { combine(b, Team::SubGroup, name) }
+    if name != "broadcast" {
+        return combine(b, Team::SubGroup, name);
+    }
+    let (source, size) = (b.operand(1)[0], work_item::sub_group_size(b));
+    let wanted = b.resize(source, Type::I64, false);
+    check_source(b, wanted, size);
+    Some(shuffle(b, source))
+}
+
+/// Ids are compared within each sub-group, which takes no barrier.
+fn check_source(b: &mut Body, wanted: Value, size: Value) {
+    let first = b.constant(Type::I32, 0);
+    let usual = b.value(Op::Collective(Collective::Shuffle), &[wanted, first], Type::I64);
+    let (differs, is_outside) = (b.compare(CompareOp::Ne, wanted, usual), b.compare(CompareOp::LeU, size, wanted));
+    b.inst(Op::Check(Fault::BroadcastDiffers), &[differs, wanted, usual], &[]);
+    b.inst(Op::Check(Fault::BroadcastOutside), &[is_outside, wanted, size], &[]);
 }
 
 fn own_id(b: &mut Body) -> Value {
@@ -66,6 +83,10 @@ fn broadcast_in_group(b: &mut Body) -> Option<Values> {
         let own = b.query(Query::LocalId, dimension);
         let wanted = place.get(usize::from(dimension)).copied().unwrap_or_else(|| b.constant(Type::I64, 0));
         let wanted = b.resize(wanted, Type::I64, false);
+        if usize::from(dimension) < place.len() {
+            let size = b.query(Query::LocalSize, dimension);
+            check_source(b, wanted, size);
+        }
         let is_source = b.compare(CompareOp::Eq, own, wanted);
         bits = b.select(is_source, bits, nothing);
     }

@@ -2,7 +2,10 @@
 
 use std::mem::offset_of;
 
-use clarify_ir::{Access, BinaryOp, CastOp, ImageKind, Number, Op, SourceType, Space, Type, Value, Values};
+use clarify_ir::{
+    Access, BinaryOp, CastOp, CompareOp, Fault, ImageAccess, ImageKind, Number, Op, SourceType, Space, Type, Value,
+    Values,
+};
 use smallvec::smallvec;
 
 use super::source::{Entry, Piece};
@@ -33,12 +36,24 @@ pub fn define(b: &mut Body) -> Option<Values> {
 fn size(b: &mut Body, field: usize) -> Option<Value> {
     let (image, ty) = (b.operand(0)[0], b.result_number()?.ty());
     let address = b.offset_bytes(image, field as i64);
-    let access = Access { space: Space::Constant, size: 4, align: 4, volatile: false, trusted: true };
+    let access = Access::trusted(Space::Constant, 4);
     let size = b.value(Op::Load(access), &[address], Type::I32);
     Some(b.resize(size, ty, false))
 }
 
+/// The flags of any other image are held against its qualifier when it is set as an argument.
+fn check_flag(b: &mut Body, field: usize, fault: Fault) {
+    if matches!(b.builtin.params[0], SourceType::Image(_, ImageAccess::ReadWrite)) {
+        let image = b.operand(0)[0];
+        let address = b.offset_bytes(image, field as i64);
+        let allowed = b.value(Op::Load(Access::trusted(Space::Constant, 1)), &[address], Type::I8);
+        let forbidden = b.compare_const(CompareOp::Eq, allowed, 0);
+        b.inst(Op::Check(fault), &[forbidden, image], &[]);
+    }
+}
+
 fn read(b: &mut Body, kind: ImageKind) -> Option<Values> {
+    check_flag(b, offset_of!(Image, readable), Fault::ImageNotReadable);
     let (name, place) = match b.builtin.params[1..] {
         [SourceType::Sampler, SourceType::Numbers(number, _)] if number.ty().is_float() => ("sample", 2),
         [SourceType::Sampler, _] => ("sample_at_integers", 2),
@@ -62,6 +77,7 @@ fn read(b: &mut Body, kind: ImageKind) -> Option<Values> {
 }
 
 fn write(b: &mut Body, kind: ImageKind) -> Option<Values> {
+    check_flag(b, offset_of!(Image, writable), Fault::ImageNotWritable);
     let color = b.number(2).filter(|_| b.builtin.params.len() == 3)?;
     let mut args = b.operand(0);
     args.extend(coordinates(b, 1));

@@ -29,10 +29,11 @@ pub fn define(b: &mut Body) -> Option<Values> {
     if ty == Type::F16 {
         return half(b);
     }
-    if b.name() == "dot" {
-        return dot(b);
+    match b.name() {
+        "dot" => dot(b),
+        "cross" => Some(cross(b)),
+        _ => b.per_component(primitive).or_else(|| from_source(b, entry?)),
     }
-    b.per_component(primitive).or_else(|| from_source(b, entry?))
 }
 
 /// Those of one or two operations.
@@ -75,6 +76,17 @@ fn dot(b: &mut Body) -> Option<Values> {
     Some(smallvec![pairs.fold(first, |sum, (x, y)| b.value(Op::MulAdd, &[x, y, sum], ty))])
 }
 
+/// The checks see into this, so a fourth component need not have been written.
+fn cross(b: &mut Body) -> Values {
+    let (p, q) = (b.operand(0), b.operand(1));
+    let component = |(next, last): (usize, usize)| {
+        let [plus, minus] = [(next, last), (last, next)].map(|(i, j)| b.binary(BinaryOp::Fmul, p[i], q[j]));
+        b.binary(BinaryOp::Fsub, plus, minus)
+    };
+    let components = [(1, 2), (2, 0), (0, 1)].into_iter().map(component).collect();
+    b.pad(components, b.width())
+}
+
 fn from_source(b: &mut Body, entry: Entry) -> Option<Values> {
     let ty = b.result_number()?.ty();
     let results = if entry.piece.file == "geometric.cl" {
@@ -95,7 +107,7 @@ fn from_source(b: &mut Body, entry: Entry) -> Option<Values> {
 /// The source takes vectors of four components, and gives one unless it measures a length.
 fn geometric(b: &mut Body, entry: Entry, ty: Type) -> Values {
     let args: Vec<_> = (0..b.builtin.params.len()).flat_map(|index| b.pad(b.operand(index), 4)).collect();
-    let gives_vector = b.name().ends_with("normalize") || b.name() == "cross";
+    let gives_vector = b.name().ends_with("normalize");
     let results = b.call(Callee::Source(entry), &args, &vec![ty; if gives_vector { 4 } else { 1 }]);
     results[..b.width()].into()
 }
@@ -155,7 +167,7 @@ fn both_results(b: &mut Body, entry: Entry) -> Option<Values> {
     let mut args = b.all_operands();
     args.push(address);
     let mut results = b.call(Callee::Source(entry), &args, &[ty]);
-    let access = Access { space: Space::Private, size, align: size, volatile: false, trusted: true };
+    let access = Access::trusted(Space::Private, size);
     results.extend(b.load(access, address, second, 1));
     let as_word = |result| {
         let bits = b.bits(result);

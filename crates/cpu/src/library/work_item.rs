@@ -40,7 +40,7 @@ fn sub_groups_in(b: &mut Body, size: Query) -> Value {
     b.binary_const(BinaryOp::Add, last, 1)
 }
 
-fn sub_group_size(b: &mut Body) -> Value {
+pub fn sub_group_size(b: &mut Body) -> Value {
     let (items, id, each) =
         (b.volume(Query::LocalSize), b.query(Query::SubGroupId, 0), b.query(Query::MaxSubGroupSize, 0));
     let before = b.binary(BinaryOp::Mul, id, each);

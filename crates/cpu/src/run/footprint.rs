@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use clarify_ir::{Event, Type};
+use clarify_ir::{Event, Space, Type};
 
 use super::host::{Call, Host, read_bits, write_bits};
 use crate::Argument;
 use crate::codegen::SiteKind;
 use crate::memory_map::open_run_offset;
+use crate::objects::Memory;
 
 /// In the order of a harvest's sets.
 const TOUCHES: [Event; 3] = [Event::TouchRead, Event::TouchWrite, Event::TouchAtomic];
@@ -53,15 +54,14 @@ impl Host<'_> {
         unsafe { read_bits(at, Type::I64)..read_bits(at + 8, Type::I64) }
     }
 
-    /// Only the part inside an argument counts.
+    /// Only the part inside an argument or a variable of the program counts.
     fn note(&mut self, event: Event, bytes: Range<u64>) {
         let set = &mut self.harvest.touched[TOUCHES.iter().position(|&touch| touch == event).expect("it is a touch")];
-        for argument in self.launch.arguments {
-            let within = match argument {
-                Argument::Buffer(buffer) => buffer.address as u64..buffer.address as u64 + buffer.size,
-                Argument::Image(image) => image.addresses(),
-                _ => continue,
-            };
+        let variables = self.launch.variant.objects.iter().filter_map(|object| match object.memory {
+            Memory::Static { space: Space::Global, address, size } => Some(address..address + size),
+            _ => None,
+        });
+        for within in self.launch.arguments.iter().filter_map(Argument::addresses).chain(variables) {
             set.insert(bytes.start.max(within.start)..bytes.end.min(within.end));
         }
     }

@@ -1,7 +1,7 @@
 //! Serves the calls that compiled code makes at its [`Site`]s.
 
 use bytemuck::Pod;
-use clarify_guard::shadow::Detector;
+use clarify_guard::shadow::{Detector, LOCAL_FENCE};
 use clarify_ir::{Access, FuncRef, Type};
 
 use super::faults::{Fault, Touch};
@@ -19,10 +19,15 @@ pub struct Extent {
     pub size: u64,
     pub readable: bool,
     pub writable: bool,
-    pub is_local: bool,
+    /// A barrier with any of these flags orders accesses to it.
+    pub fences: u32,
 }
 
 impl Extent {
+    pub fn is_local(&self) -> bool {
+        self.fences == LOCAL_FENCE
+    }
+
     pub fn allows(&self, usage: Record) -> bool {
         (self.readable || usage == Record::WritableSize) && (self.writable || usage == Record::ReadableSize)
     }

@@ -5,7 +5,6 @@ mod faults;
 mod float_mode;
 mod footprint;
 mod host;
-mod images;
 mod pool;
 mod report;
 mod sift;
@@ -22,7 +21,7 @@ use crate::codegen::SiteKind;
 use crate::compile::Variant;
 use crate::objects::{KnownObject, Memory};
 use crate::partition::Partition;
-use crate::{Argument, Buffer, Footprint, LaunchError, Outcome, Range, thread_count};
+use crate::{Argument, Footprint, LaunchError, Outcome, Range, thread_count};
 use faults::Faults;
 pub use float_mode::DefaultFloatMode;
 use worker::Worker;
@@ -113,8 +112,6 @@ impl Launch<'_> {
             let kernel = &self.variant.linked.kernel.name;
             outcome.not_checked.push(format!("races in kernel `{kernel}`: there was no room to remember its accesses"));
         }
-        // SAFETY: as the caller promises.
-        outcome.not_checked.extend(unsafe { self.forget_lost_objects() });
         Ok(Outcome { took: started.elapsed(), ..outcome })
     }
 
@@ -135,34 +132,6 @@ impl Launch<'_> {
             .sites
             .iter()
             .any(|site| matches!(site.kind, SiteKind::Observe { event, .. } if !footprint::is_touch(event)))
-    }
-
-    /// Takes the buffers whose writes could not be followed for wholly written, and says what that leaves unchecked.
-    ///
-    /// # Safety
-    /// The shadows of the arguments are valid.
-    unsafe fn forget_lost_objects(&self) -> Option<String> {
-        let Variant { objects, tracking, linked, .. } = self.variant;
-        let mut unchecked = false;
-        for (number, object) in
-            objects.iter().enumerate().filter(|(number, _)| tracking.lost.get(*number) == Some(&true))
-        {
-            let argument =
-                if let Memory::Argument(index) = object.memory { Some(&self.arguments[index]) } else { None };
-            match argument {
-                Some(&Argument::Buffer(Buffer { shadow: Some(shadow), size, .. })) => {
-                    // SAFETY: as the caller promises.
-                    unsafe { std::ptr::write_bytes(shadow as *mut u8, 0, size as usize) };
-                    unchecked = true;
-                }
-                Some(Argument::Buffer(_) | Argument::Null) => {}
-                _ => unchecked |= tracking.loaded[number] && !matches!(object.memory, Memory::Static { .. }),
-            }
-        }
-        let kernel = &linked.kernel.name;
-        unchecked.then(|| {
-            format!("unwritten memory in kernel `{kernel}`: it writes through pointers that it keeps in memory")
-        })
     }
 
     /// From the id of a group, and a linear id within it.
@@ -189,8 +158,7 @@ impl Launch<'_> {
         }
         all.printed.sort_by_key(|&(group, _)| group);
         let printed = all.printed.into_iter().flat_map(|(_, text)| text).collect();
-        let (mut findings, unwritten_sources) = report::findings(self, all.faults);
-        findings.extend(images::read_and_written(self));
+        let (findings, unwritten_sources) = report::findings(self, all.faults);
         let [read, written, updated] = all.touched.map(|touched| touched.ranges());
         let kernel = &self.variant.linked.kernel.name;
         let unwatched = || format!("further races in kernel `{kernel}` at places that had raced thousands of times");

@@ -1,6 +1,6 @@
 //! Offers a gang's accesses to the sieve for local memory, before the race detector need see them.
 
-use clarify_guard::shadow::{Kind, Reach, Sifted, Span, Witness};
+use clarify_guard::shadow::{Kind, LOCAL_FENCE, Reach, Sifted, Span, Witness};
 
 use super::host::{Call, Host};
 use super::watch::Write;
@@ -23,12 +23,12 @@ impl Host<'_> {
         };
         let stays = is_known
             && call.lanes().all(|lane| objects[lane] == first)
-            && (!extent.is_local || sieve.passes(call.lanes().map(access)));
+            && (!extent.is_local() || sieve.passes(call.lanes().map(access)));
         self.watch.group.sieve = Some(sieve);
         if !stays {
             self.close_sieve();
         }
-        stays && extent.is_local
+        stays && extent.is_local()
     }
 
     /// From here on the detector sees every access.
@@ -36,7 +36,7 @@ impl Host<'_> {
         let Some((sieve, detector)) = self.watch.group.sieve.take().zip(self.watch.detector) else { return };
         for Sifted { kind, site, item, address, bytes } in sieve.into_witnesses() {
             let first = Witness { kind, site, group: self.watch.group.number, item: item.into(), reach: Reach::Device };
-            let span = Span { first, address: address.into(), local: true, element: bytes.into(), items: 1 };
+            let span = Span { first, address: address.into(), fences: LOCAL_FENCE, element: bytes.into(), items: 1 };
             detector.access(&mut self.watch.group, span, None::<&Write>, &mut |_| {});
         }
     }

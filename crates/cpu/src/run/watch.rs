@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use clarify_guard::shadow::{
-    AsyncCopy, Detector, GLOBAL_FENCE, Group, Kind, LOCAL_FENCE, Race, Reach, Span, Stored, Strided, Witness,
+    ALL_FENCES, AsyncCopy, Detector, Group, Kind, Race, Reach, Span, Stored, Strided, Witness,
 };
 use clarify_ir::{Event, Type};
 
 use super::faults::{Absence, Fault};
 use super::host::{Call, Host, read_bits, write_bits};
 use crate::gang::FINISHED;
-use crate::memory_map::{COUNTS_OF_BARRIERS, Header, Record, SHARED_END};
+use crate::memory_map::{Header, PASSED_FENCES, Record, SHARED_END};
 use crate::partition::Order;
 
 /// A thread stops watching a site that has been in this many races, or a race in every work-item would take minutes.
@@ -21,7 +21,6 @@ pub struct Watch<'a> {
     pub group: Group,
     /// The id of that group, once there is one.
     id: Option<[u64; 3]>,
-    barrier_counts: u64,
     last_diverged: Option<[u64; 3]>,
     /// How many races each site has been in.
     races: Vec<u32>,
@@ -35,7 +34,6 @@ impl<'a> Watch<'a> {
             detector,
             group: Group::new(sub_group_size),
             id: None,
-            barrier_counts: 0,
             last_diverged: None,
             races: vec![0; detector.map_or(0, |_| sites)],
             gathered: Vec::new(),
@@ -72,22 +70,22 @@ impl Host<'_> {
             Event::Release | Event::Acquire | Event::Fence => self.synchronise(call, event),
             Event::SubGroupBarrier => self.pass_sub_group_barrier(call),
             Event::Copy | Event::Wait => self.copy(call, event, bytes),
+            Event::Declare => unreachable!("the checks remove it"),
         }
         0
     }
 
     /// Catches up with the groups and barriers that have passed since the last event, and gives the gang's first item.
     fn catch_up(&mut self, call: Call) -> u32 {
-        // SAFETY: the arena has this counter.
-        let counts = unsafe { read_bits(self.places.counters + COUNTS_OF_BARRIERS, Type::I64) };
-        let changed = counts ^ std::mem::replace(&mut self.watch.barrier_counts, counts);
+        // SAFETY: the arena has this counter, and compiled code waits for us.
+        let passed = unsafe { ((self.places.counters + PASSED_FENCES) as *mut u64).replace(0) } as u32;
         if self.watch.id != Some(call.group) {
             self.end_group();
             let ([x, y, z], [across, down, _]) = (call.group, self.launch.partition.groups);
             self.watch.group.begin(x + across * (y + down * z));
             self.watch.id = Some(call.group);
-        } else if changed != 0 {
-            self.watch.group.pass_barrier(changed as u32 != 0, changed >> 32 != 0);
+        } else if passed != 0 {
+            self.watch.group.pass_barrier(passed);
         }
         self.first_item(call)
     }
@@ -135,7 +133,7 @@ impl Host<'_> {
                     call,
                     lane,
                     object,
-                    Span { first, address, local: extent.is_local, element: bytes, items: items as u32 },
+                    Span { first, address, fences: extent.fences, element: bytes, items: items as u32 },
                 );
             }
         }
@@ -148,7 +146,7 @@ impl Host<'_> {
         }
         let write = (span.first.kind == Kind::Write)
             .then(|| Write { from: self.written_bytes(call, lane, span.items as usize), to: span.address as *mut u8 });
-        if span.local {
+        if span.is_local() {
             span.address -= self.places.local;
         }
         let (launch, faults, races) = (self.launch, &mut self.harvest.faults, &mut self.watch.races);
@@ -270,7 +268,7 @@ impl Host<'_> {
         let how = match arrival(other) {
             None => Absence::Elsewhere,
             Some((theirs, _)) if theirs != region => Absence::AtBarrierBefore(theirs),
-            Some((_, theirs)) if (theirs ^ signature) & (LOCAL_FENCE | GLOBAL_FENCE) != 0 => Absence::OtherFlags,
+            Some((_, theirs)) if (theirs ^ signature) & ALL_FENCES != 0 => Absence::OtherFlags,
             Some(_) => Absence::OtherRound,
         };
         let [waiting, other] = [waiting, other].map(|item| self.launch.global_id(call.group, item as u32));

@@ -3,7 +3,8 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use clarify_guard::shadow::Detector;
+use clarify_guard::shadow::{Detector, GLOBAL_FENCE, IMAGE_FENCE, LOCAL_FENCE};
+use clarify_ir::{ImageAccess, ParamKind};
 use memmap2::{MmapMut, MmapOptions};
 
 use super::float_mode::DefaultFloatMode;
@@ -65,7 +66,7 @@ impl<'a> Worker<'a> {
         let mut arena = arena((cursor.0 + MARGIN) as usize)?;
         arena[counters as usize..local as usize].fill(0);
         let start = arena.as_ptr() as u64;
-        extents.iter_mut().filter(|extent| extent.is_local).for_each(|extent| extent.start += start);
+        extents.iter_mut().filter(|extent| extent.is_local()).for_each(|extent| extent.start += start);
         let places = Places {
             scratch: start + scratch,
             counters: start + counters,
@@ -109,11 +110,9 @@ impl<'a> Worker<'a> {
     fn describe_arguments(&mut self) {
         let launch = self.launch;
         for (argument, &offset) in launch.arguments.iter().zip(&launch.variant.linked.arguments.offsets) {
-            match argument {
-                Argument::Bytes(bytes) => self.arena[offset as usize..][..bytes.len()].copy_from_slice(bytes),
-                Argument::Image(image) => self.put(offset, std::ptr::from_ref(image) as u64),
-                // Pointers come with their objects, and samplers are compiled in.
-                Argument::Buffer(_) | Argument::Null | Argument::Local(_) | Argument::Sampler(_) => {}
+            // Pointers and images come with their objects, and samplers are compiled in.
+            if let Argument::Bytes(bytes) = argument {
+                self.arena[offset as usize..][..bytes.len()].copy_from_slice(bytes);
             }
         }
     }
@@ -133,8 +132,12 @@ impl<'a> Worker<'a> {
                 .filter(|shadow| shadow.start != 0);
             self.put(record + Record::ShadowOffset.offset(), shadow.map_or(0, |s| s.start.wrapping_sub(extent.start)));
             if let Memory::Argument(index) = object.memory {
-                let into = if let Argument::Buffer(buffer) = &arguments[index] { buffer.offset } else { 0 };
-                self.put(layout.offsets[index], extent.start + into);
+                let pointer = match &arguments[index] {
+                    Argument::Buffer(buffer) => extent.start + buffer.offset,
+                    Argument::Image(image) => std::ptr::from_ref(image) as u64,
+                    _ => extent.start,
+                };
+                self.put(layout.offsets[index], pointer);
             }
         }
     }
@@ -175,20 +178,42 @@ impl<'a> Worker<'a> {
 
 /// The start of local memory is relative to the arena.
 fn extent(launch: &Launch, memory: Memory, cursor: &mut Cursor) -> Extent {
-    let whole = |start, size| Extent { start, size, readable: true, writable: true, is_local: false };
-    let mut local = |size, align| Extent { is_local: true, ..whole(cursor.take(size, align), size) };
+    let whole = |start, size| Extent { start, size, readable: true, writable: true, fences: GLOBAL_FENCE };
+    let mut local = |size, align| Extent { fences: LOCAL_FENCE, ..whole(cursor.take(size, align), size) };
     match memory {
         Memory::None | Memory::Unknown => whole(0, 0),
         Memory::Static { address, size, .. } | Memory::Private { address, size } => whole(address, size),
         Memory::Local { align, size } => local(size, align.into()),
-        Memory::Argument(index) | Memory::ArgumentShadow(index) => match (&launch.arguments[index], memory) {
-            (&Argument::Local(size), _) => local(size, 1),
-            (&Argument::Buffer(Buffer { address, size, readable, writable, .. }), Memory::Argument(_)) => {
-                Extent { readable, writable, ..whole(address as u64, size) }
+        Memory::Argument(index) | Memory::ArgumentShadow(index) => {
+            let argument = &launch.arguments[index];
+            let Range { start, end } = argument.addresses().unwrap_or_default();
+            match (argument, memory) {
+                (&Argument::Local(size), _) => local(size, 1),
+                (_, Memory::ArgumentShadow(_)) => {
+                    argument.shadow().map_or(whole(0, 0), |at| whole(at as u64, end - start))
+                }
+                (&Argument::Buffer(Buffer { readable, writable, .. }), _) => {
+                    Extent { readable, writable, ..whole(start, end - start) }
+                }
+                // No pointer of the program's may lead into an image.
+                (Argument::Image(_), _) => Extent {
+                    start,
+                    size: end - start,
+                    readable: false,
+                    writable: false,
+                    fences: image_fences(launch, index),
+                },
+                _ => whole(0, 0),
             }
-            (&Argument::Buffer(Buffer { shadow: Some(shadow), size, .. }), _) => whole(shadow as u64, size),
-            _ => whole(0, 0),
-        },
+        }
+    }
+}
+
+/// Before OpenCL C 2.0 brought read-write images and their flag, the flag for global memory covered images.
+fn image_fences(launch: &Launch, index: usize) -> u32 {
+    match launch.variant.linked.kernel.params[index].kind {
+        ParamKind::Image(_, ImageAccess::ReadWrite) => IMAGE_FENCE,
+        _ => IMAGE_FENCE | GLOBAL_FENCE,
     }
 }
 

@@ -186,6 +186,19 @@ fn a_team_must_come_whole_to_its_functions() {
 }
 
 #[test]
+fn a_broadcast_has_one_source_within_the_team() {
+    assert_reported(
+        Rule::BarrierDivergence,
+        &[
+            ("out[g] = sub_group_broadcast(g, s % 2);", "id 1, but another asks for that of 0"),
+            ("out[g] = work_group_broadcast(g, l);", "`work_group_broadcast`"),
+            ("out[g] = sub_group_broadcast(g, 15);", "id 15, but the ids end at 7"),
+            ("out[g] = work_group_broadcast(g, 40);", "id 40, but the ids end at 39"),
+        ],
+    );
+}
+
+#[test]
 fn a_sub_group_barrier_orders_its_own_members_and_memory() {
     assert_clean(&["cells[l] = more[g] = l; sub_group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         out[g] = cells[l ^ 1] + more[g ^ 1];"]);

@@ -149,7 +149,9 @@ fn launch_noting(program: &Program, global: &[u64], local: &[u64], args: &[Arg],
         if let Argument::Buffer(Buffer { address, .. }) | Argument::Image(Image { address, .. }) = &mut argument {
             *address = memory.as_mut_ptr() as usize;
         }
-        if let Argument::Buffer(Buffer { shadow: Some(shadow), .. }) = &mut argument {
+        if let Argument::Buffer(Buffer { shadow: Some(shadow), .. })
+        | Argument::Image(Image { shadow: Some(shadow), .. }) = &mut argument
+        {
             let mut bits = vec![0xffu8; bytes.len()];
             bits[..*shadow].fill(0);
             *shadow = bits.as_mut_ptr() as usize;

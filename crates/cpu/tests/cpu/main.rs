@@ -7,6 +7,7 @@ mod divergence;
 mod footprint;
 mod generic;
 mod harness;
+mod image_checks;
 mod language;
 mod library;
 mod maths;

@@ -89,6 +89,22 @@ fn fences_around_atomics_order_work_groups() {
 }
 
 #[test]
+fn a_fence_for_local_memory_orders_no_other_group() {
+    let last_to_finish = |flag: &str| {
+        format!(
+            "if (l == 0) {{ a[group] = 1; mem_fence({flag}); if (atomic_inc(b) == 3) {{ mem_fence({flag}); b[1] = a[0] + a[3]; }} }}"
+        )
+    };
+    clean(&last_to_finish("CLK_GLOBAL_MEM_FENCE"));
+    faulty(Rule::DataRace, &last_to_finish("CLK_LOCAL_MEM_FENCE"));
+}
+
+#[test]
+fn an_address_may_be_reached_by_its_distance_from_another_buffer() {
+    clean("((global int *)((uintptr_t)a + ((uintptr_t)b - (uintptr_t)a)))[g] = 1;");
+}
+
+#[test]
 fn a_lock_protects_only_from_those_who_take_the_same_one() {
     let locked = |lock: &str| {
         format!(

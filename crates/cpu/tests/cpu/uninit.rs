@@ -8,6 +8,8 @@ use crate::harness::{Kernel, buffer, partly_written, zeros};
 fn messages(body: &str) -> Vec<String> {
     let source = format!(
         "typedef struct {{ char a; int b; float3 v; }} Item;
+        typedef union {{ char c; short s; long w; }} Any;
+        int stale(int first, int at) {{ int a[4]; if (first) a[at] = 1; return a[at]; }}
         __attribute__((noinline)) int pick(int c, int a, int b) {{ return c ? a : b; }}
         kernel void run(global int *out, global const int *in, global int *fresh) {{
             local int tile[20];
@@ -16,7 +18,7 @@ fn messages(body: &str) -> Vec<String> {
         }}"
     );
     let args = [zeros::<i32>(400), buffer(&(0..40).collect::<Vec<i32>>()), partly_written(&[5; 30], 40)];
-    let findings = Kernel::new(&source).run_faulty(&[40], &[20], &args).findings;
+    let findings = Kernel::with_options(&source, "-cl-std=CL3.0").run_faulty(&[40], &[20], &args).findings;
     assert!(findings.iter().all(|finding| finding.rule == Rule::UninitializedRead), "{findings:#?}");
     findings.into_iter().map(|finding| finding.message).collect()
 }
@@ -51,6 +53,47 @@ fn selections_and_masks_discard_unwritten_bits() {
 }
 
 #[test]
+fn written_bits_may_decide_a_result_alone() {
+    clean("int x; x |= 4; if (x) out[g] = 1; int y; out[g] += y * (in[g] < 0);");
+    faulty("int x; x |= 4; if (x == 5) out[g] = 1;", 0, "branches on", "`x`");
+    faulty("int x; out[g] = x * (in[g] == 6);", 6, STORES, "`x`");
+    clean("float4 v; v.xyz = g; out[g] = cross(v, v.zxyw).x;");
+    clean("atomic_and(&tile[l], 0); atomic_or(&fresh[g], -1); out[g] = tile[l] + fresh[g];");
+    faulty("atomic_and(&fresh[g], 1);", 30, STORES, "argument 2 (`fresh`), a buffer of 160 bytes");
+}
+
+#[test]
+fn an_unwritten_divisor_is_no_division_by_zero() {
+    faulty("int x; int quotient = g / x; out[g] = quotient;", 0, STORES, "`x`");
+}
+
+#[test]
+fn a_variable_starts_anew_at_its_declaration() {
+    let twice = |body: &str| format!("for (int i = 0; i < in[2]; i++) {{ {body} }}");
+    let array = "the private variable `a`, which has 16 bytes";
+    faulty(&twice("int a[4]; if (!i) a[g % 4] = 1; out[g] += a[in[g] % 4];"), 0, STORES, array);
+    faulty(&twice("out[g] += stale(!i, in[g] % 4);"), 0, STORES, array);
+    faulty(&twice("Item it; if (!i) it.b = 1; out[g] += it.b;"), 0, STORES, "`it`");
+    clean(&twice("int a[4]; a[i] = 1; out[g] += a[in[i]];"));
+}
+
+#[test]
+fn a_pointer_is_followed_through_memory() {
+    let set = "int a[2], b[2]; int *p[2] = {a, b}; p[in[g] == 8][1] = 1;";
+    clean(&format!("{set} out[g] = g == 8 ? b[1] : a[1];"));
+    faulty(&format!("{set} out[g] = a[1];"), 8, STORES, "the private variable `a`, which has 8 bytes");
+    let origin = "argument 2 (`fresh`), a buffer of 160 bytes";
+    faulty("global const int *p[2] = {in, fresh}; out[g] = p[in[g] % 2][g];", 31, STORES, origin);
+    clean("global int *p[2] = {out, fresh}; p[in[g] % 2][g] = 1; if (g % 2) out[g] = fresh[g];");
+}
+
+#[test]
+fn a_generic_pointer_stores_to_global_memory_only_where_it_points_there() {
+    faulty("int x, y; int *p = in[g] == 3 ? (int *)&out[g] : &y; *p = x;", 3, STORES, "`x`");
+    clean("int x, y; int *p = in[g] == 40 ? (int *)&out[g] : &y; *p = x;");
+}
+
+#[test]
 fn private_arrays_are_followed_by_the_byte() {
     let origin = "the private variable `a`, which has 40 bytes";
     clean("char a[40]; a[g] = 1; out[g] = a[in[g]];");
@@ -63,10 +106,26 @@ fn padding_and_a_fourth_lane_may_be_copied() {
 }
 
 #[test]
+fn padding_counts_as_written_with_the_member_before_it() {
+    let copy = "for (int i = 0; i < 8; i++) out[8 * g + i] = ((int *)from)[i];";
+    clean(&format!("Item it; it.a = 1; it.b = 2; it.v = 3; Item *from = &it; {copy}"));
+    clean(&format!("Item it[2], one = {{0}}; it[g % 2] = one; Item *from = &it[in[g] % 2]; {copy}"));
+    faulty(&format!("Item it; it.a = 1; it.v = 3; Item *from = &it; {copy}"), 0, STORES, "`it`");
+}
+
+#[test]
+fn a_union_may_be_copied_with_any_member_in_use() {
+    clean("Any u; if (in[g] % 2) u.c = 1; else u.s = 2; ((global Any *)out)[g] = u;");
+    faulty("Any u, v; u.c = 1; v = u; out[g] = v.s;", 0, STORES, "`u`");
+    faulty("typedef union { int i; float f; } Word; Word w; ((global Word *)out)[g] = w;", 0, STORES, "`w`");
+}
+
+#[test]
 fn local_memory_starts_unwritten_in_every_group() {
     let origin = "the local variable `tile`, which has 80 bytes";
     faulty("if (g != 23) tile[l] = 0; barrier(CLK_LOCAL_MEM_FENCE); out[g] = tile[19 - l];", 36, STORES, origin);
     faulty("atomic_inc(tile); barrier(CLK_LOCAL_MEM_FENCE); if (l == 0) out[g] = tile[0];", 0, STORES, origin);
+    faulty("int x; tile[l] = 0; if (g != 7) x = 1; atomic_add(&tile[l], x); out[g] = tile[l];", 7, STORES, origin);
 }
 
 #[test]

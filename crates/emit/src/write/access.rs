@@ -86,12 +86,11 @@ impl Writer<'_> {
     }
 
     /// The object that a pointer is a sum of offsets from, if it is; the value that the sum starts at; and its terms.
-    pub fn root_of(&self, mut pointer: Value) -> (Option<Object>, Value, String) {
+    pub fn root_of(&self, pointer: Value) -> (Option<Object>, Value, String) {
+        let (pointer, steps) = self.function.offset_chain(pointer);
         let mut terms = String::new();
-        while let Some((Op::Offset { scale }, args)) = self.function.defining_inst(pointer).map(|it| (it.op, &it.args))
-        {
-            terms += &format!(" + {} * {scale}ul", self.value(args[1]));
-            pointer = args[0];
+        for (index, scale) in steps {
+            terms += &format!(" + {} * {scale}ul", self.value(index));
         }
         let object = match self.function.def(pointer) {
             ValueDef::SlotAddress(slot) => Some(Object::Slot(self.plan.root, slot)),

@@ -25,6 +25,7 @@ pub struct Geometry {
 pub struct Launch<'a> {
     pub geometry: Geometry,
     /// What a `GangOp::Argument` gives. A pointer counts from the one argument that stands for its memory.
+    /// The fields of an image's description follow the image's offset.
     pub argument: &'a (dyn Fn(u32, Type) -> u64 + Sync),
 }
 

@@ -87,6 +87,7 @@ impl Evaluator<'_> {
             (ValueDef::GlobalAddress(_) | ValueDef::SlotAddress(_), _) => Some(Form::default()),
             (ValueDef::Param(header), _) => self.counter(scope, header, pointer),
             (_, Some((Op::Gang(GangOp::Argument(offset)), _))) => Some(self.argument(offset, Type::Ptr)),
+            (ValueDef::Result(load), Some((Op::Load(_), _))) => self.described(&function.insts[load]),
             (_, Some((Op::Offset { scale }, args))) => self.address(scope, args[0]).map(|base| {
                 let index = self.form(scope, args[1]);
                 self.sum(base, &index, scale.into()).wrapped(Type::I64)

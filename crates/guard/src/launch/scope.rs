@@ -228,11 +228,22 @@ impl<'a> Evaluator<'a> {
         Form::number(ty.signed(premise.2))
     }
 
+    /// What the built-in library loads from an image's description.
+    pub(super) fn described(&mut self, load: &InstData) -> Option<Form> {
+        let function = &self.kernel.function;
+        let (&[result], true) = (&load.results[..], load.op.access()?.trusted) else { return None };
+        let (image, steps) = function.offset_chain(load.args[0]);
+        let Op::Gang(GangOp::Argument(offset)) = function.defining_inst(image)?.op else { return None };
+        let field: Option<u32> = steps.iter().map(|&(by, scale)| Some(function.as_const(by)? as u32 * scale)).sum();
+        Some(self.argument(offset + field?, function.ty(result)))
+    }
+
     fn result(&mut self, scope: &mut Scope, inst: &InstData, value: Value) -> Option<Form> {
         let function = &self.kernel.function;
         let ty = function.ty(value);
         match inst.op {
             Op::Gang(GangOp::Argument(offset)) => Some(self.argument(offset, ty)),
+            Op::Load(_) => self.described(inst),
             Op::Query(query, dimension) => self.query(query, dimension),
             Op::Cast(CastOp::Trunc) => Some(self.form(scope, inst.args[0])),
             Op::Cast(op @ (CastOp::Sext | CastOp::Zext)) if function.ty(inst.args[0]).is_int() => {

@@ -3,12 +3,12 @@
 mod proofs;
 
 use clarify_ir::analysis::Cfg;
-use clarify_ir::{Builder, Collective, Event, Function, InstData, Module, Op, Value};
+use clarify_ir::{BinaryOp, Builder, Collective, CompareOp, Event, Function, InstData, Module, Op, Type, Value};
 
 pub use proofs::{Contested, Rivalries};
 
 use crate::bounds::Guards;
-use crate::shadow::RELAXED;
+use crate::shadow::{LOCAL_FENCE, RELAXED, WORK_GROUP_SCOPE};
 use crate::{Subject, rewrite};
 
 pub fn observe(module: &mut Module, subject: Subject, contested: &Contested, guards: &Guards) {
@@ -38,10 +38,19 @@ pub fn observe(module: &mut Module, subject: Subject, contested: &Contested, gua
             if is_atomic && data.op.reads_memory() {
                 tell(builder, Event::Acquire, &data.args[..3]);
             } else if synchronises && data.op == Op::Fence {
-                tell(builder, Event::Fence, &data.args[1..]);
+                let scope = effective_scope(builder, data.args[0], data.args[2]);
+                tell(builder, Event::Fence, &[data.args[1], scope]);
             }
         });
     }
+}
+
+/// A fence for local memory alone orders nothing for other work-groups, whatever its scope.
+fn effective_scope(builder: &mut Builder, flags: Value, scope: Value) -> Value {
+    let shared = builder.binary_const(BinaryOp::And, flags, (!LOCAL_FENCE).into());
+    let is_local = builder.compare_const(CompareOp::Eq, shared, 0);
+    let work_group = builder.constant(Type::I32, WORK_GROUP_SCOPE.into());
+    builder.select(is_local, work_group, scope)
 }
 
 fn any_inst(function: &Function, test: impl Fn(&InstData) -> bool) -> bool {

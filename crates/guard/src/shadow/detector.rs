@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use super::LOCAL_FENCE;
 use super::group::Group;
 use super::marks::{Format, Kind, Mark, Witness};
 use super::page::{Judge, PAGE, Page, Run};
@@ -21,9 +22,16 @@ pub struct Span {
     pub first: Witness,
     /// In local memory: counted from near its start.
     pub address: u64,
-    pub local: bool,
+    /// A barrier with any of these flags orders accesses to its memory.
+    pub fences: u32,
     pub element: u32,
     pub items: u32,
+}
+
+impl Span {
+    pub fn is_local(&self) -> bool {
+        self.fences == LOCAL_FENCE
+    }
 }
 
 /// What a plain write stores. Ranges count from the start of the span.
@@ -91,7 +99,7 @@ impl Detector {
         let Some(format) = self.format.filter(|format| group.time <= format.latest_time() && !self.gave_up()) else {
             return self.give_up();
         };
-        let (narrowest, reach) = (&self.narrowest[usize::from(span.local)], span.first.reach as u8);
+        let (narrowest, reach) = (&self.narrowest[usize::from(span.is_local())], span.first.reach as u8);
         if reach > narrowest.load(Ordering::Relaxed) {
             narrowest.fetch_max(reach, Ordering::Relaxed);
         }
@@ -100,11 +108,11 @@ impl Detector {
             let origin = span.address.wrapping_sub(number * PAGE) as i32;
             let (start, end) = (origin.max(0), (end - number * PAGE).min(PAGE) as i32);
             let run = Run { kind: span.first.kind, mark, origin, element: span.element as i32, start, end };
-            let since = if span.local { 0 } else { group.global_since };
+            let since = if span.is_local() { 0 } else { group.fenced.since(span.fences) };
             let (sync, sub_groups) = (&group.sync, &group.sub_groups);
             let mut trial = Trial { detector: self, format, span, origin, since, sync, sub_groups, stored, found };
             let mut shard = None;
-            let page = if span.local {
+            let page = if span.is_local() {
                 group.local.resize_with(group.local.len().max(number as usize + 1), Page::default);
                 &mut group.local[number as usize]
             } else {
@@ -146,9 +154,9 @@ impl<S: Stored, F: FnMut(Race)> Judge for Trial<'_, S, F> {
     }
 
     fn may_conflict(&self, a: Kind, b: Kind) -> bool {
-        let enough = if self.span.local { Reach::WorkGroup } else { Reach::Device };
+        let enough = if self.span.is_local() { Reach::WorkGroup } else { Reach::Device };
         let scopes_matter =
-            || self.detector.narrowest[usize::from(self.span.local)].load(Ordering::Relaxed) > enough as u8;
+            || self.detector.narrowest[usize::from(self.span.is_local())].load(Ordering::Relaxed) > enough as u8;
         (a.writes() || b.writes()) && (!(a.is_atomic() && b.is_atomic()) || scopes_matter())
     }
 
@@ -167,7 +175,7 @@ impl<S: Stored, F: FnMut(Race)> Judge for Trial<'_, S, F> {
             self.sync.knows_anything(later.item)
                 && self.detector.releases.lock().orders((earlier.group, earlier.item), time, self.sync, later.item)
         };
-        let races = !harmless && !self.sub_groups.orders(earlier, time, later, self.span.local) && !ordered();
+        let races = !harmless && !self.sub_groups.orders(earlier, time, later, self.span.fences) && !ordered();
         if races {
             (self.found)(Race { earlier, later, offset: bytes.start as u64 });
         }

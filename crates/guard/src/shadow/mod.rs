@@ -25,11 +25,16 @@ pub use touched::Touched;
 /// The flags of a barrier.
 pub const LOCAL_FENCE: u32 = 1;
 pub const GLOBAL_FENCE: u32 = 2;
+pub const IMAGE_FENCE: u32 = 4;
+pub const ALL_FENCES: u32 = LOCAL_FENCE | GLOBAL_FENCE | IMAGE_FENCE;
 
 /// Values of `memory_order`.
 pub const RELAXED: u32 = 0;
 const ACQUIRE: u32 = 2;
 const RELEASE: u32 = 3;
+
+/// A value of `memory_scope`.
+pub const WORK_GROUP_SCOPE: u32 = 1;
 
 /// Whether a `memory_scope` is the device, or all of them.
 pub fn reaches_other_groups(scope: u32) -> bool {

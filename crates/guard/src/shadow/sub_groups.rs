@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::group::Group;
+use super::group::{Fenced, Group};
 use super::marks::Witness;
-use super::{GLOBAL_FENCE, LOCAL_FENCE, reaches_other_groups};
+use super::reaches_other_groups;
 
 /// The work-items for which an atomic is atomic, from the most to the fewest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,17 +30,16 @@ impl Reach {
 #[derive(Default)]
 pub struct SubGroups {
     size_log2: u32,
-    /// For each, the times of its last barriers that fenced global and local memory.
-    since: Vec<[u64; 2]>,
+    fenced: Vec<Fenced>,
 }
 
 impl SubGroups {
     pub(super) fn new(size: u32) -> SubGroups {
-        SubGroups { size_log2: size.ilog2(), since: Vec::new() }
+        SubGroups { size_log2: size.ilog2(), fenced: Vec::new() }
     }
 
     pub(super) fn clear(&mut self) {
-        self.since.clear();
+        self.fenced.clear();
     }
 
     pub(super) fn index(&self, item: u32) -> usize {
@@ -52,17 +51,17 @@ impl SubGroups {
         first..first + (1 << self.size_log2)
     }
 
-    pub(super) fn since(&self, item: u32) -> [u64; 2] {
-        self.since.get(self.index(item)).copied().unwrap_or_default()
+    pub(super) fn fenced(&self, item: u32) -> Fenced {
+        self.fenced.get(self.index(item)).copied().unwrap_or_default()
     }
 
     fn are_together(&self, a: Witness, b: Witness) -> bool {
         a.group == b.group && self.index(a.item) == self.index(b.item)
     }
 
-    /// Whether a barrier lies between an access at that time and the later one.
-    pub(super) fn orders(&self, earlier: Witness, time: u64, later: Witness, local: bool) -> bool {
-        self.are_together(earlier, later) && time < self.since(later.item)[usize::from(local)]
+    /// Whether a barrier with one of these flags lies between an access at that time and the later one.
+    pub(super) fn orders(&self, earlier: Witness, time: u64, later: Witness, fences: u32) -> bool {
+        self.are_together(earlier, later) && time < self.fenced(later.item).since(fences)
     }
 
     pub(super) fn scopes_are_inclusive(&self, a: Witness, b: Witness) -> bool {
@@ -78,13 +77,9 @@ impl Group {
     /// For the sub-group of this work-item.
     pub fn pass_sub_group_barrier(&mut self, item: u32, flags: u32) {
         self.time += 1;
-        let (index, since) = (self.sub_groups.index(item), &mut self.sub_groups.since);
-        since.resize(since.len().max(index + 1), [0; 2]);
-        for (since, flag) in since[index].iter_mut().zip([GLOBAL_FENCE, LOCAL_FENCE]) {
-            if flags & flag != 0 {
-                *since = self.time;
-            }
-        }
+        let (index, fenced) = (self.sub_groups.index(item), &mut self.sub_groups.fenced);
+        fenced.resize(fenced.len().max(index + 1), Fenced::default());
+        fenced[index].pass(flags, self.time);
         self.sync.share(self.sub_groups.members(item), self.time);
     }
 }

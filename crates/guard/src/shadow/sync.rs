@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::group::Group;
-use super::{ACQUIRE, RELAXED, RELEASE, reaches_other_groups};
+use super::{ACQUIRE, ALL_FENCES, GLOBAL_FENCE, RELAXED, RELEASE, reaches_other_groups};
 
 const MOST_CHANNELS: usize = 32;
 /// Bounds the memory that a launch's releases take.
@@ -124,7 +124,7 @@ fn releases(order: u32) -> bool {
 impl Group {
     fn publish_now(&mut self, item: u32, scope: u32) -> Published {
         self.time += 1;
-        let group_before = self.sub_groups.since(item).into_iter().fold(self.global_since, u64::max);
+        let group_before = self.sub_groups.fenced(item).since(ALL_FENCES).max(self.fenced.since(GLOBAL_FENCE));
         Published { own_before: self.time, group_before, wide: reaches_other_groups(scope) }
     }
 

@@ -3,12 +3,10 @@
 //! A shadow access has the guard of the shadow object, so it is dropped, or gives "written", just when the program's own
 //! is out of bounds. Global memory is only ever marked as written: an unwritten value is reported on its way there.
 
-use clarify_ir::{
-    Access, AtomicOp, BinaryOp, CompareOp, Edge, Fault, Inst, InstData, Loc, Op, Space, Type, Value, ValueDef, Values,
-};
+use clarify_ir::{Access, AtomicOp, BinaryOp, CompareOp, Edge, Fault, Inst, InstData, Op, Space, Type, Value, Values};
 
 use super::propagate::{Shadow, Shadower};
-use crate::Object;
+use crate::{Object, Objects};
 
 /// Where an access finds its shadow.
 #[derive(Clone, Copy)]
@@ -19,81 +17,123 @@ struct Place {
     guarded: bool,
     /// Every object that it may reach has a shadow.
     certain: bool,
+    in_global: InGlobal,
+}
+
+/// Whether an access is to global memory.
+#[derive(Clone, Copy, PartialEq)]
+enum InGlobal {
+    Never,
+    Always,
+    /// For a generic pointer.
+    If(Value),
 }
 
 impl Shadower<'_> {
-    /// Marks the function's followed slots as unwritten.
-    pub fn blank_slots(&mut self) {
-        self.builder.loc = Loc::NONE;
-        for (number, &object) in self.context.subject.objects.all().iter().enumerate() {
-            if let Object::Slot(id, slot) = object
-                && id == self.id
-                && self.context.tracking.followed[number]
-            {
-                let start = self.builder.function.fixed(Type::Ptr, ValueDef::SlotAddress(slot));
-                let object = self.builder.constant(Type::I32, number as u64);
-                let start = self.shadow_pointer(start, object);
-                self.fill(start, self.builder.function.slots[slot].size.div_ceil(4).max(1));
-            }
-        }
-    }
-
-    fn fill(&mut self, start: Value, words: u64) {
-        let builder = &mut self.builder;
-        let [body, done] = [(); 2].map(|()| builder.function.add_block());
-        let (index, zero) = (builder.function.add_param(body, Type::I64), builder.constant(Type::I64, 0));
-        builder.jump(Edge { target: body, args: [zero][..].into() });
-        builder.block = body;
-        let (address, ones) = (builder.offset(start, index, 4), builder.constant(Type::I32, u64::MAX));
-        builder.store(
-            Access { space: Space::Private, size: 4, align: 4, volatile: false, trusted: true },
-            address,
-            &[ones],
-        );
-        let next = builder.binary_const(BinaryOp::Add, index, 1);
-        let more = builder.compare_const(CompareOp::LtU, next, words);
-        builder.branch(more, Edge { target: body, args: [next][..].into() }, done);
-        builder.block = done;
-    }
-
-    fn shadow_pointer(&mut self, pointer: Value, object: Value) -> Value {
+    pub fn shadow_pointer(&mut self, pointer: Value, object: Value) -> Value {
         let distance = self.builder.value(Op::ShadowOffset, &[object], Type::I64);
         self.builder.offset(pointer, distance, 1)
     }
 
     pub fn access(&mut self, inst: Inst, data: &InstData, access: Access) {
         let (context, id) = (self.context, self.id);
-        let objects = if context.pointees.is_unknown(id, inst) { &[] } else { context.pointees.of(id, inst) };
+        let (objects, guard) = (context.pointees.of(id, inst), context.guards.get(&(id, inst)).copied());
         let is_buffer = |&object: &u32| {
             matches!(context.subject.objects.all()[object as usize], Object::Argument(_))
                 && context.pointees.spaces[object as usize] != Some(Space::Local)
         };
-        let in_global = |&object: &u32| context.pointees.spaces[object as usize] == Some(Space::Global);
-        let global = access.space == Space::Global || !objects.is_empty() && objects.iter().all(in_global);
+        let in_global = if data.op.writes_memory() { self.in_global(inst, access, guard) } else { InGlobal::Never };
         let stored = if matches!(data.op, Op::Atomic(..)) { &data.args[3..] } else { &data.args[1..] };
         self.check(Fault::UnwrittenAddress, &data.args[..1]);
-        if global {
-            self.check(Fault::UnwrittenStored, stored);
+        if !access.spare && in_global != InGlobal::Never {
+            let unwritten = self.any_in(stored);
+            self.report_stored(in_global, unwritten);
         }
         self.builder.keep(inst);
 
         let followed = context.is_followed(id, inst);
-        let Some(&object) = context.guards.get(&(id, inst)).filter(|_| followed || objects.iter().any(is_buffer))
-        else {
-            return;
-        };
-        let certain = objects.iter().all(|object| context.tracking.followed[*object as usize] && !is_buffer(object));
+        let Some(object) = guard.filter(|_| followed || objects.iter().any(is_buffer)) else { return };
+        let certain = !context.pointees.is_unknown(id, inst)
+            && objects.iter().all(|object| context.tracking.followed[*object as usize] && !is_buffer(object));
         let access = Access { align: 1, volatile: false, trusted: true, ..access };
-        let place = Place { access, pointer: data.args[0], object, guarded: data.guard.is_some(), certain };
+        let place = Place { access, pointer: data.args[0], object, guarded: data.guard.is_some(), certain, in_global };
         if followed && data.op.reads_memory() {
             self.load_shadows(place, &data.results);
         }
-        let replaces = matches!(data.op, Op::Store(_) | Op::Atomic(AtomicOp::Store | AtomicOp::Exchange, _));
-        if global && data.op.writes_memory() && !replaces {
-            self.check(Fault::UnwrittenStored, &data.results);
+        if matches!(data.op, Op::Store(_) | Op::Atomic(AtomicOp::Store | AtomicOp::Exchange, _)) {
+            self.store_shadows(place, stored);
+        } else if data.op.writes_memory() {
+            self.update_shadow(place, data);
         }
-        if replaces || global && data.op.writes_memory() {
-            self.store_shadows(place, stored, global);
+    }
+
+    fn in_global(&mut self, inst: Inst, access: Access, guard: Option<Value>) -> InGlobal {
+        let pointees = self.context.pointees;
+        let (Space::Generic, Some(guard)) = (access.space, guard) else {
+            return if access.space == Space::Global { InGlobal::Always } else { InGlobal::Never };
+        };
+        let is_global = |object: &u32| pointees.spaces[*object as usize] == Some(Space::Global);
+        let (mut global, others): (Vec<u32>, Vec<u32>) =
+            pointees.of(self.id, inst).iter().copied().partition(is_global);
+        // What is in none of the objects can only be shared virtual memory.
+        global.extend(pointees.is_unknown(self.id, inst).then_some(Objects::UNKNOWN));
+        if global.is_empty() || others.is_empty() {
+            return if global.is_empty() { InGlobal::Never } else { InGlobal::Always };
+        }
+        let none = self.builder.constant(Type::Bool, 0);
+        InGlobal::If(global.into_iter().fold(none, |earlier, object| {
+            let is_this = self.builder.compare_const(CompareOp::Eq, guard, object.into());
+            self.builder.binary(BinaryOp::Or, earlier, is_this)
+        }))
+    }
+
+    fn report_stored(&mut self, in_global: InGlobal, mut unwritten: Option<Shadow>) {
+        match (&mut unwritten, in_global) {
+            (_, InGlobal::Never) => return,
+            (Some(it), InGlobal::If(condition)) => it.bits = self.builder.binary(BinaryOp::And, it.bits, condition),
+            _ => {}
+        }
+        self.report(Fault::UnwrittenStored, unwritten);
+    }
+
+    /// The shadow that a value leaves in memory.
+    fn bits_left(&mut self, place: Place, value: Value) -> Value {
+        let bits = self.bits(value);
+        let none = self.builder.constant(self.builder.function.ty(bits), 0);
+        match place.in_global {
+            InGlobal::Never => bits,
+            InGlobal::Always => none,
+            InGlobal::If(condition) => self.builder.select(condition, none, bits),
+        }
+    }
+
+    /// An atomic that combines leaves global memory written, and other memory as unwritten as either operand, but for
+    /// the bits that a mask decides. Several work-items may come at once, so the shadow is changed atomically too.
+    fn update_shadow(&mut self, place: Place, atomic: &InstData) {
+        let operand = *atomic.args.last().expect("it has an operand");
+        let ty = self.builder.function.ty(operand);
+        let mut kept = match atomic.op {
+            Op::Atomic(AtomicOp::And, _) => operand,
+            Op::Atomic(AtomicOp::Or, _) => self.builder.not(operand),
+            _ => self.builder.constant(ty, u64::MAX),
+        };
+        if let Some(old) = self.shadow(atomic.results[0]) {
+            let bits = self.builder.binary(BinaryOp::And, old.bits, kept);
+            let unwritten = self.any_of([Shadow { bits, ..old }]);
+            self.report_stored(place.in_global, unwritten);
+        }
+        match place.in_global {
+            InGlobal::Always => return self.store_shadows(place, &[operand]),
+            InGlobal::If(condition) => {
+                let none = self.builder.constant(ty, 0);
+                kept = self.builder.select(condition, none, kept);
+            }
+            InGlobal::Never => {}
+        }
+        let added = self.shadow(operand).map(|_| (AtomicOp::Or, self.bits_left(place, operand)));
+        let removed = (self.builder.function.as_const(kept) != Some(ty.ones())).then_some((AtomicOp::And, kept));
+        for (op, bits) in removed.into_iter().chain(added) {
+            self.in_shadow(place, Op::Atomic(op, place.access), &[atomic.args[1], atomic.args[2], bits], &[ty]);
         }
     }
 
@@ -106,11 +146,25 @@ impl Shadower<'_> {
     }
 
     /// The fourth lane of a 3-vector counts as written with it.
-    fn store_shadows(&mut self, place: Place, values: &[Value], all_written: bool) {
+    fn store_shadows(&mut self, place: Place, values: &[Value]) {
         let ty = self.builder.function.ty(values[0]).as_int();
-        let mut bits: Values = values.iter().filter(|_| !all_written).map(|&value| self.bits(value)).collect();
+        let mut bits: Values = values.iter().map(|&value| self.bits_left(place, value)).collect();
         bits.resize((place.access.size / ty.bytes()) as usize, self.builder.constant(ty, 0));
         self.in_shadow(place, Op::Store(place.access), &bits, &[]);
+        self.mark_padding(place);
+    }
+
+    /// Apart from the member itself, since a buffer may end before its last struct's padding does.
+    fn mark_padding(&mut self, place: Place) {
+        let (mut start, end) = (place.access.size, place.access.size + u32::from(place.access.padding));
+        while start < end {
+            let size = 1 << (end - start).trailing_zeros().min(3);
+            let none = self.builder.constant(Type::int_with_bytes(size).expect("it is a power of two"), 0);
+            let pointer = self.builder.offset_bytes(place.pointer, start.into());
+            let access = Access { size, padding: 0, ..place.access };
+            self.in_shadow(Place { pointer, access, guarded: true, ..place }, Op::Store(access), &[none], &[]);
+            start += size;
+        }
     }
 
     /// Makes the access if the object has a shadow. If not, the results are zero.

@@ -6,6 +6,7 @@
 mod collective;
 mod memory;
 mod propagate;
+mod slots;
 mod taint;
 
 use clarify_ir::analysis::Cfg;
@@ -50,13 +51,11 @@ pub struct Tracking {
     pub followed: Vec<bool>,
     /// The kernel loads from it, so the code depends on whether it is followed.
     pub loaded: Vec<bool>,
-    /// It is written through a pointer of unknown origin, which cannot be followed.
-    pub lost: Vec<bool>,
 }
 
 pub fn plan(module: &Module, subject: Subject, pointees: &Pointees, proofs: bool) -> Tracking {
     let count = subject.objects.all().len();
-    let mut tracking = Tracking { followed: Vec::new(), loaded: vec![false; count], lost: vec![false; count] };
+    let mut tracking = Tracking { followed: Vec::new(), loaded: vec![false; count] };
     let mut given = FxHashSet::default();
     for &id in subject.functions {
         let function = &module.functions[id];
@@ -64,7 +63,6 @@ pub fn plan(module: &Module, subject: Subject, pointees: &Pointees, proofs: bool
             let op = function.insts[inst].op;
             for &object in pointees.of(id, inst) {
                 tracking.loaded[object as usize] |= op.reads_memory();
-                tracking.lost[object as usize] |= op.writes_memory() && pointees.is_unknown(id, inst);
             }
             if matches!(op, Op::Store(access) if access.trusted) {
                 given.extend(slot_behind(id, function, function.insts[inst].args[0]));
@@ -72,25 +70,21 @@ pub fn plan(module: &Module, subject: Subject, pointees: &Pointees, proofs: bool
         }
     }
     let starts_unwritten = |(number, &object): (usize, &Object)| match object {
-        _ if tracking.lost[number] || !tracking.loaded[number] => false,
+        _ if !tracking.loaded[number] => false,
         Object::Null | Object::Unknown => false,
         Object::Slot(id, slot) => module.functions[id].slots[slot].loc != Loc::NONE && !given.contains(&object),
         Object::Global(global) => module.globals[global].space == Space::Local,
-        Object::Argument(index) => subject
-            .facts
-            .pointers
-            .iter()
-            .any(|p| p.index == index && (p.unwritten || p.space == Space::Local || !proofs)),
+        Object::Argument(index) => {
+            subject.facts.memories().any(|p| p.index == index && (p.unwritten || p.space == Space::Local || !proofs))
+        }
     };
     tracking.followed = subject.objects.all().iter().enumerate().map(starts_unwritten).collect();
     tracking
 }
 
-fn slot_behind(id: FuncRef, function: &Function, mut pointer: Value) -> Option<Object> {
-    while let Some(step) = function.defining_inst(pointer).filter(|step| matches!(step.op, Op::Offset { .. })) {
-        pointer = step.args[0];
-    }
-    if let ValueDef::SlotAddress(slot) = function.def(pointer) { Some(Object::Slot(id, slot)) } else { None }
+fn slot_behind(id: FuncRef, function: &Function, pointer: Value) -> Option<Object> {
+    let ValueDef::SlotAddress(slot) = function.def(function.offset_chain(pointer).0) else { return None };
+    Some(Object::Slot(id, slot))
 }
 
 /// What the parts of the pass share.
@@ -105,8 +99,7 @@ struct Context<'a> {
 impl Context<'_> {
     /// Whether a load must look at shadow memory.
     fn is_followed(&self, function: FuncRef, inst: clarify_ir::Inst) -> bool {
-        !self.pointees.is_unknown(function, inst)
-            && self.pointees.of(function, inst).iter().any(|&object| self.tracking.followed[object as usize])
+        self.pointees.of(function, inst).iter().any(|&object| self.tracking.followed[object as usize])
     }
 }
 

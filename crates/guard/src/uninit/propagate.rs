@@ -2,10 +2,10 @@
 
 use clarify_ir::analysis::Cfg;
 use clarify_ir::{
-    BinaryOp, Block, Builder, CastOp, CompareOp, Fault, FuncRef, Function, Inst, InstData, Loc, Op, Terminator, Type,
-    UnaryOp, Value, ValueDef, Values,
+    BinaryOp, Block, Builder, CastOp, CompareOp, Fault, FuncRef, Function, Inst, InstData, Loc, Op, Slot, Terminator,
+    Type, UnaryOp, Value, ValueDef, Values,
 };
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::taint::Taint;
 use super::{Context, Origin};
@@ -21,14 +21,15 @@ pub struct Shadower<'a> {
     pub context: Context<'a>,
     pub builder: Builder<'a>,
     pub shadows: SecondaryMap<Value, Option<Shadow>>,
+    pub redeclared: EntitySet<Slot>,
     taint: &'a Taint,
 }
 
 pub fn add_shadows<'a>(function: &'a mut Function, id: FuncRef, context: Context<'a>, taint: &'a Taint) {
     let cfg = Cfg::new(function);
-    let entry = function.entry;
+    let (entry, redeclared) = (function.entry, super::slots::redeclared(function, &cfg));
     let builder = Builder::new(function, entry);
-    let mut shadower = Shadower { id, context, builder, shadows: SecondaryMap::new(), taint };
+    let mut shadower = Shadower { id, context, builder, shadows: SecondaryMap::new(), redeclared, taint };
     let mut carried = SecondaryMap::<Block, Vec<bool>>::new();
     for &block in &cfg.order {
         let function = &mut *shadower.builder.function;
@@ -147,6 +148,8 @@ impl Shadower<'_> {
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => return self.access(inst, &data, access),
             Op::Call(callee) if self.taint.signatures.contains_key(&callee) => return self.call(&data, callee),
             Op::Collective(collective) => return self.collective(inst, &data, collective),
+            op if op.is_declaration() => return self.declare(data.args[0]),
+            Op::Binary(op) if op.is_division() => self.divide(inst, data.args[1]),
             _ => self.builder.keep(inst),
         }
         if data.results.first().is_some_and(|&result| self.taint.holds(self.id, result))
@@ -156,6 +159,17 @@ impl Shadower<'_> {
                 self.shadows[result] = Some(self.derive(&data, self.builder.function.ty(result).as_int(), any));
             }
         }
+    }
+
+    /// An unwritten divisor that happens to be 0 is no division by zero as well. Dividing by 1 gives the same result.
+    fn divide(&mut self, division: Inst, divisor: Value) {
+        if let Some(unwritten) = self.any_in(&[divisor]) {
+            let is_zero = self.builder.compare_const(CompareOp::Eq, divisor, 0);
+            let by_chance = self.builder.binary(BinaryOp::And, unwritten.bits, is_zero);
+            let one = self.builder.constant(self.builder.function.ty(divisor), 1);
+            self.builder.function.insts[division].args[1] = self.builder.select(by_chance, one, divisor);
+        }
+        self.builder.keep(division);
     }
 
     fn call(&mut self, call: &InstData, callee: FuncRef) {
@@ -186,16 +200,44 @@ impl Shadower<'_> {
                 let count = self.builder.cast(CastOp::Sext, count, ty);
                 self.builder.binary(BinaryOp::Or, moved, count)
             }
-            // Carries only go upwards.
-            Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul) => {
-                let (either, zero) =
-                    (self.builder.binary(BinaryOp::Or, bits[0], bits[1]), self.builder.constant(ty, 0));
-                let above = self.builder.binary(BinaryOp::Sub, zero, either);
-                self.builder.binary(BinaryOp::Or, either, above)
+            Op::Compare(CompareOp::Eq | CompareOp::Ne) if self.builder.function.ty(inst.args[0]).is_int() => {
+                let undecided = self.agree_where_written(&inst.args, &bits);
+                self.builder.binary(BinaryOp::And, any.bits, undecided)
+            }
+            Op::Binary(BinaryOp::Add | BinaryOp::Sub) => self.carried([bits[0], bits[1]]),
+            Op::Binary(BinaryOp::Mul) => {
+                let factors = [0, 1].map(|own| self.unless_times_zero(bits[own], inst.args[1 - own], bits[1 - own]));
+                self.carried(factors)
             }
             _ => self.builder.cast(CastOp::Sext, any.bits, ty),
         };
         Shadow { bits, origin: any.origin }
+    }
+
+    /// Carries only go upwards.
+    fn carried(&mut self, [a, b]: [Value; 2]) -> Value {
+        let builder = &mut self.builder;
+        let (either, zero) = (builder.binary(BinaryOp::Or, a, b), builder.constant(builder.function.ty(a), 0));
+        let above = builder.binary(BinaryOp::Sub, zero, either);
+        builder.binary(BinaryOp::Or, either, above)
+    }
+
+    /// A written factor of 0 is a mask too.
+    fn unless_times_zero(&mut self, bits: Value, factor: Value, factor_bits: Value) -> Value {
+        let builder = &mut self.builder;
+        let possible = builder.binary(BinaryOp::Or, factor, factor_bits);
+        let discards = builder.compare_const(CompareOp::Eq, possible, 0);
+        builder.select(discards, possible, bits)
+    }
+
+    /// One written bit that differs decides a test for equality.
+    fn agree_where_written(&mut self, args: &[Value], bits: &[Value]) -> Value {
+        let builder = &mut self.builder;
+        let [differing, unwritten] =
+            [(BinaryOp::Xor, args), (BinaryOp::Or, bits)].map(|(op, of)| builder.binary(op, of[0], of[1]));
+        let written = builder.not(unwritten);
+        let deciding = builder.binary(BinaryOp::And, differing, written);
+        builder.compare_const(CompareOp::Eq, deciding, 0)
     }
 
     /// A written 0 decides an `and`, and a written 1 an `or`.

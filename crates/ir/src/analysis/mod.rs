@@ -10,4 +10,4 @@ pub use calls::CallGraph;
 pub use cfg::Cfg;
 pub use dominators::Dominators;
 pub use loops::{Loop, LoopData, Loops};
-pub use uses::{ArgumentUses, Uses};
+pub use uses::{ArgumentUses, Uses, VariableUse};

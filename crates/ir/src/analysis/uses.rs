@@ -1,4 +1,4 @@
-//! What a kernel may do to the memory behind each of its arguments.
+//! What a kernel may do to the memory behind each of its arguments, and to its program's variables.
 //!
 //! Each function is summarised after those that it calls, so one helper can serve an input and an output. Within a
 //! function every value has a set of origins. Pointers that are kept in memory are not told apart: whatever is done
@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 
 use super::{CallGraph, Cfg};
 use crate::{
-    AtomicOp, Builtin, FuncRef, Function, InstData, Kernel, Module, Op, ParamKind, SourceType, Space, Terminator, Type,
-    Value,
+    AtomicOp, Builtin, FuncRef, Function, Global, InstData, Kernel, Module, Op, ParamKind, SourceType, Space,
+    Terminator, Type, Value, ValueDef, source_name,
 };
 
 bitflags::bitflags! {
@@ -35,6 +35,15 @@ pub struct ArgumentUses {
     pub arguments: Vec<Uses>,
     /// Through pointers that the kernel finds in memory.
     pub indirect: Uses,
+    pub variables: Vec<VariableUse>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VariableUse {
+    pub name: String,
+    /// As in [`Module::variables`].
+    pub bytes: std::ops::Range<u64>,
+    pub uses: Uses,
 }
 
 impl ArgumentUses {
@@ -67,13 +76,24 @@ impl ArgumentUses {
                 _ => summary.uses_of(origin) | indirect,
             }
         });
-        Self { arguments: arguments.collect(), indirect }
+        let variables = module.variables().filter_map(|(id, bytes)| {
+            let origin = Origin::Variable(id);
+            let uses =
+                summary.uses_of(origin) | if summary.stored.contains(&origin) { indirect } else { Uses::empty() };
+            (!uses.is_empty()).then(|| VariableUse {
+                name: source_name(&module.globals[id].name).to_owned(),
+                bytes,
+                uses,
+            })
+        });
+        Self { arguments: arguments.collect(), indirect, variables: variables.collect() }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Origin {
     Param(usize),
+    Variable(Global),
     Memory,
 }
 
@@ -157,7 +177,12 @@ impl<'a> Tracer<'a> {
     }
 
     fn of(&self, values: &[Value]) -> Origins {
-        values.iter().flat_map(|&value| &self.origins[self.function.resolve(value)]).copied().collect()
+        let variable = |&value: &Value| match self.function.def(value) {
+            ValueDef::GlobalAddress(global) => Some(Origin::Variable(global)),
+            _ => None,
+        };
+        let traced = values.iter().flat_map(|&value| &self.origins[self.function.resolve(value)]).copied();
+        traced.chain(values.iter().filter_map(variable)).collect()
     }
 
     fn flow(&mut self, origins: &Origins, targets: &[Value]) {
@@ -207,7 +232,7 @@ impl<'a> Tracer<'a> {
         };
         let passed = |tracer: &Self, origin| match origin {
             Origin::Param(index) => tracer.of(&args[index..=index]),
-            Origin::Memory => [origin].into(),
+            Origin::Variable(_) | Origin::Memory => [origin].into(),
         };
         summary.uses.iter().for_each(|(&origin, &uses)| self.note(passed(self, origin), uses));
         summary.stored.iter().for_each(|&origin| self.summary.stored.extend(passed(self, origin)));

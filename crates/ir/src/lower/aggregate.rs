@@ -11,7 +11,7 @@ use smallvec::smallvec;
 use super::body::Body;
 use super::place::{Address, Place};
 use super::types::stored;
-use crate::{BinaryOp, CompareOp, Edge, Type, Values};
+use crate::{Access, BinaryOp, CompareOp, Edge, Type, Values};
 
 /// The most components in one access.
 const LONGEST_RUN: u64 = 16;
@@ -23,11 +23,13 @@ const LONGEST_UNROLLED: u64 = 64;
 struct Route {
     to: Address,
     from: Option<Address>,
+    /// As in [`Access::spare`].
+    spare: bool,
 }
 
 impl Route {
     fn map(self, mut change: impl FnMut(Address) -> Address) -> Route {
-        Route { from: self.from.map(&mut change), to: change(self.to) }
+        Route { from: self.from.map(&mut change), to: change(self.to), ..self }
     }
 }
 
@@ -90,7 +92,7 @@ impl Body<'_, '_> {
 
     /// Copies an object, or clears it if there is no source.
     pub fn transfer(&mut self, ty: Source, to: Address, from: Option<Address>) {
-        self.move_object(ty, Route { to, from });
+        self.move_object(ty, Route { to, from, spare: false });
     }
 
     fn move_object(&mut self, ty: Source, route: Route) {
@@ -101,18 +103,46 @@ impl Body<'_, '_> {
             TypeKind::Array(..) => self.move_array(types.innermost_element(ty), size, route),
             TypeKind::Record(record) if !types.record(record).is_union => {
                 for field in &types.record(record).fields {
-                    let route = route.map(|address| self.displace(address, field.offset));
+                    let route = route.map(|address| self.member(address, ty, field.offset, field.ty));
                     self.move_object(field.ty, route);
                 }
             }
-            _ if self.is_aggregate(ty) => {
-                let word = Type::int_with_bytes(align as u32).unwrap_or(Type::I64);
-                self.move_scalars(word, size / u64::from(word.bytes()), route);
-            }
+            _ if self.is_aggregate(ty) => self.move_union(ty, route),
             _ => {
                 let components = self.flatten(ty);
                 self.move_once(stored(components[0]), components.len(), size, align, route);
             }
+        })
+    }
+
+    fn move_union(&mut self, ty: Source, route: Route) {
+        let word = Type::int_with_bytes(self.tree.types.align(ty) as u32).unwrap_or(Type::I64);
+        let [used, all] = [self.always_used(ty), self.tree.types.size(ty)].map(|bytes| bytes / u64::from(word.bytes()));
+        self.move_scalars(word, used, route.map(|address| Address { padding: 0, ..address }));
+        if used < all {
+            let rest = route.map(|address| self.displace(address, used * u64::from(word.bytes())));
+            self.move_scalars(word, all - used, Route { spare: true, ..rest });
+        }
+    }
+
+    /// How many bytes at the start of an object hold part of its value, whichever member of each union is in use.
+    fn always_used(&self, ty: Source) -> u64 {
+        let types = &self.tree.types;
+        with_stack(|| match types.kind(ty) {
+            TypeKind::Array(..) => {
+                let element = types.innermost_element(ty);
+                let used = self.always_used(element);
+                if used == types.size(element) { types.size(ty) } else { used.min(types.size(ty)) }
+            }
+            TypeKind::Record(record) if types.record(record).is_union => {
+                types.record(record).fields.iter().map(|field| self.always_used(field.ty)).min().unwrap_or(0)
+            }
+            TypeKind::Record(record) => types
+                .record(record)
+                .fields
+                .iter()
+                .fold(0, |end, field| if field.offset == end { end + self.always_used(field.ty) } else { end }),
+            _ => self.flatten(ty).iter().map(|&component| u64::from(stored(component).bytes())).sum(),
         })
     }
 
@@ -131,22 +161,24 @@ impl Body<'_, '_> {
     fn move_scalars(&mut self, ty: Type, count: u64, route: Route) {
         let size = u64::from(ty.bytes());
         let run = |body: &mut Self, length: u64, route| body.move_once(ty, length as usize, length * size, size, route);
-        self.repeat(count / LONGEST_RUN, LONGEST_RUN * size, count, route, &|body, route| {
-            run(body, LONGEST_RUN, route)
-        });
-        let rest = count % LONGEST_RUN;
+        // Padding follows the last run alone, so that one is made apart.
+        let (runs, padding) = (count.saturating_sub(route.to.padding.min(1)) / LONGEST_RUN, route.to.padding);
+        self.repeat(runs, LONGEST_RUN * size, count, route, &|body, route| run(body, LONGEST_RUN, route));
+        let rest = count - runs * LONGEST_RUN;
         if rest != 0 {
-            let route = route.map(|address| self.displace(address, (count - rest) * size));
+            let route = route.map(|address| Address { padding, ..self.displace(address, (count - rest) * size) });
             run(self, rest, route);
         }
     }
 
-    fn move_once(&mut self, ty: Type, count: usize, size: u64, align: u64, Route { to, from }: Route) {
+    fn move_once(&mut self, ty: Type, count: usize, size: u64, align: u64, Route { to, from, spare }: Route) {
         let values = match from {
             Some(from) => self.at(from.span, |code| code.load(from.access(size, align), from.pointer, ty, count)),
             None => smallvec![self.code.constant(ty, 0); count],
         };
-        self.at(to.span, |code| code.store(to.access(size, align), to.pointer, &values));
+        self.at(to.span, |code| {
+            code.store(Access { spare, ..to.for_store(to.access(size, align)) }, to.pointer, &values)
+        });
     }
 
     /// Moves `count` items that lie `stride` bytes apart, and hold about this many components in all.

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::place::{Address, Place, Vars};
 use super::symbols::Symbols;
 use super::types::{flatten, is_aggregate, space};
-use crate::{Block, Builder, Function, Loc, SlotData, Type, Value, ValueDef, Values, Var, variables};
+use crate::{Block, Builder, Event, Function, Loc, Op, SlotData, Type, Value, ValueDef, Values, Var, variables};
 
 pub(super) struct Body<'a, 't> {
     pub tree: &'t Tree,
@@ -128,7 +128,7 @@ impl<'a> Body<'a, '_> {
             }
         };
         let space = space(variable.quals.space);
-        Place::Memory(Address { pointer, space, align: variable.align, volatile, span: variable.span })
+        Place::Memory(Address { space, volatile, ..Address::private(pointer, variable.align, variable.span) })
     }
 
     pub fn slot(&mut self, name: &str, ty: Source, align: u64, span: Span) -> Address {
@@ -142,6 +142,9 @@ impl<'a> Body<'a, '_> {
         let variable = &self.tree[id];
         let Storage::Automatic(initializer) = &variable.storage else { return };
         match (initializer, self.home(id)) {
+            (None, Place::Memory(address)) => {
+                self.code.inst(Op::Observe { event: Event::Declare, bytes: 0 }, &[address.pointer], &[]);
+            }
             (None, home) => self.mark_unwritten(&home, variable.span),
             (Some(Initializer::Value(value)), Place::Memory(address)) => self.initialize(address, *value),
             (Some(Initializer::Value(value)), home) => {

@@ -18,23 +18,37 @@ pub(super) struct Address {
     /// The most that an access here may demand: less than its type's alignment inside a packed struct.
     pub align: u64,
     pub volatile: bool,
+    /// The bytes of padding that follow the object here.
+    pub padding: u64,
     /// The expression that an access is blamed on.
     pub span: Span,
 }
 
 impl Address {
     pub fn private(pointer: Value, align: u64, span: Span) -> Address {
-        Address { pointer, space: Space::Private, align, volatile: false, span }
+        Address { pointer, space: Space::Private, align, volatile: false, padding: 0, span }
     }
 
     /// What lies at `pointer`, a multiple of `step` bytes further on.
     pub fn moved(self, pointer: Value, step: u64) -> Address {
-        Address { pointer, align: 1 << (self.align | step).trailing_zeros(), ..self }
+        Address { pointer, align: 1 << (self.align | step).trailing_zeros(), padding: 0, ..self }
     }
 
     pub fn access(self, size: u64, align: u64) -> Access {
         let Address { space, volatile, .. } = self;
-        Access { space, size: size as u32, align: align.min(self.align) as u32, volatile, trusted: false }
+        Access {
+            space,
+            size: size as u32,
+            align: align.min(self.align) as u32,
+            volatile,
+            trusted: false,
+            spare: false,
+            padding: 0,
+        }
+    }
+
+    pub fn for_store(self, access: Access) -> Access {
+        Access { padding: self.padding.try_into().unwrap_or(u8::MAX), ..access }
     }
 }
 
@@ -80,11 +94,11 @@ impl Body<'_, '_> {
             ExprKind::Deref(pointer) => {
                 let (pointer, align) = self.aligned_pointer(pointer);
                 let space = space(expr.place.unwrap_or_default().space);
-                Place::Memory(Address { pointer, space, align, volatile: false, span: expr.span })
+                Place::Memory(Address { space, ..Address::private(pointer, align, expr.span) })
             }
             ExprKind::Member { place, offset, .. } => {
                 let record = self.place(place).address();
-                Place::Memory(self.displace(record, offset))
+                Place::Memory(self.member(record, self.tree[place].ty, offset, expr.ty))
             }
             ExprKind::Swizzle { vector, components } => match self.place(vector) {
                 Place::Vars(vars) => Place::Vars(components.iter().map(|&n| self.component_var(&vars, n)).collect()),
@@ -129,6 +143,17 @@ impl Body<'_, '_> {
         address.moved(self.code.offset_bytes(address.pointer, bytes as i64), bytes)
     }
 
+    pub fn member(&mut self, record: Address, of: Source, offset: u64, ty: Source) -> Address {
+        let (types, address) = (&self.tree.types, self.displace(record, offset));
+        let TypeKind::Record(id) = types.kind(of) else { return address };
+        let (fields, end) = (&types.record(id).fields, offset + types.size(ty));
+        let next = fields.partition_point(|field| field.offset < end);
+        // A member of an anonymous record is none of these fields, and a union's other members may be longer.
+        let is_field = next > 0 && fields[next - 1].offset == offset && fields[next - 1].ty == ty;
+        let limit = fields.get(next).map_or(types.size(of) + record.padding, |field| field.offset);
+        Address { padding: if is_field && !types.record(id).is_union { limit - end } else { 0 }, ..address }
+    }
+
     /// The value of a place that is no aggregate.
     pub fn load(&mut self, id: ExprId) -> Values {
         if let Some(flags) = self.constant_sampler(id) {
@@ -169,7 +194,7 @@ impl Body<'_, '_> {
             }
             Place::Memory(address) => {
                 let values: Values = values.iter().map(|&value| self.for_memory(value)).collect();
-                let access = self.whole_access(*address, ty);
+                let access = address.for_store(self.whole_access(*address, ty));
                 self.at(address.span, |code| code.store(access, address.pointer, &values));
             }
             Place::Components(address, components, count) => {

@@ -79,6 +79,7 @@ impl SlotUses {
                             .is_some(),
                     )
                 }
+                op if op.is_declaration() => SlotUse::Fixed,
                 Op::Compare(_) | Op::Select => SlotUse::Indexed,
                 _ => SlotUse::Escaped,
             };

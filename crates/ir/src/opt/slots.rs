@@ -13,7 +13,7 @@ use super::Stage;
 use super::address::Address;
 use super::escape::{SlotUse, SlotUses};
 use crate::analysis::Cfg;
-use crate::{BinaryOp, Builder, CastOp, Function, InstData, Op, Slot, Type, Value, ValueDef, Var, variables};
+use crate::{Access, BinaryOp, Builder, CastOp, Function, InstData, Op, Slot, Type, Value, ValueDef, Var, variables};
 
 /// Says whether it promoted any.
 pub fn promote_slots(function: &mut Function, stage: Stage) -> bool {
@@ -23,7 +23,7 @@ pub fn promote_slots(function: &mut Function, stage: Stage) -> bool {
     let mut places = SecondaryMap::new();
     for inst in cfg.insts(function) {
         let data = &function.insts[inst];
-        if data.op.access().is_some()
+        if (data.op.access().is_some() || data.op.is_declaration())
             && let Some((slot, SlotUse::Fixed)) = uses.behind(data.args[0])
         {
             let start = Address::of(function, data.args[0]).offset as u64;
@@ -39,7 +39,7 @@ pub fn promote_slots(function: &mut Function, stage: Stage) -> bool {
     let first_insts = std::mem::take(&mut function.blocks[entry].insts);
     let mut builder = Builder::new(function, entry);
     let objects: FxHashMap<Slot, Object> =
-        layouts.into_iter().map(|(slot, layout)| (slot, Object::new(&mut builder, slot, &layout, stage))).collect();
+        layouts.into_iter().map(|(slot, layout)| (slot, Object::new(&mut builder, slot, layout, stage))).collect();
     builder.function.blocks[entry].insts.extend(first_insts);
     for &block in &cfg.order {
         builder.block = block;
@@ -72,12 +72,18 @@ fn elements(function: &Function, access: &InstData, start: u64) -> Vec<(Value, R
 struct Layout {
     stored: BTreeSet<u64>,
     cuts: BTreeSet<u64>,
+    /// The bytes that count as written, though no store sets them.
+    padding: BTreeSet<u64>,
     /// The bytes that are accessed as something other than an integer.
     types: FxHashMap<Range<u64>, Type>,
 }
 
 impl Layout {
     fn record(&mut self, function: &Function, access: &InstData, start: u64) {
+        if let Op::Store(Access { size, padding, .. }) = access.op {
+            let set: u32 = access.args[1..].iter().map(|&value| function.ty(value).bytes()).sum();
+            self.padding.extend(start + u64::from(set)..start + u64::from(size) + u64::from(padding));
+        }
         for (value, bytes) in elements(function, access, start) {
             if access.op.writes_memory() {
                 self.cuts.extend([bytes.start, bytes.end]);
@@ -111,20 +117,26 @@ struct Object {
     cells: Vec<(Range<u64>, Var)>,
     /// What it holds until it is written.
     blank: ValueDef,
+    padding: BTreeSet<u64>,
 }
 
 impl Object {
-    fn new(builder: &mut Builder, slot: Slot, layout: &Layout, stage: Stage) -> Object {
+    fn new(builder: &mut Builder, slot: Slot, layout: Layout, stage: Stage) -> Object {
         let blank = match stage {
             Stage::Faithful => ValueDef::Unwritten(builder.function.slots[slot].loc),
             Stage::Checked => ValueDef::Const(0),
         };
-        let declare = |(bytes, ty)| {
-            let (var, value) = (builder.function.vars.push(ty), builder.function.fixed(ty, blank));
+        let cells = layout.cells().into_iter().map(|(bytes, ty)| (bytes, builder.function.vars.push(ty))).collect();
+        let object = Object { cells, blank, padding: layout.padding };
+        object.forget(builder);
+        object
+    }
+
+    fn forget(&self, builder: &mut Builder) {
+        for &(_, var) in &self.cells {
+            let value = builder.function.fixed(builder.function.vars[var], self.blank);
             builder.write_var(var, value);
-            (bytes, var)
-        };
-        Object { cells: layout.cells().into_iter().map(declare).collect(), blank }
+        }
     }
 
     fn overlapping(&self, bytes: &Range<u64>) -> &[(Range<u64>, Var)] {
@@ -134,6 +146,9 @@ impl Object {
 
     fn perform(&self, builder: &mut Builder, access: &InstData, start: u64) {
         builder.loc = access.loc;
+        if access.op.is_declaration() {
+            return self.forget(builder);
+        }
         for (value, bytes) in elements(builder.function, access, start) {
             if matches!(access.op, Op::Load(_)) {
                 let loaded = self.read(builder, &bytes, builder.function.ty(value));
@@ -149,11 +164,11 @@ impl Object {
 
     fn read(&self, builder: &mut Builder, bytes: &Range<u64>, ty: Type) -> Value {
         let cells = self.overlapping(bytes);
-        if cells.is_empty() {
-            return builder.function.fixed(ty, self.blank);
-        }
-        let covered = |at: u64| cells.iter().any(|(cell, _)| cell.contains(&at));
+        let covered = |at: u64| cells.iter().any(|(cell, _)| cell.contains(&at)) || self.padding.contains(&at);
         let gaps = bytes.clone().rev().fold(0, |mask, at| mask << 8 | if covered(at) { 0 } else { 0xff });
+        if cells.is_empty() && (gaps == 0 || gaps == ty.as_int().ones()) {
+            return builder.function.fixed(ty, if gaps == 0 { ValueDef::Const(0) } else { self.blank });
+        }
         let part_type = if cells.len() == 1 && gaps == 0 { ty } else { ty.as_int() };
         let mut parts = Vec::new();
         for (cell, var) in cells {

@@ -267,6 +267,7 @@ fn op(line: &mut Line) -> Parsed<Op> {
         "probe_write" => Op::Gang(GangOp::ProbeWrite(access(line)?)),
         "observe" => Op::Observe { event: line.parse("an event")?, bytes: line.number()? },
         "shadow_offset" => Op::ShadowOffset,
+        "locate" => Op::Locate { bytes: line.number()?, reads: line.eat("reads"), writes: line.eat("writes") },
         "arrive" => Op::Gang(GangOp::Arrive),
         "yield" => Op::Gang(GangOp::Yield),
         "any" => Op::Gang(GangOp::Any),
@@ -284,5 +285,7 @@ fn access(line: &mut Line) -> Parsed<Access> {
         align: line.field("align")?,
         volatile: line.eat("volatile"),
         trusted: line.eat("trusted"),
+        spare: line.eat("spare"),
+        padding: if line.eat("padding") { line.number()? } else { 0 },
     })
 }

@@ -203,6 +203,10 @@ impl Display for Op {
             Op::Gang(GangOp::ProbeWrite(access)) => write!(f, "probe_write {access}"),
             Op::Observe { event, bytes } => write!(f, "observe {event} {bytes}"),
             Op::ShadowOffset => f.write_str("shadow_offset"),
+            Op::Locate { bytes, reads, writes } => {
+                write!(f, "locate {bytes}")?;
+                flags(f, [("reads", *reads), ("writes", *writes)])
+            }
             Op::Gang(GangOp::Arrive) => f.write_str("arrive"),
             Op::Gang(GangOp::Yield) => f.write_str("yield"),
             Op::Gang(GangOp::Any) => f.write_str("any"),
@@ -216,7 +220,8 @@ impl Display for Op {
 impl Display for Access {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         write!(f, "{} size {} align {}", self.space, self.size, self.align)?;
-        flags(f, [("volatile", self.volatile), ("trusted", self.trusted)])
+        flags(f, [("volatile", self.volatile), ("trusted", self.trusted), ("spare", self.spare)])?;
+        if self.padding > 0 { write!(f, " padding {}", self.padding) } else { Ok(()) }
     }
 }
 

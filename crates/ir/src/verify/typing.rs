@@ -25,7 +25,7 @@ pub(super) fn fits(function: &Function, op: Op, args: &[Type], results: &[Type])
         }
         (Op::Check(fault), [Bool, details @ ..], []) => details == details_of(fault),
         (Op::Observe { event, .. }, ..) => event_fits(event, args, results),
-        (Op::ShadowOffset, [I32], [I64]) => true,
+        (Op::ShadowOffset, [I32], [I64]) | (Op::Locate { .. }, [Ptr], [I32]) => true,
         (Op::ReadVar(var), [], [ty]) | (Op::WriteVar(var), [ty], []) => function.vars.get(var) == Some(ty),
         (Op::Gang(op), ..) => matches!(
             (op, args, results),
@@ -46,7 +46,7 @@ fn event_fits(event: Event, args: &[Type], results: &[Type]) -> bool {
     use Event::*;
     matches!(
         (event, args, results),
-        (TouchRead | TouchWrite | TouchAtomic | Read, [Ptr], [])
+        (Declare | TouchRead | TouchWrite | TouchAtomic | Read, [Ptr], [])
             | (Write, [Ptr, _, ..], [])
             | (AtomicRead | AtomicWrite | Release | Acquire, [Ptr, I32, I32], [])
             | (Fence, [I32, I32], [])
@@ -110,8 +110,10 @@ fn details_of(fault: Fault) -> &'static [Type] {
     match fault {
         Fault::DivisionByZero | Fault::DivisionOverflow => &[],
         Fault::UnwrittenBranch | Fault::UnwrittenAddress | Fault::UnwrittenStored => &[I32],
+        Fault::BroadcastDiffers | Fault::BroadcastOutside => &[I64, I64],
         Fault::SubGroupIncomplete | Fault::SubGroupFlags => &[I32],
         Fault::ImageReadOutside | Fault::ImageWriteOutside => &[Ptr, I32, I32, I32],
+        Fault::ImageNotReadable | Fault::ImageNotWritable => &[Ptr],
         Fault::ImageChannelType | Fault::ImageLinearInteger | Fault::ImageRepeatUnnormalized => &[Ptr],
     }
 }

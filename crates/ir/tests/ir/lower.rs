@@ -134,15 +134,17 @@ fn aggregates_move_field_by_field() {
         void f(global struct S *to, constant struct S *from) { *to = *from; }",
         expect![[r#"
             *from: load constant size 1 align 1 x1
-            *to: store global size 1 align 1 x1
+            *to: store global size 1 align 1 padding 7 x1
             *from: load constant size 8 align 8 x1
             *to: store global size 8 align 8 x1
             *from: load constant size 32 align 2 x16
             *to: store global size 32 align 2 x16
             *from: load constant size 8 align 2 x4
             *to: store global size 8 align 2 x4
-            *from: load constant size 8 align 4 x2
-            *to: store global size 8 align 4 x2
+            *from: load constant size 4 align 4 x1
+            *to: store global size 4 align 4 x1
+            *from: load constant size 4 align 4 x1
+            *to: store global size 4 align 4 spare x1
             *from: load constant size 64 align 4 x16
             *to: store global size 64 align 4 x16
             *from: load constant size 32 align 4 x8

@@ -126,7 +126,7 @@ fn report_object(object: &Object) -> Report {
         Kind::Memory => "clReleaseMemObject",
         Kind::Svm => "clSVMFree",
         Kind::Sampler => "clReleaseSampler",
-        Kind::Program => "clReleaseProgram",
+        Kind::Program | Kind::Variable => "clReleaseProgram",
         Kind::Kernel => "clReleaseKernel",
         Kind::Event => "clReleaseEvent",
         Kind::SubDevice => "clReleaseDevice",

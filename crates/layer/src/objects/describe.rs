@@ -9,7 +9,7 @@ use clarify_api::sys::*;
 use clarify_api::{RawHandle, Result, error};
 use parking_lot::Mutex;
 
-use super::{Details, Event, Kernel, Kind, Memory, Object, Queue, table, unseen};
+use super::{Details, Event, Kernel, Kind, Memory, Object, Queue, svm_at, table, unseen};
 use crate::calls::*;
 use crate::{Beneath, CallSite, Info};
 
@@ -38,7 +38,7 @@ impl Subject<'_> {
             Kind::Program => (Some(CL_PROGRAM_CONTEXT), Details::Program),
             Kind::Kernel => (Some(CL_KERNEL_CONTEXT), Details::Kernel(Box::new(self.kernel()?))),
             Kind::Event => (Some(CL_EVENT_CONTEXT), Details::Event(self.event()?)),
-            Kind::Svm => return Err(error!(CL_INVALID_VALUE, "an SVM allocation answers no queries")),
+            Kind::Svm | Kind::Variable => return Err(error!(CL_INVALID_VALUE, "it answers no queries")),
         };
         let context = context.and_then(|name| self.relative(name, Kind::Context));
         Ok(Object::new(self.handle, self.site, context, details))
@@ -73,7 +73,7 @@ impl Subject<'_> {
             Kind::Memory if (CL_IMAGE_FORMAT..=CL_IMAGE_BUFFER).contains(&name) => ask!(clGetImageInfo, image),
             Kind::Memory | Kind::Svm => ask!(clGetMemObjectInfo, memory),
             Kind::Sampler => ask!(clGetSamplerInfo, sampler),
-            Kind::Program => ask!(clGetProgramInfo, program),
+            Kind::Program | Kind::Variable => ask!(clGetProgramInfo, program),
             Kind::Kernel => ask!(clGetKernelInfo, kernel),
             Kind::Event => ask!(clGetEventInfo, event),
             Kind::SubDevice => ask!(clGetDeviceInfo, device),
@@ -109,13 +109,18 @@ impl Subject<'_> {
     fn memory(self) -> Result<Memory> {
         let (kind, flags): (_, cl_mem_flags) = (self.value(CL_MEM_TYPE)?, self.value(CL_MEM_FLAGS)?);
         let is_image = !matches!(kind, CL_MEM_OBJECT_BUFFER | CL_MEM_OBJECT_PIPE);
-        let parent = self.relative(CL_MEM_ASSOCIATED_MEMOBJECT, Kind::Memory);
+        let host = if flags & CL_MEM_USE_HOST_PTR == 0 { 0 } else { self.value(CL_MEM_HOST_PTR)? };
+        let (parent, offset) = match (self.relative(CL_MEM_ASSOCIATED_MEMOBJECT, Kind::Memory), svm_at(host)) {
+            (Some(parent), _) => (Some(parent), if is_image { 0 } else { self.value(CL_MEM_OFFSET)? }),
+            (None, Some(allocation)) => (Some(Arc::clone(&allocation)), host - allocation.handle().addr()),
+            (None, None) => (None, 0),
+        };
         Ok(Memory {
             kind,
             flags,
             size: self.value(CL_MEM_SIZE)?,
-            host: if flags & CL_MEM_USE_HOST_PTR == 0 { 0 } else { self.value(CL_MEM_HOST_PTR)? },
-            offset: if parent.is_none() || is_image { 0 } else { self.value(CL_MEM_OFFSET)? },
+            host,
+            offset,
             parent,
             image: is_image.then(|| self.image(kind)).transpose()?,
             shared_with_gl: false,

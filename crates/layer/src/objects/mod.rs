@@ -15,7 +15,7 @@ pub mod unseen;
 
 pub use describe::adopt;
 pub use kernel::{Argument, Kernel, Value};
-pub use object::{Details, Event, Kind, Memory, Object, ObjectId, Queue, Svm};
+pub use object::{Details, Event, Kind, Memory, Object, ObjectId, Queue, Svm, Variable};
 pub use svm::{freed_svm_at, svm_at};
 pub use table::{Released, Standing, find, held, standing};
 pub use tracker::Tracker;

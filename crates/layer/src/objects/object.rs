@@ -25,6 +25,7 @@ pub enum Kind {
     Program,
     Kernel,
     Event,
+    Variable,
     SubDevice,
 }
 
@@ -41,6 +42,7 @@ impl Kind {
             Self::Program => "program",
             Self::Kernel => "kernel",
             Self::Event => "event",
+            Self::Variable => "variable",
             Self::SubDevice => "sub-device",
         }
     }
@@ -78,6 +80,7 @@ pub enum Details {
     Program,
     Kernel(Box<Kernel>),
     Event(Event),
+    Variable(Variable),
     SubDevice,
 }
 
@@ -107,7 +110,7 @@ pub struct Memory {
     pub size: usize,
     /// The address of its first byte if it has `CL_MEM_USE_HOST_PTR`, or else 0.
     pub host: usize,
-    /// What a sub-buffer or an image was made over.
+    /// What a sub-buffer or an image was made over, or the SVM allocation that `host` is in.
     pub parent: Option<Arc<Object>>,
     /// In the parent.
     pub offset: usize,
@@ -119,6 +122,13 @@ pub struct Memory {
 pub struct Svm {
     pub size: usize,
     pub flags: cl_svm_mem_flags,
+}
+
+/// At a program's scope. It has the program's handle, and is in no table.
+pub struct Variable {
+    pub name: String,
+    /// Among the program's variables.
+    pub bytes: std::ops::Range<usize>,
 }
 
 #[derive(Default)]
@@ -147,7 +157,11 @@ impl Object {
         Self { id, created, context, details, handle, references, adopted, lent, released, states }
     }
 
-    views!(queue: Queue, memory: Memory, svm: Svm, kernel: Kernel, event: Event);
+    views!(queue: Queue, memory: Memory, svm: Svm, kernel: Kernel, event: Event, variable: Variable);
+
+    pub fn variable_of(program: &Self, variable: Variable) -> Self {
+        Self::new(program.handle(), program.created, program.context.clone(), Details::Variable(variable))
+    }
 
     pub fn kind(&self) -> Kind {
         self.id.kind
@@ -200,7 +214,9 @@ impl Object {
         match &self.details {
             Details::Memory(memory) if memory.image.is_some() => "image",
             Details::Memory(memory) if memory.kind == CL_MEM_OBJECT_PIPE => "pipe",
-            Details::Memory(memory) if memory.parent.is_some() => "sub-buffer",
+            Details::Memory(memory) if memory.parent.as_ref().is_some_and(|parent| parent.svm().is_none()) => {
+                "sub-buffer"
+            }
             Details::Memory(_) => "buffer",
             Details::Event(event) if event.is_user => "user event",
             _ => self.kind().noun(),
@@ -219,6 +235,7 @@ impl Details {
             Self::Program => Kind::Program,
             Self::Kernel(_) => Kind::Kernel,
             Self::Event(_) => Kind::Event,
+            Self::Variable(_) => Kind::Variable,
             Self::SubDevice => Kind::SubDevice,
         }
     }
@@ -226,9 +243,10 @@ impl Details {
 
 impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.kernel() {
-            Some(kernel) => write!(f, "kernel `{}`", kernel.name),
-            None => write!(f, "{} {}", self.noun(), self.id.number),
+        match &self.details {
+            Details::Kernel(kernel) => write!(f, "kernel `{}`", kernel.name),
+            Details::Variable(variable) => write!(f, "the variable `{}`", variable.name),
+            _ => write!(f, "{} {}", self.noun(), self.id.number),
         }
     }
 }

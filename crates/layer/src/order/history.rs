@@ -102,8 +102,10 @@ impl History {
         if !as_host {
             self.check_mappings(&view, access, Some(Cause::MappedElsewhere), job, verdict);
         }
+        // No driver keeps a copy of SVM for each object over it.
+        let is_svm = access.object.as_ref().is_some_and(|object| object.root().0.svm().is_some());
         for (other, older) in self.views.iter().filter(|(other, _)| other.overlaps(&view)) {
-            if other.id != view.id {
+            if other.id != view.id && !is_svm {
                 verdict.consider(Cause::Aliased, older, access, common(&other.bytes, &view.bytes));
             } else if (older.usage, access.usage) == (Usage::Updated, Usage::Updated) {
                 verdict.consider(Cause::Atomics, older, access, view.bytes.clone());

@@ -66,8 +66,10 @@ impl Launch {
     /// Keeps of each buffer only the bytes that the kernel's addresses can reach in this launch, where those are known.
     pub fn narrow(&mut self, kernel: cl_kernel, queue: &Object, range: Range) {
         let Some(touched) = twins::touched(kernel, queue, range) else { return };
-        let is_image = |object: &Arc<Object>| object.memory().is_some_and(|memory| memory.image.is_some());
-        self.estimate.retain(|access| access.object.as_ref().is_some_and(is_image));
+        let is_no_buffer = |object: &Arc<Object>| {
+            object.variable().is_some() || object.memory().is_some_and(|memory| memory.image.is_some())
+        };
+        self.estimate.retain(|access| access.object.as_ref().is_some_and(is_no_buffer));
         let part = |(object, touched): (Arc<Object>, Touched)| {
             let usage = match touched.op {
                 op if !op.writes_memory() => Usage::Read,
@@ -127,6 +129,7 @@ fn estimate(kernel: &Kernel, directions: &Directions) -> Accesses {
         }
     }
     kernel.indirect().iter().for_each(|allocation| add(allocation, directions.indirect));
+    directions.variables.iter().for_each(|(variable, uses)| add(variable, *uses));
     accesses
 }
 
@@ -142,9 +145,14 @@ fn touched(touch: &Touch, arguments: &[Arc<Object>]) -> Option<Access> {
     if touch.memory == 0 {
         return Some(by_address(bytes, touch.usage));
     }
-    let holds_it =
-        |object: &&Arc<Object>| object.root().0.handle().addr() == touch.memory && span(object).contains(&touch.start);
-    Some(Access { object: Some(Arc::clone(arguments.iter().find(holds_it)?)), bytes, usage: touch.usage, exact: true })
+    let within = |object: &Arc<Object>| {
+        let first = object.variable().map_or(0, |variable| variable.bytes.start);
+        let holds_it =
+            object.root().0.handle().addr() == touch.memory && span(object).contains(&touch.start.checked_sub(first)?);
+        let bytes = holds_it.then(|| bytes.counted_from(first))?;
+        Some(Access { object: Some(Arc::clone(object)), bytes, usage: touch.usage, exact: true })
+    };
+    arguments.iter().find_map(within)
 }
 
 fn find_footprints(device: cl_device_id, beneath: &Beneath) -> Option<Footprints> {

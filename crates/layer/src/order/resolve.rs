@@ -10,7 +10,7 @@ use clarify_api::sys::*;
 use super::history::History;
 use super::job::{Access, Accesses, Effect};
 use crate::command::{Place, Work};
-use crate::objects::{self, Object};
+use crate::objects::{self, Details, Object};
 
 /// What a command other than a launch does. Arguments that the driver will refuse do nothing.
 pub fn effect(work: Work<'_>) -> Option<Effect> {
@@ -56,9 +56,11 @@ pub fn effect(work: Work<'_>) -> Option<Effect> {
 /// The bytes of its root that an object stands for.
 pub fn span(object: &Arc<Object>) -> Range<usize> {
     let (_, start) = object.root();
-    let size = match (object.memory(), object.svm()) {
-        (Some(memory), _) => memory.image.as_ref().map_or(memory.size, ImageShape::bytes),
-        (None, svm) => svm.map_or(0, |svm| svm.size),
+    let size = match &object.details {
+        Details::Memory(memory) => memory.image.as_ref().map_or(memory.size, ImageShape::bytes),
+        Details::Svm(svm) => svm.size,
+        Details::Variable(variable) => variable.bytes.len(),
+        _ => 0,
     };
     start..start + size
 }

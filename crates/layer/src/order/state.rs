@@ -77,7 +77,7 @@ impl State {
         let may_wait = job.footprint.is_some() || !self.agenda.is_empty();
         let mut doubtful = false;
         for (access, object) in job.effect.accesses().iter().filter_map(|it| Some((it, it.object.as_ref()?))) {
-            if object.svm().is_some() {
+            if object.root().0.svm().is_some() {
                 History::of(object).add_user(&job.record);
             }
             doubtful |= may_wait && History::of(object).casts_doubt(access, &job);

@@ -108,7 +108,7 @@ impl<'a> Verdict<'a> {
     /// Atomics on SVM are sound within one device.
     fn are_coherent(&self, cause: Cause, earlier: &Mark, access: &Access) -> bool {
         let device = |record: &Record| record.queue.queue().map(|queue| queue.device());
-        let is_svm = access.object.as_ref().is_some_and(|object| object.svm().is_some());
+        let is_svm = access.object.as_ref().is_some_and(|object| object.root().0.svm().is_some());
         cause == Cause::Atomics && is_svm && device(&earlier.record) == device(&self.job.record)
     }
 

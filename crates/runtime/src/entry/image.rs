@@ -66,8 +66,8 @@ pub fn clCreateImageWithProperties(
         Some(parent) => Backing::Part { parent, offset: 0 },
         None => Backing::new(flags, size, host)?,
     };
-    let mut image = Memory::new(context, own_flags, size, backing).into_image(shape);
-    image.properties = properties;
+    let mut image = Memory::new(context, own_flags, size, backing);
+    (image.image, image.properties) = (Some(shape), properties);
     publish_filled(image, host, [shape.whole()?, given.whole()?])
 }
 

@@ -90,6 +90,7 @@ fn work(kernel: &Kernel, range: NdRange, mut arguments: Arguments) -> Work {
     let local = local.or_else(|| is_cramped.then(|| kernel.suggested_group(global)));
     let range = Range { dimensions, offset: widen(offset), global: widen(global), local: local.map(widen) };
     let (pending, observer) = (PendingLaunch::begin(), Observer::take());
+    let owners = observer.as_ref().map(|_| footprint::owners(kernel, &arguments)).unwrap_or_default();
     let is_first = code.announce(index);
     if is_first {
         let (code, values, footprint) = (code.clone(), arguments.values().to_vec(), observer.is_some());
@@ -105,7 +106,7 @@ fn work(kernel: &Kernel, range: NdRange, mut arguments: Arguments) -> Work {
         let launch = |values: &[_]| unsafe { code.launch(index, &range, values, observer.is_some()) };
         let outcome = arguments.with_shadows(name, launch).map_err(|error| format!("cannot run `{name}`: {error}"))?;
         if let Some(observer) = observer {
-            observer.tell(&footprint::touches(&outcome.footprint, &arguments));
+            observer.tell(&footprint::touches(&outcome.footprint, &owners));
         }
         let took = outcome.took;
         publish(outcome, name);

@@ -150,13 +150,6 @@ impl Memory {
         self.image.is_none() && matches!(self.root().backing, Backing::Shared { .. })
     }
 
-    /// Makes it an image. Writes to pixels are not followed, so all of its store counts as written from now on.
-    pub fn into_image(mut self, shape: ImageShape) -> Self {
-        self.store().unwritten.stop_tracking();
-        self.image = Some(shape);
-        self
-    }
-
     /// For a kernel's pointer to its byte `offset`.
     pub fn argument(&self, offset: usize) -> Argument {
         Argument::Buffer(Buffer {

@@ -50,10 +50,6 @@ impl Unwritten {
         Self { size, state: Mutex::new(if tracked { State::All } else { State::Untracked }) }
     }
 
-    pub fn stop_tracking(&self) {
-        *self.state.lock() = State::Untracked;
-    }
-
     /// Says whether there was anything to clear.
     pub fn clear(&self) -> bool {
         let mut state = self.state.lock();

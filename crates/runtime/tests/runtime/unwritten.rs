@@ -109,18 +109,34 @@ fn the_state_follows_copies_until_a_migration_discards_it() {
 }
 
 #[test]
+fn an_image_is_followed_like_the_buffer_behind_it() {
+    probing(|s, probe| {
+        let (behind_image, from_image) = (probe.buffer(), probe.buffer());
+        probe.write(behind_image, 0..1);
+        let line = cl_image_desc { buffer: behind_image, ..describe(CL_MEM_OBJECT_IMAGE1D_BUFFER, [SIZE, 1, 1]) };
+        let line = image(&s, (CL_R, CL_UNSIGNED_INT8), line, &[]).unwrap();
+        let painter =
+            s.kernel("kernel void k(write_only image1d_buffer_t i) { write_imageui(i, get_global_id(0), 1); }");
+        assert_eq!(set(painter, 0, line), CL_SUCCESS);
+        assert_eq!(enqueue!(clEnqueueNDRangeKernel(s.queue, painter, 1, &(2 * CELL), &CELL, null())), CL_SUCCESS);
+        let (origin, region) = ([4 * CELL, 0, 0], [CELL, 1, 1]);
+        assert_eq!(enqueue!(clEnqueueFillImage(s.queue, line, raw(&[1u32; 4]), &origin[0], &region[0])), CL_SUCCESS);
+        let (origin, region) = ([0; 3], [SIZE, 1, 1]);
+        assert_eq!(enqueue!(clEnqueueCopyImageToBuffer(s.queue, line, from_image, &origin[0], &region[0], 0)), 0);
+        assert_eq!([behind_image, from_image].map(|buffer| probe.picture(buffer)), ["#.#.#..."; 2]);
+    });
+}
+
+#[test]
 fn what_cannot_be_followed_counts_as_written() {
     unsafe extern "C" fn nothing(_: *mut c_void) {}
     probing(|s, probe| {
         let mut own = [0u128; SIZE / 16];
         let over_host = create!(clCreateBuffer(s.context, CL_MEM_USE_HOST_PTR, SIZE, raw_mut(&mut own))).unwrap();
-        let (native, behind_image, from_image) = (probe.buffer(), probe.buffer(), probe.buffer());
+        let native = probe.buffer();
         let (block, mut place) = (raw(&native), raw(&native).cast_const());
         assert_eq!(enqueue!(clEnqueueNativeKernel(s.queue, Some(nothing), block, 8, 1, &native, &mut place)), 0);
-        let line = cl_image_desc { buffer: behind_image, ..describe(CL_MEM_OBJECT_IMAGE1D_BUFFER, [SIZE, 1, 1]) };
-        let (line, origin, region) = (image(&s, (CL_R, CL_UNSIGNED_INT8), line, &[]).unwrap(), [0; 3], [SIZE, 1, 1]);
-        assert_eq!(enqueue!(clEnqueueCopyImageToBuffer(s.queue, line, from_image, &origin[0], &region[0], 0)), 0);
-        assert_eq!([over_host, native, behind_image, from_image].map(|buffer| probe.picture(buffer)), ["########"; 4]);
+        assert_eq!([over_host, native].map(|buffer| probe.picture(buffer)), ["########"; 2]);
         assert_eq!(probe.svm_picture(allocate(&s, CL_MEM_SVM_FINE_GRAIN_BUFFER, SIZE / 4)), "########");
 
         let (kernel, indirect) = (s.kernel("kernel void k() {}"), allocate(&s, 0, SIZE / 4));

@@ -59,6 +59,18 @@ pub fn failed(launch: &Launch, loc: Loc, fault: Check, details: [u64; 4]) -> Wor
             "the image holds another type of number",
             "use the `f` functions for normalized and floating-point channels, `i` for signed and `ui` for unsigned ones",
         ),
+        Check::ImageNotReadable => (
+            Rule::BufferFlagViolation,
+            format!("reads {named}, an image created CL_MEM_WRITE_ONLY"),
+            "this reads the image",
+            "create the image with CL_MEM_READ_WRITE",
+        ),
+        Check::ImageNotWritable => (
+            Rule::BufferFlagViolation,
+            format!("writes {named}, an image created CL_MEM_READ_ONLY"),
+            "this writes the image",
+            "create the image with CL_MEM_READ_WRITE",
+        ),
         Check::ImageLinearInteger => (
             Rule::ImageMisuse,
             format!("reads integers from {named} with a linear filter"),
@@ -70,6 +82,9 @@ pub fn failed(launch: &Launch, loc: Loc, fault: Check, details: [u64; 4]) -> Wor
         }
         Check::SubGroupIncomplete | Check::SubGroupFlags => {
             return super::groups::sub_group_divergence(launch, loc, fault, details[0]);
+        }
+        Check::BroadcastDiffers | Check::BroadcastOutside => {
+            return super::groups::broadcast(launch, loc, fault, [details[0], details[1]]);
         }
         Check::ImageRepeatUnnormalized => (
             Rule::ImageMisuse,

@@ -43,6 +43,25 @@ pub fn sub_group_divergence(launch: &Launch, loc: Loc, fault: Fault, other: u64)
     }
 }
 
+pub fn broadcast(launch: &Launch, loc: Loc, fault: Fault, [wanted, other]: [u64; 2]) -> Wording {
+    let (but, help) = match fault {
+        Fault::BroadcastDiffers => (
+            format!("another asks for that of {other}"),
+            "pass one id in all work-items, or exchange the values with `sub_group_shuffle` or through local memory",
+        ),
+        _ => {
+            (format!("the ids end at {}", other - 1), "the last group may be smaller than the others: ask for its size")
+        }
+    };
+    Wording {
+        rule: Rule::BarrierDivergence,
+        deed: format!("asks {} for the value of id {wanted}, but {but}", meeting_place(launch, loc).0),
+        label: "all must name one member of the group".to_owned(),
+        help: help.to_owned(),
+        others: Vec::new(),
+    }
+}
+
 pub fn divergence(launch: &Launch, loc: Loc, other: [u64; 3], how: Absence) -> Wording {
     let ((place, call), other) = (meeting_place(launch, loc), launch.range.work_item(other));
     let (does, help) = match how {

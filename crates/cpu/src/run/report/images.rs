@@ -3,8 +3,8 @@
 use clarify_ir::{ImageAccess, ParamKind};
 use clarify_report::{Checks, Finding, Location, Rule, Severity};
 
-use super::Launch;
 use crate::Argument;
+use crate::run::Launch;
 
 pub fn read_and_written(launch: &Launch) -> Option<Finding> {
     let linked = &launch.variant.linked;

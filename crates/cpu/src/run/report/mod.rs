@@ -2,6 +2,7 @@
 
 mod bounds;
 mod groups;
+mod images;
 mod races;
 mod uninit;
 
@@ -27,8 +28,11 @@ enum Identity {
 
 /// Also gives what [`crate::Outcome::unwritten_sources`] holds.
 pub fn findings(launch: &Launch, faults: Faults) -> (Vec<Finding>, Vec<(usize, usize)>) {
-    let tallies: Vec<_> =
+    let misuse = images::read_and_written(launch);
+    let mut tallies: Vec<_> =
         faults.into_sorted().into_iter().map(|(site, tally)| (place_of(launch, site, &tally), tally)).collect();
+    // An image that is given both to read and to write races with itself.
+    tallies.retain(|(_, tally)| misuse.is_none() || !is_image_race(launch, tally.fault));
     // `a[i] += 1` is a read and a write, but one fault: they are counted apart, and the larger count is given.
     let mut merged: Vec<(Identity, Finding, [u64; 2])> = Vec::new();
     for &(loc, tally) in tallies.iter().filter(|(loc, tally)| !is_consequence(launch, *loc, tally.fault, &tallies)) {
@@ -52,7 +56,11 @@ pub fn findings(launch: &Launch, faults: Faults) -> (Vec<Finding>, Vec<(usize, u
     let sources = merged.iter().enumerate().filter_map(|(at, (it, ..))| Some((at, unwritten_argument(launch, it)?)));
     let sources = sources.collect();
     let counted = |(_, finding, [reads, writes]): (_, _, [u64; 2])| Finding { count: reads.max(writes), ..finding };
-    (merged.into_iter().map(counted).collect(), sources)
+    (merged.into_iter().map(counted).chain(misuse).collect(), sources)
+}
+
+fn is_image_race(launch: &Launch, fault: Fault) -> bool {
+    matches!(fault, Fault::Race { object, .. } if matches!(target(launch, &launch.object(object)).kind, TargetKind::Image(_)))
 }
 
 fn unwritten_argument(launch: &Launch, identity: &Identity) -> Option<usize> {
@@ -91,6 +99,10 @@ fn is_divergence(fault: Fault) -> bool {
     )
 }
 
+fn is_broadcast(fault: Fault) -> bool {
+    matches!(fault, Fault::Failed { fault: Check::BroadcastDiffers | Check::BroadcastOutside, .. })
+}
+
 fn identity(finding: &Finding, fault: Fault) -> Identity {
     let line = |index: usize| finding.locations.get(index).map_or(0, |at| at.line);
     match (fault, origin_of(fault)) {
@@ -110,6 +122,7 @@ fn is_consequence(launch: &Launch, loc: Loc, fault: Fault, all: &[(Loc, Tally)])
     all.iter().any(|&(cause_at, Tally { fault: cause, .. })| match (cause, fault) {
         (_, Fault::Race { .. } | Fault::Copy(_)) if is_divergence(cause) => true,
         _ if origin.is_some() && (is_divergence(cause) || matches!(cause, Fault::Copy(_))) => true,
+        _ if is_broadcast(fault) && is_divergence(cause) => true,
         (Fault::Copy(copy), Fault::Race { other, .. }) => [loc, loc_of(other.site)].contains(&loc_of(copy.site())),
         (Fault::Race { object, .. }, _) => origin == Some(Origin::Object(object as u32)),
         // An unwritten index or divisor is the fault, and not the value that it happens to have.
@@ -141,6 +154,7 @@ fn target(launch: &Launch, object: &KnownObject) -> Target {
             }
             Argument::Buffer(buffer) => (TargetKind::Buffer(index, buffer.offset), buffer.size),
             Argument::Local(size) => (TargetKind::LocalArgument(index), size),
+            Argument::Image(_) => (TargetKind::Image(index), 0),
             _ => (TargetKind::NullArgument(index), 0),
         },
         Memory::Static { space, size, .. } => (TargetKind::Variable(space), size),

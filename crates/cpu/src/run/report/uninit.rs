@@ -25,6 +25,9 @@ pub fn wording(launch: &Launch, fault: Fault, origin: u32) -> Wording {
                 Memory::Argument(index) if matches!(launch.arguments[index], Argument::Buffer(_)) => {
                     "a new buffer holds no zeros: fill it with `clEnqueueFillBuffer`, or write all of it, before this launch"
                 }
+                Memory::Argument(index) if matches!(launch.arguments[index], Argument::Image(_)) => {
+                    "a new image holds no zeros: fill it with `clEnqueueFillImage`, or write all of it, before this launch"
+                }
                 Memory::Private { .. } => "write every element that is read, for instance with `= {0}`",
                 _ => "local memory starts with no value in each work-group: write it, and then call `barrier`",
             };

@@ -15,7 +15,22 @@ pub fn image<T: Pod>(channel_order: u32, channel_type: u32, size: [u32; 4], texe
     let [width, height, depth, layers] = size;
     let slice_pitch = size_of_val(texels) as u64 / u64::from(depth * layers);
     let row_pitch = slice_pitch / u64::from(height);
-    let image = Image { address: 0, row_pitch, slice_pitch, width, height, depth, layers, channel_order, channel_type };
+    let pixel_bytes = row_pitch as u32 / width;
+    let image = Image {
+        address: 0,
+        row_pitch,
+        slice_pitch,
+        width,
+        height,
+        depth,
+        layers,
+        channel_order,
+        channel_type,
+        pixel_bytes,
+        readable: true,
+        writable: true,
+        shadow: None,
+    };
     Arg::Memory(bytemuck::cast_slice(texels).to_vec(), Argument::Image(image))
 }
 

@@ -3,7 +3,7 @@
 mod atomic;
 mod bits;
 mod convert;
-mod image;
+pub mod image;
 mod integer;
 mod memory;
 mod printf;

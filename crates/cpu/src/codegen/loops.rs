@@ -1,0 +1,48 @@
+//! Loops that the code generator makes itself.
+
+use clarify_ir::Type;
+
+use super::emitter::{Emitter, Operand};
+
+impl Emitter<'_> {
+    /// A loop that runs at least once, and hands values on from round to round.
+    pub fn repeat(
+        &mut self,
+        start: &Operand,
+        end: &Operand,
+        step: u32,
+        carried: Vec<Operand>,
+        write: impl FnOnce(&mut Self, &Operand, Vec<Operand>) -> Vec<Operand>,
+    ) -> Vec<Operand> {
+        if start.name == "0" && end.name.parse().is_ok_and(|end: u32| end <= step) {
+            return write(self, start, carried);
+        }
+        let [header, latch, done] = ["loop", "latch", "done"].map(|name| self.fresh(name));
+        let before = self.label.clone();
+        effect!(self, "br label %{header}");
+        self.begin(header.clone());
+        let mut phi = |first: &Operand| {
+            let later = self.fresh("%t");
+            (
+                Operand::new(
+                    first.ty,
+                    value!(self, "phi {} [{}, %{before}], [{later}, %{latch}]", first.ty, first.name),
+                ),
+                later,
+            )
+        };
+        let (counter, next) = phi(start);
+        let (current, later): (Vec<_>, Vec<_>) = carried.iter().map(&mut phi).unzip();
+        let results = write(self, &counter, current);
+        effect!(self, "br label %{latch}");
+        self.begin(latch);
+        for (name, result) in later.iter().zip(&results) {
+            effect!(self, "{name} = bitcast {result} to {}", result.ty);
+        }
+        effect!(self, "{next} = add nuw nsw {counter}, {step}");
+        let more = self.compare("icmp ult", &Operand::number(Type::I64, next), end);
+        effect!(self, "br {more}, label %{header}, label %{done}");
+        self.begin(done);
+        results
+    }
+}
