@@ -9,7 +9,7 @@ use clarify_ir::{Builtin, FuncRef, Function, Kernel, Linkage, Loc, Module, Op, P
 use clarify_report::Checks;
 use smallvec::SmallVec;
 
-use crate::codegen::{self, ENTRY_SYMBOL, Plan, Site};
+use crate::codegen::{self, ENTRY_SYMBOL, Generated, Plan, Site};
 use crate::dump::Dump;
 use crate::gang::Tuning;
 use crate::memory_map::{ArgumentLayout, FrameLayout, PrivateLayout};
@@ -170,11 +170,9 @@ pub fn specialise(
         arrangement: &arrangement,
         checks,
         streamed,
+        is_shielded: false,
     };
-    let generated = codegen::generate(plan);
-    dump.file("ll", generated.text.as_bytes());
-    let object_file = clarify_jit::compile(&generated.text).map_err(LaunchError::Internal)?;
-    dump.file("o", &object_file);
+    let (generated, object_file) = translate(plan, &dump)?;
     let loaded = known.iter().zip(&tracking.loaded).filter_map(|(object, &loaded)| match object.memory {
         Memory::Argument(index) if loaded => Some((index, unwritten[index])),
         _ => None,
@@ -197,6 +195,17 @@ pub fn specialise(
         frame_bytes: frame.bytes,
         barriers: code.barriers.clone(),
     })
+}
+
+fn translate(plan: Plan, dump: &Dump) -> Result<(Generated, Vec<u8>), LaunchError> {
+    let generated = codegen::generate(plan);
+    dump.file("ll", generated.text.as_bytes());
+    let object_file = clarify_jit::compile(&generated.text).map_err(LaunchError::Internal)?;
+    if !plan.is_shielded && codegen::needs_shield(&object_file) {
+        return translate(Plan { is_shielded: true, ..plan }, dump);
+    }
+    dump.file("o", &object_file);
+    Ok((generated, object_file))
 }
 
 fn describe_objects(

@@ -33,6 +33,7 @@ mod host;
 mod loops;
 mod memory;
 mod observe;
+mod shield;
 mod transfer;
 mod values;
 
@@ -42,6 +43,8 @@ use clarify_guard::Objects;
 use clarify_report::Checks;
 
 pub use host::{Site, SiteKind};
+
+pub use shield::needs_shield;
 
 use crate::gang::GangCode;
 use crate::memory_map::{ArgumentLayout, FrameLayout, Record};
@@ -64,6 +67,8 @@ pub struct Plan<'a> {
     pub checks: Checks,
     /// The offsets of the arguments whose stores bypass the caches.
     pub streamed: &'a [u32],
+    /// See [`needs_shield`].
+    pub is_shielded: bool,
 }
 
 impl Plan<'_> {

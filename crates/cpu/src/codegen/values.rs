@@ -159,7 +159,8 @@ impl Emitter<'_> {
             _ => self.vector(arg),
         };
         let args: Vec<Operand> = inst.args.iter().enumerate().map(&mut operand).collect();
-        self.arithmetic(inst, &args)
+        let result = self.arithmetic(inst, &args);
+        self.shield(inst.op, result)
     }
 
     /// Whether the operation keeps lanes evenly spaced, or does so unless it wraps.
