@@ -8,13 +8,13 @@ use clarify_ir::{BinaryOp, Op, Type};
 
 use super::emitter::{Emitter, Operand};
 
-/// Looks at every byte, so data may be taken for the instruction. That only costs time.
+/// Whether it has a `vpternlog` with a mask. Its load may have been hoisted out of it again, so any such counts. This looks
+/// at every byte, and data that is taken for the instruction only costs time.
 pub fn needs_shield(object_file: &[u8]) -> bool {
     const EVEX: u8 = 0x62;
     const VPTERNLOG: u8 = 0x25;
-    object_file.array_windows().any(|&[escape, map, prefix, mask, opcode, operands]| {
-        let is_vpternlog = (escape, map & 7, prefix & 3, opcode) == (EVEX, 3, 1, VPTERNLOG);
-        is_vpternlog && mask & 7 != 0 && operands >> 6 != 3
+    object_file.array_windows().any(|&[escape, map, prefix, mask, opcode]| {
+        (escape, map & 7, prefix & 3, opcode) == (EVEX, 3, 1, VPTERNLOG) && mask & 7 != 0
     })
 }
 

@@ -17,6 +17,13 @@ kernel_name: remainders
 arg_in: 0 buffer uint[16] repeat 64 1 65 3
 arg_in: 1 buffer uint[16] repeat 4660
 arg_out: 0 buffer uint[16] repeat 4656 3 4659 9
+
+[test]
+name: hoisted
+kernel_name: hoisted
+arg_in: 0 buffer uint[16] repeat 64 1 65 3
+arg_in: 1 buffer uint[16] repeat 4660
+arg_out: 0 buffer uint[16] repeat 894720 3 908675 9
 !*/
 
 #define MERGE(name, merged) \
@@ -28,3 +35,4 @@ arg_out: 0 buffer uint[16] repeat 4656 3 4659 9
 
 MERGE(masks, (a & 0xff0) | (x & ~0xff0u))
 MERGE(remainders, a - a % 16 + x % 16)
+MERGE(hoisted, (x & 31) | (a * x & ~31u))
