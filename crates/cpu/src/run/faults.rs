@@ -92,7 +92,7 @@ impl Faults {
         other.0.into_iter().for_each(|((site, _), tally)| self.add(site, tally));
     }
 
-    fn add(&mut self, site: u32, tally: Tally) {
+    pub fn add(&mut self, site: u32, tally: Tally) {
         self.0.entry((site, discriminant(&tally.fault))).and_modify(|known| known.add(tally)).or_insert(tally);
     }
 

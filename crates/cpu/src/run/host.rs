@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use clarify_guard::shadow::{Detector, LOCAL_FENCE};
 use clarify_ir::{Access, FuncRef, Type};
 
-use super::faults::{Fault, Touch};
+use super::faults::{Fault, Tally, Touch};
 use super::watch::Watch;
 use super::{Harvest, Launch};
 use crate::codegen::{Site, SiteKind};
@@ -225,12 +225,14 @@ impl<'a> Host<'a> {
         nearby.min_by_key(|(_, extent)| doubt(extent)).map(|(object, _)| object)
     }
 
+    /// The gang's first faulty work-item is the only one that could become the example.
     fn failed_check(&mut self, call: Call, fault: clarify_ir::Fault) -> u64 {
-        for lane in call.lanes() {
-            let details =
-                std::array::from_fn(|row| if row < call.site.rows.len() { self.read(call, row, lane) } else { 0 });
-            self.record(call, lane, Fault::Failed { fault, details });
-        }
+        let Some(lane) = call.lanes().next() else { return 0 };
+        let details =
+            std::array::from_fn(|row| if row < call.site.rows.len() { self.read(call, row, lane) } else { 0 });
+        let item = self.launch.global_id(call.group, self.first_item(call) + lane as u32);
+        let tally = Tally { count: call.lanes.count_ones().into(), item, fault: Fault::Failed { fault, details } };
+        self.harvest.faults.add(call.number, tally);
         0
     }
 
