@@ -105,6 +105,14 @@ fn an_address_may_be_reached_by_its_distance_from_another_buffer() {
 }
 
 #[test]
+fn a_clamp_brings_work_items_together_only_where_it_bites() {
+    clean("a[clamp(g, 0, 95)] = g; b[min((uint)g, 95u)] += 1;");
+    for index in ["min(g, 94)", "max(g, 1)", "min((uint)g - 2, 94u)"] {
+        faulty(Rule::DataRace, &format!("a[{index}] = g;"));
+    }
+}
+
+#[test]
 fn a_lock_protects_only_from_those_who_take_the_same_one() {
     let locked = |lock: &str| {
         format!(

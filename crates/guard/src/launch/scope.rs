@@ -293,6 +293,7 @@ impl<'a> Evaluator<'a> {
             (BinaryOp::And, _, Some(mask)) if (mask as u128).wrapping_add(1).is_power_of_two() => {
                 self.divide(scope, inst.args[0], mask + 1).map(|parts| parts.1)
             }
+            (BinaryOp::MinS | BinaryOp::MaxS | BinaryOp::MinU | BinaryOp::MaxU, ..) => self.winner(scope, inst, op),
             _ => None,
         };
         linear.or_else(|| {
@@ -303,6 +304,15 @@ impl<'a> Evaluator<'a> {
             let interval = ranges::binary(op, a, b, ty).filter(|it| it.is_within(Interval::of_reading(ty, true)))?;
             Some(Self::between(scope, value, interval))
         })
+    }
+
+    /// The operand that a minimum or maximum always gives, as in a clamp that never bites.
+    fn winner(&mut self, scope: &mut Scope, inst: &InstData, op: BinaryOp) -> Option<Form> {
+        let signed = matches!(op, BinaryOp::MinS | BinaryOp::MaxS);
+        let [a, b] = [0, 1].map(|side| self.exact(scope, inst.args[side], signed));
+        let lead = self.hull(scope, &self.sum(a.clone(), &b, -1));
+        let (smaller, larger) = if lead.high <= 0 { (a, b) } else { (lead.low >= 0).then_some((b, a))? };
+        Some(if matches!(op, BinaryOp::MinS | BinaryOp::MinU) { smaller } else { larger })
     }
 
     /// The quotient and remainder of a value that is not negative, if its terms fall apart into them.
