@@ -28,6 +28,12 @@ fn clean(body: &str) {
     assert_eq!(messages(body), [""; 0]);
 }
 
+/// Padding may hold anything, and the harness compares results, so each work-item's `words` are wiped.
+#[track_caller]
+fn clean_with_padding(body: &str, words: u32) {
+    clean(&format!("{body} for (int i = 0; i < {words}; i++) out[{words} * g + i] = 0;"));
+}
+
 #[track_caller]
 fn faulty(body: &str, item: u32, does: &str, origin: &str) {
     let expected = format!("in kernel `run`, work-item {item} {does} a value that was never written, from {origin}");
@@ -102,20 +108,21 @@ fn private_arrays_are_followed_by_the_byte() {
 
 #[test]
 fn padding_and_a_fourth_lane_may_be_copied() {
-    clean("Item it[2]; it[g % 2].a = 1; it[g % 2].b = 2; it[g % 2].v = 3; ((global Item *)out)[g] = it[in[g] % 2];");
+    let fill = "Item it[2]; it[g % 2].a = 1; it[g % 2].b = 2; it[g % 2].v = 3;";
+    clean_with_padding(&format!("{fill} ((global Item *)out)[g] = it[in[g] % 2];"), 8);
 }
 
 #[test]
 fn padding_counts_as_written_with_the_member_before_it() {
     let copy = "for (int i = 0; i < 8; i++) out[8 * g + i] = ((int *)from)[i];";
-    clean(&format!("Item it; it.a = 1; it.b = 2; it.v = 3; Item *from = &it; {copy}"));
-    clean(&format!("Item it[2], one = {{0}}; it[g % 2] = one; Item *from = &it[in[g] % 2]; {copy}"));
+    clean_with_padding(&format!("Item it; it.a = 1; it.b = 2; it.v = 3; Item *from = &it; {copy}"), 8);
+    clean_with_padding(&format!("Item it[2], one = {{0}}; it[g % 2] = one; Item *from = &it[in[g] % 2]; {copy}"), 8);
     faulty(&format!("Item it; it.a = 1; it.v = 3; Item *from = &it; {copy}"), 0, STORES, "`it`");
 }
 
 #[test]
 fn a_union_may_be_copied_with_any_member_in_use() {
-    clean("Any u; if (in[g] % 2) u.c = 1; else u.s = 2; ((global Any *)out)[g] = u;");
+    clean_with_padding("Any u; if (in[g] % 2) u.c = 1; else u.s = 2; ((global Any *)out)[g] = u;", 2);
     faulty("Any u, v; u.c = 1; v = u; out[g] = v.s;", 0, STORES, "`u`");
     faulty("typedef union { int i; float f; } Word; Word w; ((global Word *)out)[g] = w;", 0, STORES, "`w`");
 }
