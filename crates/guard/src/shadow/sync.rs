@@ -2,8 +2,8 @@
 //!
 //! Releases are numbered as they happen. A work-item that acquires from a location learns of every release made there
 //! so far, and of all that those releasers knew. Where this errs, it is towards more order, and so never gives a false
-//! alarm: it ignores which memory a fence names, forgets which locations were involved once there are many, and after
-//! a sub-group's barrier releases the earlier accesses of the whole work-group.
+//! alarm: within a group it ignores which memory a fence names, it forgets which locations were involved once there are
+//! many, and after a sub-group's barrier it releases the earlier accesses of the whole work-group.
 
 use std::ops::Range;
 
