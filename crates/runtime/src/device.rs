@@ -13,7 +13,7 @@ use clarify_report::journal;
 
 use crate::impersonation;
 
-/// The other types of device that the program has asked for, and been given this one.
+/// The type of device that the program last asked for by name and was given this one as, or zero.
 static STANDS_IN_FOR: AtomicU64 = AtomicU64::new(0);
 
 pub const V2_1: Version = Version { major: 2, minor: 1 };
@@ -89,8 +89,8 @@ impl Device {
         let answers_any_type = journal::Settings::current().is_some() && !device.impersonates;
         let answered = CL_DEVICE_TYPE_DEFAULT | if answers_any_type { ORDINARY } else { device.kind() };
         ensure!(wanted & answered != 0, CL_DEVICE_NOT_FOUND, "there is no device of the type {wanted:#x}");
-        if wanted & (CL_DEVICE_TYPE_DEFAULT | device.kind()) == 0 {
-            STANDS_IN_FOR.fetch_or(wanted & ORDINARY, Ordering::Relaxed);
+        if wanted & (CL_DEVICE_TYPE_DEFAULT | device.reported_kind()) == 0 {
+            STANDS_IN_FOR.store(1 << (wanted & answered).trailing_zeros(), Ordering::Relaxed);
         }
         Ok(device)
     }
@@ -99,9 +99,12 @@ impl Device {
         devices.iter().try_for_each(|&device| Self::lookup(device).map(drop))
     }
 
-    /// A program that was given this device as a GPU is not then told that it is none.
+    /// A program that was given this device as a GPU is not then told that it is none. A device may report only one type.
     pub fn reported_kind(&self) -> cl_device_type {
-        self.kind() | STANDS_IN_FOR.load(Ordering::Relaxed)
+        match STANDS_IN_FOR.load(Ordering::Relaxed) {
+            0 => self.kind(),
+            asked_for => asked_for,
+        }
     }
 
     fn kind(&self) -> cl_device_type {

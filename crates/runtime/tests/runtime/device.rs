@@ -51,13 +51,21 @@ fn a_chosen_local_size_keeps_to_the_profile() {
 }
 
 #[test]
-fn the_device_is_of_each_type_that_it_was_given_out_as() {
+fn the_device_reports_one_type_which_matches_the_last_request() {
     checked(Checks::empty(), None, |s| {
         let platform = info!(usize, clGetDeviceInfo(s.device, CL_DEVICE_PLATFORM))[0] as cl_platform_id;
         let kind = || info!(u64, clGetDeviceInfo(s.device, CL_DEVICE_TYPE))[0];
         assert_eq!(kind(), CL_DEVICE_TYPE_CPU);
-        ok!(clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 0, null_mut(), &mut 0));
-        assert_eq!(kind(), CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU);
+        for (wanted, reported) in [
+            (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR, CL_DEVICE_TYPE_GPU),
+            (CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU),
+            (CL_DEVICE_TYPE_DEFAULT, CL_DEVICE_TYPE_GPU),
+            (CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM, CL_DEVICE_TYPE_ACCELERATOR),
+            (CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_CPU),
+        ] {
+            ok!(clGetDeviceIDs(platform, wanted, 0, null_mut(), &mut 0));
+            assert_eq!(kind(), reported, "after a request for {wanted:#x}");
+        }
     });
 }
 
