@@ -7,10 +7,10 @@ use expect_test::expect_file;
 
 use crate::support::{CACHE, Finish, Program, clarify, files, in_package, stem};
 
-/// On one thread the same work-item is always the first to fault.
+/// On one thread, and with vectors that every processor has, the same work-item is always the first to fault.
 fn bad_run(flags: &[&str], program: &Program) -> Command {
     let mut command = clarify(&["run"]);
-    command.args(flags).arg("--").arg(program).arg("bad").env("CLARIFY_THREADS", "1");
+    command.args(flags).arg("--").arg(program).arg("bad").env("CLARIFY_THREADS", "1").env("CLARIFY_SIMD", "sse");
     command
 }
 
