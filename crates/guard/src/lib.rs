@@ -182,6 +182,7 @@ fn remove_unwanted(function: &mut Function, checks: Checks) {
             op if op.is_declaration() => return,
             Op::Check(Fault::UnwrittenBranch | Fault::UnwrittenAddress | Fault::UnwrittenStored) => Checks::UNINIT,
             Op::Check(Fault::BroadcastDiffers | Fault::BroadcastOutside) => Checks::RACES,
+            Op::Check(Fault::LoadOrder | Fault::StoreOrder | Fault::FailureOrder) => Checks::RACES,
             Op::Check(_) => Checks::BOUNDS,
             Op::Observe { event: Event::Copy | Event::Wait, .. } => Checks::RACES,
             _ => Checks::empty(),

@@ -324,6 +324,10 @@ pub enum Fault {
     BroadcastDiffers,
     /// `[i64 id, i64 size]`: the source of a broadcast is not in the group.
     BroadcastOutside,
+    /// `[i32 order]`: the order does not suit an atomic load, a store, or the failure of a compare-exchange.
+    LoadOrder,
+    StoreOrder,
+    FailureOrder,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]

@@ -77,6 +77,7 @@ pub enum Rule {
     DataRace,
     BarrierDivergence,
     AsyncCopyMisuse,
+    BuiltinDomain,
     UninitializedRead,
 }
 

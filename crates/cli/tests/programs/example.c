@@ -16,7 +16,8 @@ int main(int argc, char **argv) {
     start(argc, argv);
     const char *source = getenv("KERNEL");
     cl_program program = clCreateProgramWithSource(ctx, 1, &source, NULL, &err);
-    OK(err), OK(clBuildProgram(program, 1, &dev, "-cl-kernel-arg-info", NULL, NULL));
+    const char *options = strstr(source, "memory_") ? "-cl-kernel-arg-info -cl-std=CL3.0" : "-cl-kernel-arg-info";
+    OK(err), OK(clBuildProgram(program, 1, &dev, options, NULL, NULL));
     cl_kernel k;
     OK(clCreateKernelsInProgram(program, 1, &k, NULL));
     cl_uint count;

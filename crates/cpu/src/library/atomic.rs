@@ -1,16 +1,12 @@
 //! Atomics, in the forms of OpenCL C 1.x and of C11, and fences.
 
-use clarify_ir::{AtomicOp, BinaryOp, CastOp, CompareOp, Op, Type, Value, Values};
+use clarify_guard::shadow::{ACQ_REL, ACQUIRE, RELAXED, RELEASE, SEQ_CST};
+use clarify_ir::{AtomicOp, BinaryOp, CastOp, CompareOp, Fault, Op, Type, Value, Values};
 use smallvec::smallvec;
 
 use super::Body;
 
-// Values of `memory_order` and `memory_scope`.
-const RELAXED: u64 = 0;
-const ACQUIRE: u64 = 2;
-const RELEASE: u64 = 3;
-const ACQ_REL: u64 = 4;
-const SEQ_CST: u64 = 5;
+// Values of `memory_scope`.
 const DEVICE: u64 = 2;
 const ALL_DEVICES: u64 = 3;
 
@@ -31,11 +27,11 @@ pub fn define(b: &mut Body) -> Option<Values> {
 }
 
 /// Programs count on 1.x atomics and fences to reach other work-groups, as they do on every device.
-fn device_wide(b: &mut Body, order: u64) -> [Value; 2] {
-    [order, DEVICE].map(|value| b.constant(Type::I32, value))
+fn device_wide(b: &mut Body, order: u32) -> [Value; 2] {
+    [order.into(), DEVICE].map(|value| b.constant(Type::I32, value))
 }
 
-fn legacy_fence(b: &mut Body, order: u64) -> Values {
+fn legacy_fence(b: &mut Body, order: u32) -> Values {
     let [order, scope] = device_wide(b, order);
     let flags = b.operand(0)[0];
     b.values(Op::Fence, &[flags, order, scope], &[])
@@ -44,7 +40,7 @@ fn legacy_fence(b: &mut Body, order: u64) -> Values {
 pub fn fence_beyond_group(b: &mut Body, flags: Value, scope: Value) {
     let [fence, done] = [(); 2].map(|()| b.function.add_block());
     let [device, all] = [DEVICE, ALL_DEVICES].map(|wide| b.compare_const(CompareOp::Eq, scope, wide));
-    let (is_wide, order) = (b.binary(BinaryOp::Or, device, all), b.constant(Type::I32, ACQ_REL));
+    let (is_wide, order) = (b.binary(BinaryOp::Or, device, all), b.constant(Type::I32, ACQ_REL.into()));
     b.branch(is_wide, fence, done);
     b.block = fence;
     b.inst(Op::Fence, &[flags, order, scope], &[]);
@@ -121,7 +117,8 @@ fn test_and_set(b: &mut Body, ty: Type) -> Option<Values> {
 fn compare_exchange(b: &mut Body, ty: Type) -> Option<Values> {
     let (access, pointer, desired) = (b.builtin.pointee_access(1)?, b.operand(1)[0], b.operand(2)[0]);
     let expected = b.load(access, pointer, ty, 1)[0];
-    let ordering = ordering(b, 3, 5);
+    let (ordering, [on_failure, _]) = (ordering(b, 3, 5), ordering(b, 4, 5));
+    forbid(b, Fault::FailureOrder, on_failure, RELEASE);
     let old = atomic(b, AtomicOp::CompareExchange, ordering, &[expected, desired])?[0];
     let (old_bits, expected_bits) = (b.bits(old), b.bits(expected));
     let exchanged = b.compare(CompareOp::Eq, old_bits, expected_bits);
@@ -134,6 +131,13 @@ fn compare_exchange(b: &mut Body, ty: Type) -> Option<Values> {
     truth(b, exchanged)
 }
 
+/// Reports an order that is `one_way`, or that both acquires and releases.
+fn forbid(b: &mut Body, fault: Fault, order: Value, one_way: u32) {
+    let [one, both] = [one_way, ACQ_REL].map(|forbidden| b.compare_const(CompareOp::Eq, order, forbidden.into()));
+    let failed = b.binary(BinaryOp::Or, one, both);
+    b.inst(Op::Check(fault), &[failed, order], &[]);
+}
+
 fn truth(b: &mut Body, condition: Value) -> Option<Values> {
     let ty = b.result_number()?.ty();
     Some(smallvec![b.cast(CastOp::Zext, condition, ty)])
@@ -142,6 +146,11 @@ fn truth(b: &mut Body, condition: Value) -> Option<Values> {
 /// Operates on the bits of what the first parameter points to.
 fn atomic(b: &mut Body, op: AtomicOp, ordering: [Value; 2], operands: &[Value]) -> Option<Values> {
     let (ty, access) = (b.number(0)?.ty(), b.builtin.pointee_access(0)?);
+    match op {
+        AtomicOp::Load => forbid(b, Fault::LoadOrder, ordering[0], RELEASE),
+        AtomicOp::Store => forbid(b, Fault::StoreOrder, ordering[0], ACQUIRE),
+        _ => {}
+    }
     let mut args = b.operand(0);
     args.extend(ordering);
     args.extend(operands.iter().map(|&operand| b.bits(operand)));

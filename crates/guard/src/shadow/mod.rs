@@ -30,8 +30,10 @@ pub const ALL_FENCES: u32 = LOCAL_FENCE | GLOBAL_FENCE | IMAGE_FENCE;
 
 /// Values of `memory_order`.
 pub const RELAXED: u32 = 0;
-const ACQUIRE: u32 = 2;
-const RELEASE: u32 = 3;
+pub const ACQUIRE: u32 = 2;
+pub const RELEASE: u32 = 3;
+pub const ACQ_REL: u32 = 4;
+pub const SEQ_CST: u32 = 5;
 
 /// A value of `memory_scope`.
 pub const WORK_GROUP_SCOPE: u32 = 1;

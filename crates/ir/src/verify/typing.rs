@@ -111,6 +111,7 @@ fn details_of(fault: Fault) -> &'static [Type] {
         Fault::DivisionByZero | Fault::DivisionOverflow => &[],
         Fault::UnwrittenBranch | Fault::UnwrittenAddress | Fault::UnwrittenStored => &[I32],
         Fault::BroadcastDiffers | Fault::BroadcastOutside => &[I64, I64],
+        Fault::LoadOrder | Fault::StoreOrder | Fault::FailureOrder => &[I32],
         Fault::SubGroupIncomplete | Fault::SubGroupFlags => &[I32],
         Fault::ImageReadOutside | Fault::ImageWriteOutside => &[Ptr, I32, I32, I32],
         Fault::ImageNotReadable | Fault::ImageNotWritable => &[Ptr],

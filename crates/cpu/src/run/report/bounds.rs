@@ -86,6 +86,9 @@ pub fn failed(launch: &Launch, loc: Loc, fault: Check, details: [u64; 4]) -> Wor
         Check::BroadcastDiffers | Check::BroadcastOutside => {
             return super::groups::broadcast(launch, loc, fault, [details[0], details[1]]);
         }
+        Check::LoadOrder | Check::StoreOrder | Check::FailureOrder => {
+            return super::domain::order(fault, details[0] as u32);
+        }
         Check::ImageRepeatUnnormalized => (
             Rule::ImageMisuse,
             format!("reads {named} with a repeating sampler whose coordinates are not normalized"),

@@ -1,6 +1,7 @@
 //! Turns the faults of a launch into findings: one for each fault, and none for its consequences.
 
 mod bounds;
+mod domain;
 mod groups;
 mod images;
 mod races;
@@ -70,7 +71,7 @@ fn unwritten_argument(launch: &Launch, identity: &Identity) -> Option<usize> {
 
 fn group_of(rule: Rule) -> Checks {
     match rule {
-        Rule::DataRace | Rule::BarrierDivergence | Rule::AsyncCopyMisuse => Checks::RACES,
+        Rule::DataRace | Rule::BarrierDivergence | Rule::AsyncCopyMisuse | Rule::BuiltinDomain => Checks::RACES,
         Rule::UninitializedRead => Checks::UNINIT,
         _ => Checks::BOUNDS,
     }
