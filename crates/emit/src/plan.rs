@@ -48,9 +48,11 @@ impl Plan {
 
         // Only the vendor knows where an image's pixels are, so images are no objects here.
         let facts = Facts { local_size: [u32::MAX.into(); 3], pointers, ..Facts::default() };
-        let objects = Objects::used_by(&module, &[root], &facts);
+        let mut objects = Objects::used_by(&module, &[root], &facts);
         let reaches =
             clarify_guard::survey(&mut module, Subject { functions: &[root], objects: &objects, facts: &facts });
+        // The checks may have a variable of their own.
+        objects.add_used_by(&module, &[root]);
 
         let function = &module.functions[root];
         let insts: Vec<Inst> = Cfg::new(function).insts(function).collect();

@@ -11,8 +11,8 @@ mod entry;
 mod footprint;
 mod launch;
 mod objects;
-mod origin;
 mod pointees;
+mod provenance;
 mod races;
 mod ranges;
 mod reaches;
@@ -132,7 +132,7 @@ pub fn survey(module: &mut Module, subject: Subject) -> Reaches {
 }
 
 fn guard(module: &mut Module, subject: Subject) -> Pointees {
-    origin::guard_accesses(module, subject);
+    provenance::guard_accesses(module, subject);
     for &id in subject.functions {
         opt::simplify(&mut module.functions[id], &module.globals, Stage::Faithful);
     }
@@ -143,7 +143,7 @@ pub fn instrument(module: &mut Module, subject: Subject, wanted: Wanted) -> Inst
     let Instrumented { mut tracking, mut watch } = Instrumented::default();
     if wanted.checks.intersects(KERNEL_CHECKS) {
         let pointees = guard(module, subject);
-        origin::locate_unknown(module, subject, &pointees);
+        provenance::locate_unknown(module, subject, &pointees);
         watch = wanted.launch.filter(|_| wanted.checks.contains(Checks::RACES)).map(|launch| {
             let rivalries = Rivalries::new(module, subject, &pointees, wanted.proofs);
             RaceWatch { watched: rivalries.contested(launch), rivalries }

@@ -34,6 +34,12 @@ impl Objects {
         objects.add(Object::Null);
         objects.add(Object::Unknown);
         facts.memories().for_each(|pointer| objects.add(Object::Argument(pointer.index)));
+        objects.add_used_by(module, functions);
+        objects
+    }
+
+    /// The objects that it has already keep their numbers.
+    pub fn add_used_by(&mut self, module: &Module, functions: &[FuncRef]) {
         for &id in functions {
             let function = &module.functions[id];
             let cfg = Cfg::new(function);
@@ -41,20 +47,19 @@ impl Objects {
             let in_terminators = cfg.order.iter().flat_map(|&block| function.blocks[block].terminator.operands());
             for value in in_insts.chain(in_terminators) {
                 match function.def(value) {
-                    ValueDef::SlotAddress(slot) => objects.add(Object::Slot(id, slot)),
-                    ValueDef::GlobalAddress(global) => objects.add(Object::Global(global)),
+                    ValueDef::SlotAddress(slot) => self.add(Object::Slot(id, slot)),
+                    ValueDef::GlobalAddress(global) => self.add(Object::Global(global)),
                     _ => {}
                 }
             }
         }
         let mut next = 0;
-        while let Some(&object) = objects.all.get(next) {
+        while let Some(&object) = self.all.get(next) {
             if let Object::Global(global) = object {
-                module.globals[global].relocations.iter().for_each(|to| objects.add(Object::Global(to.target)));
+                module.globals[global].relocations.iter().for_each(|to| self.add(Object::Global(to.target)));
             }
             next += 1;
         }
-        objects
     }
 
     fn add(&mut self, object: Object) {

@@ -120,7 +120,10 @@ impl Touch {
             return self.wording(Rule::OutOfBounds, "this pointer is null".to_owned(), help);
         }
         let label = if offset % size == 0 && whole.is_multiple_of(size as u64) {
-            format!("this is element {}, but there are {}", offset / size, whole / size as u64)
+            match whole / size as u64 - 1 {
+                0 => format!("this is element {}, but only 0 is valid", offset / size),
+                last => format!("this is element {}, but only 0 to {last} are valid", offset / size),
+            }
         } else if offset < 0 {
             format!("this begins {} before the start", bytes(offset.unsigned_abs()))
         } else {

@@ -193,9 +193,11 @@ impl<'a> Host<'a> {
         }
         if !inside {
             self.record(call, lane, Fault::Outside(touch));
-        } else if !extent.allows(usage) {
+        }
+        if inside && !extent.allows(usage) {
             self.record(call, lane, Fault::Forbidden { touch, reads: !extent.readable });
-        } else if !address.is_multiple_of(access.align.into()) {
+        }
+        if inside && !address.is_multiple_of(access.align.into()) {
             self.record(call, lane, Fault::Misaligned { touch, align: access.align, address });
         }
         inside

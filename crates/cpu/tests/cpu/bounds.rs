@@ -46,11 +46,12 @@ fn a_pointer_keeps_its_object_through_choices_calls_and_integers() {
 }
 
 #[test]
-fn a_pointer_that_went_through_memory_is_checked_against_every_object() {
+fn a_pointer_that_went_through_local_memory_is_checked_against_every_object() {
     let source = "kernel void run(global int *a, global int *b, int shift) {
-        global int *both[2] = {a - 1, b - 1};
+        global int *local both[8];
         int i = get_global_id(0);
-        both[i % 2][i / 2 + shift] = 1;
+        both[i] = i % 2 ? b - 1 : a - 1;
+        both[i][i / 2 + shift] = 1;
     }";
     let kernel = Kernel::new(source);
     let args = |shift: i32| [zeros::<i32>(4), zeros::<i32>(5), value(shift)];
@@ -108,4 +109,58 @@ fn a_helper_is_checked_for_the_smallest_array_that_it_is_given() {
     let run = faulty(source, 1, &[zeros::<i32>(3)]);
     assert_eq!((run.get::<i32>(0), run.findings.len()), (vec![5, 10, 7], 1));
     assert!(run.findings[0].message.contains("at offset 12 of the private variable `small`"), "{:?}", run.findings);
+}
+
+/// A store through `pointer`, which is made from `near`, reaches the middle of `far`.
+fn reaching_far(declarations: &str, pointer: &str) -> Run {
+    let source = format!(
+        "typedef struct {{ int n; int *p[2]; }} View;
+        __attribute__((noinline)) int *by_value(View v, int i) {{ return v.p[i]; }}
+        __attribute__((noinline)) void fill(View *v, int *a, int *b) {{ v->n = 0, v->p[0] = a, v->p[1] = b; }}
+        kernel void run(global int *out, int zero) {{
+            int near[4] = {{0}}, far[4] = {{0}};
+            int distance = ((long)far - (long)near) / 4 + zero;
+            {declarations}
+            ({pointer})[1] = 7;
+            out[0] = far[1 + zero] + near[1 + zero];
+        }}"
+    );
+    faulty(&source, 1, &[zeros::<i32>(1), value(0i32)])
+}
+
+#[test]
+fn a_pointer_keeps_its_object_in_private_memory() {
+    for (declarations, pointer) in [
+        ("int *p[2] = {near, far};", "p[zero]"),
+        ("View v = {0, {near, far}}, w[2]; w[zero] = v;", "w[0].p[zero]"),
+        ("View v = {0, {near, far}};", "by_value(v, zero)"),
+        ("View v; fill(&v, near, far);", "by_value(v, zero)"),
+    ] {
+        let run = reaching_far(declarations, &format!("{pointer} + distance"));
+        assert_eq!((run.get::<i32>(0), run.findings.len()), (vec![0], 1), "{declarations}");
+        assert!(run.findings[0].message.contains("of the private variable `near`"), "{:?}", run.findings);
+    }
+}
+
+#[test]
+fn an_address_that_may_have_changed_its_object_is_judged_by_where_it_points() {
+    for (declarations, pointer) in [
+        ("", "(int *)((ulong)far / 4 * 4 + ((ulong)near & 3))"),
+        ("", "(int *)((ulong)far >> 2 << 2 | (ulong)near & (ulong)(3 + zero))"),
+        ("", "(int *)((ulong)near + 4 * distance)"),
+        ("int kept[2]; kept[zero] = 4 * distance;", "(int *)((ulong)near + kept[0])"),
+        ("", "(int *)((char *)0 + (ulong)far)"),
+        ("union { int *p[2]; ulong n[2]; } u; u.p[zero] = near + distance; u.n[zero] = (ulong)far;", "u.p[0]"),
+        ("union { int *p[2]; int n[4]; } u; u.p[zero] = near; u.n[zero] += 4 * distance;", "u.p[0]"),
+    ] {
+        let run = reaching_far(declarations, pointer);
+        assert_eq!((run.get::<i32>(0), &run.findings[..]), (vec![7], &[][..]), "{pointer}");
+    }
+}
+
+#[test]
+fn two_faults_of_one_access_are_two_findings() {
+    let source = "kernel void run(global char *a) { *(global int *)(a + 1) = 1; }";
+    let run = faulty(source, 1, &[restricted(&[0; 2], true, false)]);
+    assert_eq!(run.rules(), [Rule::BufferFlagViolation, Rule::MisalignedAccess].into());
 }
