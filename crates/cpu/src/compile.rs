@@ -1,8 +1,9 @@
 //! The steps from a kernel's IR to machine code.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use clarify_guard::{Instrumented, KERNEL_CHECKS, Launch, Objects, RaceWatch, Subject, Tracking, Wanted};
+use clarify_guard::{Contents, Instrumented, KERNEL_CHECKS, Launch, Objects, RaceWatch, Subject, Tracking, Wanted};
 use clarify_ir::analysis::CallGraph;
 use clarify_ir::opt::{self, Stage};
 use clarify_ir::{Builtin, FuncRef, Function, Kernel, Linkage, Loc, Module, Op, ParamKind, Query, Space};
@@ -60,18 +61,27 @@ pub struct Variant {
     /// Compiling it again takes seconds.
     pub is_costly: bool,
     pub code: clarify_jit::Loaded,
-    /// If unwritten values are followed, the second half are the shadows of the first.
+    /// If unwritten values are followed, the kernel's own are followed by their shadows, and then by their tags.
     pub objects: Vec<KnownObject>,
     pub tracking: Tracking,
     pub watch: Option<RaceWatch>,
-    /// For each buffer that the code loads from: its argument, and whether the code expects unwritten bytes in it.
-    pub expects_unwritten: Vec<(usize, bool)>,
+    /// For each buffer that the code loads from: its argument, and the contents that the code is best for.
+    pub expects: Vec<(usize, RangeInclusive<Contents>)>,
+    /// The arguments that must have a shadow with tags, even if all their bytes are written.
+    pub needs_tags: Vec<usize>,
     pub sites: Vec<Site>,
     pub launch_block_bytes: u64,
     pub scratch_rows: u64,
     pub frame_bytes: u64,
     /// The barrier before each region but the first. With any, each gang of a group needs a frame of its own.
     pub barriers: Vec<Loc>,
+}
+
+impl Variant {
+    /// The objects that are shadows or tags, and so never at fault.
+    pub fn shadows(&self) -> std::ops::Range<usize> {
+        self.objects.len() - 2 * self.tracking.followed.len()..self.objects.len()
+    }
 }
 
 pub fn link(program: &Module, kernel: &Kernel, statics: &Statics, sub_group_size: u32) -> Result<Linked, LaunchError> {
@@ -115,18 +125,18 @@ fn sees_groups(module: &Module, kernel: &Kernel) -> bool {
         || kernel.params.iter().any(|param| matches!(param.kind, ParamKind::Pointer { space: Space::Local, .. }))
 }
 
-/// `unwritten` says of each argument whether it is a buffer or image with bytes that were never written.
+/// `contents` has an entry for each argument.
 pub fn specialise(
     linked: &Arc<Linked>,
     fixed: &Specialisation,
-    unwritten: &[bool],
+    contents: &[Contents],
     launch: Launch,
     offered: Tuning,
     settings: Settings,
 ) -> Result<Variant, LaunchError> {
     let dump = Dump::new(&linked.kernel);
     let mut module = linked.module.clone();
-    let (root, facts) = entry::add(&mut module, linked, fixed, unwritten);
+    let (root, facts) = entry::add(&mut module, linked, fixed, contents);
     opt::optimise(&mut module, root, Stage::Faithful);
     let functions = defined_functions(&module, root);
     dump.functions("faithful", functions.iter().map(|&id| &module.functions[id]));
@@ -173,10 +183,14 @@ pub fn specialise(
         is_shielded: false,
     };
     let (generated, object_file) = translate(plan, &dump)?;
-    let loaded = known.iter().zip(&tracking.loaded).filter_map(|(object, &loaded)| match object.memory {
-        Memory::Argument(index) if loaded => Some((index, unwritten[index])),
-        _ => None,
-    });
+    let (mut expects, mut needs_tags) = (Vec::new(), Vec::new());
+    for (number, object) in known[..tracking.loaded.len()].iter().enumerate() {
+        let Memory::Argument(index) = object.memory else { continue };
+        let is_local = matches!(linked.kernel.params[index].kind, ParamKind::Pointer { space: Space::Local, .. });
+        let most = if tracking.tagged[number] { Contents::Tagged } else { contents[index] };
+        expects.extend((tracking.loaded[number] && !is_local).then_some((index, contents[index]..=most)));
+        needs_tags.extend(((tracking.tagged[number] || tracking.given_spare[number]) && !is_local).then_some(index));
+    }
     Ok(Variant {
         linked: linked.clone(),
         checks,
@@ -186,7 +200,8 @@ pub fn specialise(
         is_costly: generated.text.len() > COSTLY_TEXT,
         code: clarify_jit::Loaded::new(&object_file, ENTRY_SYMBOL).map_err(LaunchError::Internal)?,
         launch_block_bytes: plan.launch_block_bytes().into(),
-        expects_unwritten: loaded.collect(),
+        expects,
+        needs_tags,
         objects: known,
         tracking,
         watch,
@@ -216,12 +231,13 @@ fn describe_objects(
     private: &mut PrivateLayout,
 ) -> Vec<KnownObject> {
     let mut known: Vec<_> = objects.all().iter().map(|&o| KnownObject::new(o, module, linked, private)).collect();
-    let followed = || known.iter().zip(&tracking.followed);
-    if followed().any(|(object, &followed)| followed && matches!(object.memory, Memory::Private { .. })) {
-        private.reserve_shadows();
+    let planes = [&tracking.followed, &tracking.tagged];
+    let is_private = |(object, &has): (&KnownObject, &bool)| has && matches!(object.memory, Memory::Private { .. });
+    private.reserve_shadows(planes.iter().filter(|plane| known.iter().zip(**plane).any(is_private)).count() as u64);
+    for plane in planes {
+        let shadowed = known[known.len() - plane.len()..].iter().zip(plane);
+        known.extend(shadowed.map(|(object, &has)| object.shadow(has, linked, private)).collect::<Vec<_>>());
     }
-    let shadows: Vec<_> = followed().map(|(object, &followed)| object.shadow(followed, linked, private)).collect();
-    known.extend(shadows);
     known
 }
 

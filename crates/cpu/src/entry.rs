@@ -1,18 +1,18 @@
 //! Builds into a kernel what a specialisation fixes.
 
-use clarify_guard::{Facts, add_entry};
+use clarify_guard::{Contents, Facts, add_entry};
 use clarify_ir::{Builder, FuncRef, Function, Module, Op, Query, Type};
 
 use crate::MAX_GROUP_SIZE;
 use crate::compile::{Linked, Specialisation};
 
 /// Gives the function that a launch starts in.
-pub fn add(module: &mut Module, linked: &Linked, fixed: &Specialisation, unwritten: &[bool]) -> (FuncRef, Facts) {
+pub fn add(module: &mut Module, linked: &Linked, fixed: &Specialisation, contents: &[Contents]) -> (FuncRef, Facts) {
     let mut modes = fixed.modes.iter().map(|&mode| u64::from(mode));
     let mode = |builder: &mut Builder, _| builder.constant(Type::I32, modes.next().expect("each has a mode"));
     let (root, mut facts) = add_entry(module, &linked.kernel, &linked.arguments.offsets, fixed.pointer_align, mode);
     for memory in facts.pointers.iter_mut().chain(&mut facts.images) {
-        memory.unwritten = unwritten[memory.index as usize];
+        memory.contents = contents[memory.index as usize];
     }
     for function in module.functions.values_mut() {
         fix_sizes(function, fixed.arrangement.size, linked.sub_group_size);

@@ -1,9 +1,14 @@
 //! What a launch is given, and what it gives back.
 
+use std::sync::Arc;
+
+use clarify_guard::Contents;
 pub use clarify_guard::wording::Range;
 use clarify_guard::wording::image_extents;
 use clarify_ir::ImageKind;
 use clarify_report::Finding;
+
+use crate::{UnwrittenStore, Use};
 
 #[derive(Clone, Debug)]
 pub enum Argument {
@@ -29,13 +34,41 @@ impl Argument {
         }
     }
 
-    pub(crate) fn shadow(&self) -> Option<usize> {
+    pub(crate) fn shadow(&self) -> Option<Shadow> {
         let (Argument::Buffer(Buffer { shadow, .. }) | Argument::Image(Image { shadow, .. })) = self else {
             return None;
         };
         *shadow
     }
+
+    /// Only a buffer or an image takes one.
+    pub fn set_shadow(&mut self, given: Shadow) {
+        if let Argument::Buffer(Buffer { shadow, .. }) | Argument::Image(Image { shadow, .. }) = self {
+            *shadow = Some(given);
+        }
+    }
+
+    pub(crate) fn contents(&self) -> Contents {
+        match self.shadow() {
+            None => Contents::Written,
+            Some(Shadow { tags: None, .. }) => Contents::Unwritten,
+            Some(_) => Contents::Tagged,
+        }
+    }
 }
+
+/// What a launch keeps up to date for a buffer or image with unwritten bytes. Each is the address of as many bytes again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shadow {
+    /// Set for each bit that is unwritten.
+    pub bits: usize,
+    /// For each such byte, the tag of the [`UnwrittenStore`] that made it so, or 0.
+    pub tags: Option<usize>,
+}
+
+/// Gives a shadow with tags to an argument in which a launch may leave unwritten bytes, unless its memory cannot be
+/// followed. The bits are those that it has already, if any.
+pub type ProvideShadow<'a> = &'a (dyn Fn(usize) -> Option<Shadow> + Sync);
 
 /// A buffer, sub-buffer or SVM allocation.
 #[derive(Clone, Copy, Debug)]
@@ -47,9 +80,7 @@ pub struct Buffer {
     /// What its `CL_MEM_*` flags allow a kernel.
     pub readable: bool,
     pub writable: bool,
-    /// If some of its bytes were never written: the address of as many bytes again, whose bits are set for those.
-    /// The launch clears the bits of what it writes.
-    pub shadow: Option<usize>,
+    pub shadow: Option<Shadow>,
 }
 
 /// Kernels read this as it is laid out here.
@@ -72,7 +103,7 @@ pub struct Image {
     /// These three are as for a [`Buffer`].
     pub readable: bool,
     pub writable: bool,
-    pub shadow: Option<usize>,
+    pub shadow: Option<Shadow>,
 }
 
 impl Image {
@@ -100,6 +131,12 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     /// Each finding about the unwritten bytes of an argument, with that argument, both by index.
     pub unwritten_sources: Vec<(usize, usize)>,
+    /// Each finding about a store of an unwritten value, by index.
+    pub unwritten_stores: Vec<(usize, Arc<UnwrittenStore>)>,
+    /// Each argument that now has the tag of such a store, be it of this launch or an earlier one.
+    pub tagged: Vec<(usize, Arc<UnwrittenStore>)>,
+    /// What the kernel did with bytes that had a tag.
+    pub uses: Vec<(Arc<UnwrittenStore>, Use)>,
     /// What the kernel gave to `printf`.
     pub printed: Vec<u8>,
     /// What could not be checked, and why.
@@ -127,4 +164,11 @@ pub enum LaunchError {
     /// Clarify's own failure, such as a missing LLVM: no fault of the program.
     #[error("{0}")]
     Internal(String),
+}
+
+impl LaunchError {
+    pub(crate) fn from_panic(culprit: &str, panic: &(dyn std::any::Any + Send)) -> LaunchError {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        LaunchError::Internal(format!("{culprit} failed: {}", message.unwrap_or_default()))
+    }
 }

@@ -20,9 +20,12 @@ mod program;
 mod run;
 mod settings;
 mod statics;
+mod unwritten_store;
+mod variants;
 
 pub use clarify_jit::retire as stop_compiling;
-pub use launch::{Argument, Buffer, Footprint, Image, LaunchError, Outcome, Range};
+pub use launch::{Argument, Buffer, Footprint, Image, LaunchError, Outcome, ProvideShadow, Range, Shadow};
 pub use partition::{PREFERRED_GROUP, dividing_size};
-pub use program::{BuildError, Program};
+pub use program::{BuildError, Program, pause_compiling};
 pub use settings::{MAX_GROUP_SIZE, Settings, is_gang_width, native_width, thread_count};
+pub use unwritten_store::{UnwrittenStore, Use};

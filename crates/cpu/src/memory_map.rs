@@ -126,7 +126,7 @@ pub struct PrivateLayout {
     addresses: FxHashMap<(FuncRef, Slot), u64>,
     /// For one work-item.
     pub bytes: u64,
-    /// From a slot to its shadow.
+    /// From a slot to its shadow, and from that to its tags.
     pub shadow_offset: u64,
 }
 
@@ -153,10 +153,10 @@ impl PrivateLayout {
         functions.into_iter().for_each(|id| module.functions[id].resolve_aliases());
     }
 
-    /// For the slots that are bound so far.
-    pub fn reserve_shadows(&mut self) {
+    /// So many copies of the slots that are bound so far.
+    pub fn reserve_shadows(&mut self, copies: u64) {
         self.shadow_offset = self.bytes - SINK_BYTES;
-        self.bytes = (self.bytes + self.shadow_offset).min(SHARED_END);
+        self.bytes = (self.bytes + copies * self.shadow_offset).min(SHARED_END);
     }
 
     /// `None` for a slot that optimisation removed before it had to be bound.

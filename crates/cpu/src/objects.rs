@@ -23,6 +23,8 @@ pub enum Memory {
     Argument(usize),
     /// The bits that say which of an argument's are unwritten.
     ArgumentShadow(usize),
+    /// The tags that say where those came from.
+    ArgumentTags(usize),
     Static {
         space: Space,
         address: u64,
@@ -65,11 +67,13 @@ impl KnownObject {
     }
 
     /// A buffer's shadow comes with the launch, if it has one. Other objects have one if they are followed.
+    /// The shadow of a shadow is its tags.
     pub fn shadow(&self, followed: bool, linked: &Linked, private: &PrivateLayout) -> KnownObject {
         let is_local =
             |index: usize| matches!(linked.kernel.params[index].kind, ParamKind::Pointer { space: Space::Local, .. });
         let memory = match self.memory {
             Memory::Argument(index) if followed || !is_local(index) => Memory::ArgumentShadow(index),
+            Memory::ArgumentShadow(index) if followed || !is_local(index) => Memory::ArgumentTags(index),
             Memory::Local { .. } if followed => self.memory,
             Memory::Private { address, size } if followed => {
                 Memory::Private { address: address + private.shadow_offset, size }

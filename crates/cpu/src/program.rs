@@ -1,10 +1,11 @@
 //! A linked program, whose kernels are compiled at their first launch.
 
+use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockWriteGuard};
 
 use clarify_front::Limits;
-use clarify_guard::{Geometry, RaceWatch};
+use clarify_guard::{Contents, Geometry, RaceWatch};
 use clarify_ir::analysis::CallGraph;
 use clarify_ir::{Kernel, Linkage, Loc, Module, Space, source_name};
 use clarify_report::Checks;
@@ -18,7 +19,10 @@ use crate::memory_map::OBJECT_ALIGN;
 use crate::partition::Partition;
 use crate::run::{DefaultFloatMode, Launch};
 use crate::statics::Statics;
-use crate::{Argument, LaunchError, Outcome, Range, Settings, is_gang_width, library, native_width, thread_count};
+use crate::variants::Variants;
+use crate::{
+    Argument, LaunchError, Outcome, ProvideShadow, Range, Settings, is_gang_width, library, native_width, thread_count,
+};
 
 /// A kernel is compiled for this many exact local sizes. After that, one more variant serves many.
 const MOST_EXACT_SIZES: usize = 3;
@@ -43,16 +47,25 @@ pub struct Program {
     compiled: Vec<Compiled>,
 }
 
-/// They differ in which buffers they expect to have unwritten bytes, in which accesses they watch for races, and in tuning.
-/// A failure is kept, so as not to be repeated.
-type Variants = Result<Vec<Arc<Variant>>, LaunchError>;
+/// Held for reading while a launch finds or compiles its code. It is the standard library's, which keeps no list of
+/// sleepers that a fork could leave stale.
+static COMPILING: RwLock<()> = RwLock::new(());
+
+/// Waits for the compilations that have begun, and starts none while the result lives. A fork needs that: its child
+/// would wait for ever on the locks that a compilation holds.
+pub fn pause_compiling() -> RwLockWriteGuard<'static, ()> {
+    COMPILING.write().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Variants differ in what they expect the arguments to hold, in tuning, and in which accesses they watch for races.
+type Request = (Vec<Contents>, Tuning);
 
 #[derive(Default)]
 struct Compiled {
     local_bytes: u64,
     private_bytes: u64,
     linked: OnceLock<Result<Arc<Linked>, LaunchError>>,
-    variants: Mutex<FxHashMap<Specialisation, Variants>>,
+    variants: Mutex<FxHashMap<Specialisation, Variants<Request, Arc<Variant>>>>,
     picoseconds_per_item: AtomicU64,
     is_announced: AtomicBool,
 }
@@ -112,12 +125,22 @@ impl Program {
         range: &Range,
         arguments: &[Argument],
         footprint: bool,
+        provide_shadow: ProvideShadow,
     ) -> Result<Outcome, LaunchError> {
         if range.global.contains(&0) {
             return Ok(Outcome::default());
         }
-        let (variant, partition) = self.choose(kernel, range, arguments, footprint)?;
-        let launch = Launch { variant: &variant, range, partition, arguments };
+        let mut arguments = Cow::Borrowed(arguments);
+        let (variant, partition) = loop {
+            let (variant, partition) = self.choose(kernel, range, &arguments, footprint)?;
+            let untagged = variant.needs_tags.iter().filter(|&&index| arguments[index].contents() < Contents::Tagged);
+            let provided: Vec<_> = untagged.filter_map(|&index| Some((index, provide_shadow(index)?))).collect();
+            if provided.is_empty() {
+                break (variant, partition);
+            }
+            provided.into_iter().for_each(|(index, shadow)| arguments.to_mut()[index].set_shadow(shadow));
+        };
+        let launch = Launch { variant: &variant, range, partition, arguments: &arguments, provide_shadow };
         // SAFETY: as the caller promises.
         unsafe { launch.run(&self.compiled[kernel].picoseconds_per_item) }
     }
@@ -139,6 +162,7 @@ impl Program {
         arguments: &[Argument],
         footprint: bool,
     ) -> Result<(Arc<Variant>, Partition), LaunchError> {
+        let _compiling = COMPILING.read().unwrap_or_else(PoisonError::into_inner);
         let compiled = &self.compiled[kernel];
         let link = || {
             compile::link(&self.module, &self.module.kernels[kernel], &self.statics, self.sub_group_size).map(Arc::new)
@@ -178,31 +202,27 @@ impl Program {
             let sizes: FxHashSet<_> = variants.keys().filter_map(|other| other.arrangement.size).collect();
             fixed.arrangement.size.take_if(|size| sizes.len() >= MOST_EXACT_SIZES && !sizes.contains(size));
         }
-        let entry = variants.entry(fixed.clone()).or_insert(Ok(Vec::new()));
-        let made = entry.as_mut().map_err(|error| error.clone())?;
-        let is_unwritten = |index: usize| arguments[index].shadow().is_some();
+        let made = variants.entry(fixed.clone()).or_default();
         let is_small = launch.geometry.global.into_iter().fold(1, u64::saturating_mul) < WORTH_BETTER_CODE;
-        let suits = |variant: &&Arc<Variant>| {
+        let suits = |variant: &Arc<Variant>| {
             let may_be_slower = is_small || variant.is_costly;
-            let expects_enough =
-                |&(index, expected): &(usize, bool)| is_unwritten(index) == expected || expected && may_be_slower;
+            let expects_enough = |(index, best): &(usize, std::ops::RangeInclusive<Contents>)| {
+                let contents = arguments[*index].contents();
+                best.contains(&contents) || contents < *best.start() && may_be_slower
+            };
             let watches_enough = |watch: &RaceWatch| watch.excess(launch).is_some_and(|it| it == 0 || may_be_slower);
-            variant.expects_unwritten.iter().all(expects_enough)
+            variant.expects.iter().all(expects_enough)
                 && (variant.tuning == variant.gains & offered || may_be_slower && offered.contains(variant.tuning))
                 && variant.watch.as_ref().is_none_or(watches_enough)
         };
-        if let Some(variant) = made.iter().find(suits) {
-            return Ok(variant.clone());
+        if let Some(variant) = made.find(suits) {
+            return Ok(variant);
         }
-        let unwritten: Vec<bool> = (0..arguments.len()).map(is_unwritten).collect();
-        let variant = on_compiler_thread(|| {
-            compile::specialise(linked, fixed, &unwritten, launch, offered, self.settings).map(Arc::new)
-        });
-        match &variant {
-            Ok(variant) => made.push(variant.clone()),
-            Err(error) => *entry = Err(error.clone()),
-        }
-        variant
+        made.make((arguments.iter().map(Argument::contents).collect(), offered), |(contents, _)| {
+            on_compiler_thread(|| {
+                compile::specialise(linked, fixed, contents, launch, offered, self.settings).map(Arc::new)
+            })
+        })
     }
 }
 
@@ -240,10 +260,7 @@ fn on_compiler_thread<T: Send>(work: impl FnOnce() -> Result<T, LaunchError> + S
             work()
         };
         let thread = builder.spawn_scoped(scope, work).map_err(|e| LaunchError::OutOfResources(e.to_string()))?;
-        thread.join().unwrap_or_else(|panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-            Err(LaunchError::Internal(format!("the kernel compiler failed: {}", message.unwrap_or_default())))
-        })
+        thread.join().unwrap_or_else(|panic| Err(LaunchError::from_panic("the kernel compiler", &*panic)))
     })
 }
 

@@ -5,7 +5,7 @@ use clarify_ir::{
     Space, Type, Value, ValueDef,
 };
 
-use crate::{Facts, PointerArgument};
+use crate::{Contents, Facts, PointerArgument};
 
 /// Gives the facts that the parameters tell.
 ///
@@ -20,7 +20,7 @@ pub fn add_entry(
     let mut function = Function::new("entry$", Linkage::Internal, &[], &[]);
     let entry = function.entry;
     let mut builder = Builder::new(&mut function, entry);
-    let (mut args, mut facts) = (Vec::new(), Facts::default());
+    let (mut args, mut facts, contents) = (Vec::new(), Facts::default(), Contents::Written);
     for ((index, param), &offset) in (0..).zip(&kernel.params).zip(offsets) {
         match param.kind {
             ParamKind::Numbers { ty, count, .. } => {
@@ -29,12 +29,12 @@ pub fn add_entry(
             ParamKind::Aggregate { size, align } => args.push(private_copy(&mut builder, param, offset, size, align)),
             ParamKind::Pointer { space, .. } => {
                 let value = fetch(&mut builder, offset, Type::Ptr);
-                facts.pointers.push(PointerArgument { value, index, space, align: pointer_align, unwritten: false });
+                facts.pointers.push(PointerArgument { value, index, space, align: pointer_align, contents });
                 args.push(value);
             }
             ParamKind::Image(..) => {
                 let value = fetch(&mut builder, offset, Type::Ptr);
-                facts.images.push(PointerArgument { value, index, space: Space::Global, align: 1, unwritten: false });
+                facts.images.push(PointerArgument { value, index, space: Space::Global, align: 1, contents });
                 args.extend([value, mode(&mut builder, offset)]);
             }
             ParamKind::Sampler => args.push(mode(&mut builder, offset)),

@@ -32,7 +32,7 @@ pub use entry::add_entry;
 pub use launch::{Geometry, Launch, Span};
 pub use objects::{Object, Objects};
 pub use reaches::{Reach, Reaches, Spans};
-pub use uninit::{Origin, Tracking};
+pub use uninit::{Contents, Origin, STORE_TAGS, Tracking};
 
 use pointees::Pointees;
 use races::{Contested, Rivalries};
@@ -75,8 +75,7 @@ pub struct PointerArgument {
     pub space: Space,
     /// The pointer is a multiple of this.
     pub align: u32,
-    /// Some of its bytes have never been written.
-    pub unwritten: bool,
+    pub contents: Contents,
 }
 
 #[derive(Clone, Copy)]
@@ -153,7 +152,7 @@ pub fn instrument(module: &mut Module, subject: Subject, wanted: Wanted) -> Inst
         }
         let guards = bounds::prove(module, subject, wanted.proofs);
         if wanted.checks.contains(Checks::UNINIT) {
-            uninit::instrument(module, subject, &pointees, &tracking, &guards);
+            uninit::instrument(module, subject, &pointees, &mut tracking, &guards);
         }
         if let Some(watch) = &watch {
             races::observe(module, subject, &watch.watched, &guards);
@@ -180,7 +179,7 @@ fn remove_unwanted(function: &mut Function, checks: Checks) {
     rewrite::each_inst(function, |builder, inst| {
         let group = match builder.function.insts[inst].op {
             op if op.is_declaration() => return,
-            Op::Check(Fault::UnwrittenBranch | Fault::UnwrittenAddress | Fault::UnwrittenStored) => Checks::UNINIT,
+            Op::Check(fault) if fault.is_unwritten() => Checks::UNINIT,
             Op::Check(Fault::BroadcastDiffers | Fault::BroadcastOutside) => Checks::RACES,
             Op::Check(Fault::LoadOrder | Fault::StoreOrder | Fault::FailureOrder) => Checks::RACES,
             Op::Check(_) => Checks::BOUNDS,

@@ -73,7 +73,7 @@ impl Objects {
         self.numbers[&object]
     }
 
-    /// The object that holds the shadow bits of object `n` has the number `n` plus this.
+    /// The object that holds the shadow bits of object `n` has the number `n` plus this, and so on for its tags.
     pub fn shadow_base(&self) -> u32 {
         self.all.len() as u32
     }

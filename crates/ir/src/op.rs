@@ -116,8 +116,8 @@ pub struct Access {
     pub volatile: bool,
     /// Known not to be a fault, as in the built-in library's own tables.
     pub trusted: bool,
-    /// It copies bytes of a union that some member leaves unused, so they need not have been written.
-    pub spare: bool,
+    /// So many bytes at its end are of a union whose member may leave them unused, and need not have been written.
+    pub spare: u8,
     /// So many bytes after it are padding, and count as written once it is.
     pub padding: u8,
 }
@@ -125,7 +125,7 @@ pub struct Access {
 impl Access {
     /// Of one aligned value, which the compiler knows to be there.
     pub const fn trusted(space: Space, size: u32) -> Access {
-        Access { space, size, align: size, volatile: false, trusted: true, spare: false, padding: 0 }
+        Access { space, size, align: size, volatile: false, trusted: true, spare: 0, padding: 0 }
     }
 }
 
@@ -315,6 +315,8 @@ pub enum Fault {
     /// `[i32 origin]`: a value that was never written decides a branch.
     UnwrittenBranch,
     UnwrittenAddress,
+    UnwrittenPrinted,
+    /// `[i32 origin, pointer, i32 object, the unwritten bits of each component...]`, after a store to global memory.
     UnwrittenStored,
     /// `[i32 sub-group local id]`: that work-item has not come to a function of the sub-group.
     SubGroupIncomplete,
@@ -328,6 +330,15 @@ pub enum Fault {
     LoadOrder,
     StoreOrder,
     FailureOrder,
+}
+
+impl Fault {
+    pub fn is_unwritten(self) -> bool {
+        matches!(
+            self,
+            Fault::UnwrittenBranch | Fault::UnwrittenAddress | Fault::UnwrittenPrinted | Fault::UnwrittenStored
+        )
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]

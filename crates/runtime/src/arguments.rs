@@ -1,9 +1,11 @@
 //! The arguments of one launch, with the memory that they point into.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use clarify_cpu::{Argument, Buffer, Image, Outcome};
+use clarify_cpu::{Argument, Outcome, ProvideShadow};
 use clarify_report::journal;
+use parking_lot::Mutex;
 
 use crate::memory::{Memory, Shadow};
 
@@ -46,23 +48,30 @@ impl Arguments {
     pub fn with_shadows<E>(
         &mut self,
         kernel: &str,
-        launch: impl FnOnce(&[Argument]) -> Result<Outcome, E>,
+        launch: impl FnOnce(&[Argument], ProvideShadow) -> Result<Outcome, E>,
     ) -> Result<Outcome, E> {
         let (direct, indirect) = self.objects.split_at(self.objects.len() - self.indirect);
         if indirect.iter().filter(|(_, allocation)| allocation.forget_unwritten()).count() > 0 {
             journal::not_checked(format!("unwritten SVM that kernel `{kernel}` reaches through pointers in memory"));
         }
-        let mut shadows = Vec::new();
-        for (index, object) in direct {
-            if let Argument::Buffer(Buffer { shadow: address, .. }) | Argument::Image(Image { shadow: address, .. }) =
-                &mut self.values[*index]
-                && let Some(shadow) = object.shadow()
-            {
-                *address = Some(shadow.address());
-                shadows.push((*index, object, shadow));
-            }
+        let shadows: Vec<_> =
+            direct.iter().filter_map(|(index, object)| Some((*index, object, object.shadow()?))).collect();
+        shadows.iter().for_each(|(index, _, shadow)| self.values[*index].set_shadow(shadow.addresses));
+        let lent = Mutex::new(BTreeMap::new());
+        let provide = |wanted: usize| {
+            let (_, object) = direct.iter().find(|(index, _)| *index == wanted)?;
+            let lend =
+                || Some((object, object.tagged_shadow(shadows.iter().find(|it| it.0 == wanted).map(|it| &it.2))?));
+            Some(lent.lock().entry(wanted).or_insert_with(lend).as_ref()?.1.addresses)
+        };
+        let mut outcome = launch(&self.values, &provide)?;
+        let tagged =
+            shadows.iter().filter(|it| it.2.addresses.tags.is_some()).map(|(index, object, it)| (index, *object, it));
+        let lent = lent.into_inner();
+        let lent = lent.iter().filter_map(|(index, lent)| lent.as_ref().map(|(object, it)| (index, *object, it)));
+        for (index, object, shadow) in tagged.chain(lent) {
+            object.adopt(shadow, outcome.tagged.iter().filter(|it| it.0 == *index).map(|(_, store)| store));
         }
-        let mut outcome = launch(&self.values)?;
         for (index, object, shadow) in shadows {
             object.settle();
             for &(finding, _) in outcome.unwritten_sources.iter().filter(|&&(_, argument)| argument == index) {
@@ -70,6 +79,7 @@ impl Arguments {
                 outcome.findings[finding].notes.extend(unwritten_notes(index, &shadow).into_iter().chain(created));
             }
         }
+        outcome.unwritten_stores.iter().for_each(|(finding, store)| store.set_finding(&outcome.findings[*finding]));
         Ok(outcome)
     }
 }

@@ -114,7 +114,9 @@ impl Emitter<'_> {
         match (self.plan.known[number].memory, word) {
             (Memory::Private { address, .. }, Record::Start) => Some(address),
             (Memory::Private { address, .. }, Record::ShadowOffset) => {
-                let shadow = self.fixed_word(number + self.plan.objects.shadow_base() as usize, Record::Start);
+                let shadow =
+                    Some(number + self.plan.objects.shadow_base() as usize).filter(|&it| it < self.plan.known.len());
+                let shadow = shadow.and_then(|shadow| self.fixed_word(shadow, Record::Start));
                 Some(shadow.map_or(0, |shadow| shadow - address))
             }
             (_, Record::Start | Record::ShadowOffset) => None,

@@ -47,7 +47,13 @@ fn source_of_shuffle(b: &mut Body, name: &str) -> Option<Value> {
         "shuffle" => given,
         "shuffle_xor" => b.binary(BinaryOp::Xor, own, given),
         "shuffle_up" => b.binary(BinaryOp::Sub, own, given),
-        "shuffle_down" | "rotate" => b.binary(BinaryOp::Add, own, given),
+        "shuffle_down" => b.binary(BinaryOp::Add, own, given),
+        "rotate" => {
+            let (moved, size) = (b.binary(BinaryOp::Add, own, given), b.query(Query::MaxSubGroupSize, 0));
+            let size = b.resize(size, Type::I32, false);
+            let last = b.binary_const(BinaryOp::Sub, size, 1);
+            b.binary(BinaryOp::And, moved, last)
+        }
         "clustered_rotate" => {
             let (moved, size) = (b.binary(BinaryOp::Add, own, given), b.operand(2)[0]);
             let (changed, within) = (b.binary(BinaryOp::Xor, own, moved), b.binary_const(BinaryOp::Sub, size, 1));

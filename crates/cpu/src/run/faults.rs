@@ -2,6 +2,7 @@
 
 use std::mem::{Discriminant, discriminant};
 
+use clarify_guard::Origin;
 use clarify_guard::shadow::{CopyFault, Witness};
 use rustc_hash::FxHashMap;
 
@@ -33,6 +34,10 @@ pub enum Fault {
         fault: clarify_ir::Fault,
         details: [u64; 4],
     },
+    Unwritten {
+        check: clarify_ir::Fault,
+        origin: Origin,
+    },
     /// The tally is of the access that the report starts from. The offset is within the object.
     Race {
         object: usize,
@@ -47,6 +52,12 @@ pub enum Fault {
         how: Absence,
     },
     Copy(CopyFault),
+}
+
+impl Fault {
+    pub fn origin(self) -> Option<Origin> {
+        if let Fault::Unwritten { origin, .. } = self { Some(origin) } else { None }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -81,7 +92,7 @@ impl Tally {
 }
 
 #[derive(Default)]
-pub struct Faults(FxHashMap<(u32, Discriminant<Fault>), Tally>);
+pub struct Faults(FxHashMap<(u32, Discriminant<Fault>, Option<Origin>), Tally>);
 
 impl Faults {
     pub fn record(&mut self, site: u32, item: [u64; 3], fault: Fault) {
@@ -89,17 +100,21 @@ impl Faults {
     }
 
     pub fn merge(&mut self, other: Faults) {
-        other.0.into_iter().for_each(|((site, _), tally)| self.add(site, tally));
+        other.0.into_iter().for_each(|((site, ..), tally)| self.add(site, tally));
     }
 
     pub fn add(&mut self, site: u32, tally: Tally) {
-        self.0.entry((site, discriminant(&tally.fault))).and_modify(|known| known.add(tally)).or_insert(tally);
+        self.0
+            .entry((site, discriminant(&tally.fault), tally.fault.origin()))
+            .and_modify(|known| known.add(tally))
+            .or_insert(tally);
     }
 
     /// By work-item, and then in the order of the code.
     pub fn into_sorted(self) -> Vec<(u32, Tally)> {
-        let mut tallies: Vec<_> = self.0.into_iter().map(|((site, _), tally)| (site, tally)).collect();
-        tallies.sort_by_key(|(site, tally)| (tally.rank(), *site));
+        let mut tallies: Vec<_> = self.0.into_iter().map(|((site, ..), tally)| (site, tally)).collect();
+        let among_equals = |fault: Fault| (fault.origin(), matches!(fault, Fault::Misaligned { .. }));
+        tallies.sort_by_key(|(site, tally)| (tally.rank(), *site, among_equals(tally.fault)));
         tallies
     }
 }

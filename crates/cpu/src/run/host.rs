@@ -5,12 +5,13 @@ use clarify_guard::shadow::{Detector, LOCAL_FENCE};
 use clarify_ir::{Access, FuncRef, Type};
 
 use super::faults::{Fault, Tally, Touch};
+use super::unwritten::Unwritten;
 use super::watch::Watch;
 use super::{Harvest, Launch};
 use crate::codegen::{Site, SiteKind};
 use crate::memory_map::{ROW_BYTES, Record, SHARED_END};
 use crate::objects::Memory;
-use crate::printf;
+use crate::{LaunchError, printf};
 
 /// Where an object lies for one worker, and what its flags allow.
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +61,7 @@ pub struct Host<'a> {
     /// The group ids in y and z.
     pub row: [u64; 2],
     pub watch: Watch<'a>,
+    pub unwritten: Unwritten,
     printed: Vec<u8>,
     pub harvest: Harvest,
 }
@@ -95,20 +97,33 @@ pub unsafe extern "C" fn serve(host: *mut Host, number: u32, lanes: u64, group: 
         let call = Call { number, site: &host.launch.variant.sites[number as usize], lanes, group, first: [x, y, z] };
         match call.site.kind {
             SiteKind::Access { access, size, guarded } => host.access(call, access, size, guarded),
+            SiteKind::Check(fault) if fault.is_unwritten() => host.unwritten(call, fault),
             SiteKind::Check(fault) => host.failed_check(call, fault),
             SiteKind::Observe { event, bytes } => host.observe(call, event, bytes),
             SiteKind::Divergence => host.diverged(call),
             SiteKind::Print(function) => host.print(call, function),
         }
     });
-    std::panic::catch_unwind(answer).unwrap_or(0)
+    std::panic::catch_unwind(answer).unwrap_or_else(|panic| {
+        host.harvest.failure.get_or_insert_with(|| LaunchError::from_panic("a check", &*panic));
+        0
+    })
 }
 
 impl<'a> Host<'a> {
     pub fn new(launch: &'a Launch<'a>, detector: Option<&'a Detector>, extents: Vec<Extent>, places: Places) -> Self {
         let watch = Watch::new(detector, launch.variant.linked.sub_group_size, launch.variant.sites.len());
         let harvest = Harvest::default();
-        Host { launch, extents, places, row: [0; 2], watch, printed: Vec::new(), harvest }
+        Host {
+            launch,
+            extents,
+            places,
+            row: [0; 2],
+            watch,
+            unwritten: Unwritten::default(),
+            printed: Vec::new(),
+            harvest,
+        }
     }
 
     pub fn finish(mut self) -> Harvest {
@@ -147,6 +162,12 @@ impl<'a> Host<'a> {
     pub fn record(&mut self, call: Call, lane: usize, fault: Fault) {
         let item = self.launch.global_id(call.group, self.first_item(call) + lane as u32);
         self.harvest.faults.record(call.number, item, fault);
+    }
+
+    /// The gang's first faulty work-item is the only one that could become the example.
+    pub fn record_gang(&mut self, call: Call, fault: Fault) {
+        let item = self.launch.global_id(call.group, self.first_item(call) + call.lanes.trailing_zeros());
+        self.harvest.faults.add(call.number, Tally { count: call.lanes.count_ones().into(), item, fault });
     }
 
     fn access(&mut self, call: Call, access: Access, usage: Record, guarded: bool) -> u64 {
@@ -188,7 +209,7 @@ impl<'a> Host<'a> {
         let offset = address.wrapping_sub(extent.start) as i64;
         let touch = Touch { object, offset, bytes: access.size, usage };
         let inside = extent.holds(address, access.size);
-        if self.shadows().contains(&object) {
+        if self.launch.variant.shadows().contains(&object) || self.unwritten.explains(call, lane) {
             return inside;
         }
         if !inside {
@@ -203,21 +224,15 @@ impl<'a> Host<'a> {
         inside
     }
 
-    /// The objects that are shadows, and so never at fault. The indirect buffers follow them.
-    fn shadows(&self) -> std::ops::Range<usize> {
-        let variant = self.launch.variant;
-        variant.objects.len() - variant.tracking.followed.len()..variant.objects.len()
-    }
-
     pub fn object_of(&self, guard: u64, address: u64, bytes: u32, usage: Record) -> usize {
-        let object = (guard as usize).min(self.shadows().end - 1);
+        let object = (guard as usize).min(self.launch.variant.shadows().end - 1);
         let unknown = self.launch.variant.objects[object].memory == Memory::Unknown;
         unknown.then(|| self.likeliest_object(address, bytes, usage)).flatten().unwrap_or(object)
     }
 
     /// For a pointer of unknown origin: an object that makes the access right if there is one, else the nearest.
     fn likeliest_object(&self, address: u64, bytes: u32, usage: Record) -> Option<usize> {
-        let shadows = self.shadows();
+        let shadows = self.launch.variant.shadows();
         let next = shadows.end + self.extents[shadows.end..].partition_point(|extent| extent.start <= address);
         let neighbours = shadows.end.max(next - 1)..self.extents.len().min(next + 1);
         let candidates = (0..shadows.start).chain(neighbours).map(|object| (object, &self.extents[object]));
@@ -227,14 +242,11 @@ impl<'a> Host<'a> {
         nearby.min_by_key(|(_, extent)| doubt(extent)).map(|(object, _)| object)
     }
 
-    /// The gang's first faulty work-item is the only one that could become the example.
     fn failed_check(&mut self, call: Call, fault: clarify_ir::Fault) -> u64 {
         let Some(lane) = call.lanes().next() else { return 0 };
         let details =
             std::array::from_fn(|row| if row < call.site.rows.len() { self.read(call, row, lane) } else { 0 });
-        let item = self.launch.global_id(call.group, self.first_item(call) + lane as u32);
-        let tally = Tally { count: call.lanes.count_ones().into(), item, fault: Fault::Failed { fault, details } };
-        self.harvest.faults.add(call.number, tally);
+        self.record_gang(call, Fault::Failed { fault, details });
         0
     }
 

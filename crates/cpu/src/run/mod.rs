@@ -8,20 +8,23 @@ mod host;
 mod pool;
 mod report;
 mod sift;
+mod unwritten;
 mod watch;
 mod worker;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use clarify_guard::Origin;
 use clarify_guard::shadow::{Detector, Touched, Witness};
+use clarify_ir::Loc;
 use parking_lot::Mutex;
 
 use crate::codegen::SiteKind;
 use crate::compile::Variant;
 use crate::objects::{KnownObject, Memory};
 use crate::partition::Partition;
-use crate::{Argument, Footprint, LaunchError, Outcome, Range, thread_count};
+use crate::{Argument, Footprint, LaunchError, Outcome, ProvideShadow, Range, thread_count};
 use faults::Faults;
 pub use float_mode::DefaultFloatMode;
 use worker::Worker;
@@ -34,6 +37,7 @@ pub struct Launch<'a> {
     pub range: &'a Range,
     pub partition: Partition,
     pub arguments: &'a [Argument],
+    pub provide_shadow: ProvideShadow<'a>,
 }
 
 /// What the workers have seen.
@@ -46,6 +50,9 @@ struct Harvest {
     touched: [Touched; 3],
     /// Some accesses were not judged, since their site had raced too often.
     has_unwatched: bool,
+    stored: unwritten::Stored,
+    /// A check has failed, so neither the results nor the findings can be trusted.
+    failure: Option<LaunchError>,
 }
 
 /// Hands out runs of work-groups that shrink as the end nears, so that the threads finish together.
@@ -107,7 +114,7 @@ impl Launch<'_> {
         }
         let picoseconds = started.elapsed().as_nanos() * 1000 * u128::from(threads) / u128::from(items);
         pace.store((picoseconds as u64).max(1), Ordering::Relaxed);
-        let mut outcome = self.outcome(worker.finish(), helped.into_inner());
+        let mut outcome = self.outcome(worker.finish(), helped.into_inner())?;
         if detector.is_some_and(Detector::gave_up) {
             let kernel = &self.variant.linked.kernel.name;
             outcome.not_checked.push(format!("races in kernel `{kernel}`: there was no room to remember its accesses"));
@@ -123,8 +130,17 @@ impl Launch<'_> {
     fn object(&self, number: usize) -> KnownObject {
         self.variant.objects.get(number).cloned().unwrap_or_else(|| {
             let index = self.variant.linked.kernel.params.len() + number - self.variant.objects.len();
-            KnownObject { memory: Memory::Argument(index), name: String::new(), declared: clarify_ir::Loc::NONE }
+            KnownObject { memory: Memory::Argument(index), name: String::new(), declared: Loc::NONE }
         })
+    }
+
+    /// The place in the source that unwritten bits come from.
+    fn declaration_of(&self, origin: Origin) -> Loc {
+        match origin {
+            Origin::Store(_) => Loc::NONE,
+            Origin::Object(number) => self.object(number as usize).declared,
+            Origin::Variable(loc) | Origin::Shuffle(loc) => loc,
+        }
     }
 
     fn is_watched(&self) -> bool {
@@ -149,26 +165,28 @@ impl Launch<'_> {
         )
     }
 
-    fn outcome(&self, mut all: Harvest, others: Vec<Harvest>) -> Outcome {
+    fn outcome(&self, mut all: Harvest, others: Vec<Harvest>) -> Result<Outcome, LaunchError> {
         for other in others {
             all.faults.merge(other.faults);
             all.has_unwatched |= other.has_unwatched;
+            all.stored.merge(other.stored);
+            all.failure = all.failure.or(other.failure);
             all.printed.extend(other.printed);
             all.touched.iter_mut().zip(other.touched).for_each(|(all, other)| all.merge(other));
         }
+        if let Some(failure) = all.failure {
+            return Err(failure);
+        }
         all.printed.sort_by_key(|&(group, _)| group);
         let printed = all.printed.into_iter().flat_map(|(_, text)| text).collect();
-        let (findings, unwritten_sources) = report::findings(self, all.faults);
         let [read, written, updated] = all.touched.map(|touched| touched.ranges());
         let kernel = &self.variant.linked.kernel.name;
         let unwatched = || format!("further races in kernel `{kernel}` at places that had raced thousands of times");
-        Outcome {
+        Ok(Outcome {
             not_checked: all.has_unwatched.then(unwatched).into_iter().collect(),
-            findings,
-            unwritten_sources,
             printed,
             footprint: Footprint { read, written, updated },
-            ..Outcome::default()
-        }
+            ..report::findings(self, all.faults, &all.stored)
+        })
     }
 }

@@ -51,7 +51,7 @@ impl<'a> Worker<'a> {
         let scratch = cursor.take(variant.scratch_rows * ROW_BYTES as u64, 1);
         let totals = cursor.take(2 * size_of::<u64>() as u64, 1);
         let counters = cursor.take(open_run_offset(variant.sites.len()), 1);
-        let (objects, shadows) = variant.objects.split_at(variant.objects.len() - variant.tracking.followed.len());
+        let (objects, shadows) = variant.objects.split_at(variant.shadows().start);
         let local = cursor.0;
         let mut extents: Vec<_> = objects.iter().map(|o| extent(launch, o.memory, &mut cursor)).collect();
         let local_shadows = cursor.0;
@@ -184,14 +184,15 @@ fn extent(launch: &Launch, memory: Memory, cursor: &mut Cursor) -> Extent {
         Memory::None | Memory::Unknown => whole(0, 0),
         Memory::Static { address, size, .. } | Memory::Private { address, size } => whole(address, size),
         Memory::Local { align, size } => local(size, align.into()),
-        Memory::Argument(index) | Memory::ArgumentShadow(index) => {
+        Memory::Argument(index) | Memory::ArgumentShadow(index) | Memory::ArgumentTags(index) => {
             let argument = &launch.arguments[index];
             let Range { start, end } = argument.addresses().unwrap_or_default();
+            let beside =
+                |start_of_it: Option<usize>| start_of_it.map_or(whole(0, 0), |at| whole(at as u64, end - start));
             match (argument, memory) {
                 (&Argument::Local(size), _) => local(size, 1),
-                (_, Memory::ArgumentShadow(_)) => {
-                    argument.shadow().map_or(whole(0, 0), |at| whole(at as u64, end - start))
-                }
+                (_, Memory::ArgumentShadow(_)) => beside(argument.shadow().map(|shadow| shadow.bits)),
+                (_, Memory::ArgumentTags(_)) => beside(argument.shadow().and_then(|shadow| shadow.tags)),
                 (&Argument::Buffer(Buffer { readable, writable, .. }), _) => {
                     Extent { readable, writable, ..whole(start, end - start) }
                 }

@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use bytemuck::Pod;
-use clarify_cpu::{Argument, Buffer, Footprint, Image, Program, Range, Settings, native_width};
+use clarify_cpu::{Argument, Buffer, Footprint, Image, LaunchError, Program, Range, Settings, Shadow, native_width};
 use clarify_front::{NoIncludes, Options, Profile};
 use clarify_report::{Checks, Finding, Rule};
 
@@ -26,8 +26,12 @@ pub fn zeros<T: Pod>(count: usize) -> Arg {
 pub fn partly_written<T: Pod>(written: &[T], count: usize) -> Arg {
     let Arg::Memory(mut bytes, Argument::Buffer(buffer)) = zeros::<T>(count) else { unreachable!() };
     bytes[..size_of_val(written)].copy_from_slice(bytemuck::cast_slice(written));
-    // Until the launch, the shadow's address stands for the length of the written part.
-    Arg::Memory(bytes, Argument::Buffer(Buffer { shadow: Some(size_of_val(written)), ..buffer }))
+    Arg::Memory(bytes, Argument::Buffer(Buffer { shadow: written_up_to(size_of_val(written)), ..buffer }))
+}
+
+/// Until the launch, the shadow's address stands for the length of the written part.
+pub fn written_up_to(bytes: usize) -> Option<Shadow> {
+    Some(Shadow { bits: bytes, tags: None })
 }
 
 pub fn restricted<T: Pod>(values: &[T], readable: bool, writable: bool) -> Arg {
@@ -108,6 +112,16 @@ impl Kernel {
         self.checked.each_ref().map(|program| launch(program, global, local, args).rules())
     }
 
+    /// Why a launch of one work-item fails if its checks panic when they ask for a shadow.
+    pub fn failure_of_checks(&self) -> LaunchError {
+        let mut word = 0u32;
+        let Arg::Memory(_, Argument::Buffer(buffer)) = zeros::<u32>(1) else { unreachable!() };
+        let arguments = [Argument::Buffer(Buffer { address: &raw mut word as usize, ..buffer })];
+        let range = Range { dimensions: 1, offset: [0; 3], global: [1; 3], local: None };
+        // SAFETY: the test's kernel takes one word, which outlives the launch.
+        unsafe { self.checked[1].launch(0, &range, &arguments, false, &|_| panic!("on purpose")) }.unwrap_err()
+    }
+
     /// Only with checks, which make a faulty kernel safe to run.
     pub fn run_faulty(&self, global: &[u64], local: &[u64], args: &[Arg]) -> Run {
         let [narrow, wide] = self.checked.each_ref().map(|program| launch(program, global, local, args));
@@ -149,21 +163,21 @@ fn launch_noting(program: &Program, global: &[u64], local: &[u64], args: &[Arg],
         if let Argument::Buffer(Buffer { address, .. }) | Argument::Image(Image { address, .. }) = &mut argument {
             *address = memory.as_mut_ptr() as usize;
         }
-        if let Argument::Buffer(Buffer { shadow: Some(shadow), .. })
-        | Argument::Image(Image { shadow: Some(shadow), .. }) = &mut argument
+        let mut shadow = vec![0u8; 2 * bytes.len()];
+        let (bits, tags) = (shadow.as_mut_ptr() as usize, shadow[bytes.len()..].as_mut_ptr() as usize);
+        if let Argument::Buffer(Buffer { shadow: Some(given), .. })
+        | Argument::Image(Image { shadow: Some(given), .. }) = &mut argument
         {
-            let mut bits = vec![0xffu8; bytes.len()];
-            bits[..*shadow].fill(0);
-            *shadow = bits.as_mut_ptr() as usize;
-            shadows.push(bits);
+            shadow[std::mem::replace(&mut given.bits, bits)..bytes.len()].fill(0xff);
         }
+        shadows.push((shadow, (!bytes.is_empty()).then_some(Shadow { bits, tags: Some(tags) })));
         memories.push(memory);
         argument
     };
     let arguments: Vec<_> = args.iter().map(&mut place).collect();
     let kernel = program.kernels().iter().position(|kernel| kernel.name == "run").expect("a kernel named `run`");
     // SAFETY: each test passes what its kernel takes, and `memories` outlives the launch.
-    let outcome = unsafe { program.launch(kernel, &range, &arguments, footprint) }.unwrap();
+    let outcome = unsafe { program.launch(kernel, &range, &arguments, footprint, &|index| shadows[index].1) }.unwrap();
     let printed = String::from_utf8_lossy(&outcome.printed).into_owned();
     let Footprint { read, written, updated } = outcome.footprint;
     let [read, written, updated] = [read, written, updated].map(|ranges| {

@@ -19,7 +19,7 @@ fn findings(body: &str) -> Vec<Finding> {
     );
     let grey = |depth: u32| image(CL_R, CL_UNORM_INT8, [64, 2, depth, 1], &vec![0u8; 128 * depth as usize]);
     let Arg::Memory(bytes, Argument::Image(plane)) = grey(1) else { unreachable!() };
-    let fresh = Arg::Memory(bytes, Argument::Image(Image { shadow: Some(64), ..plane }));
+    let fresh = Arg::Memory(bytes, Argument::Image(Image { shadow: crate::harness::written_up_to(64), ..plane }));
     let args = [zeros::<f32>(64), grey(1), grey(2), fresh];
     Kernel::with_options(&source, "-cl-std=CL3.0").run_faulty(&[64], &[32], &args).findings
 }

@@ -1,11 +1,12 @@
 //! Values that were never written.
 
-use clarify_report::Rule;
+use clarify_cpu::LaunchError;
+use clarify_report::{Finding, Rule, Severity};
 
 use crate::harness::{Kernel, buffer, partly_written, zeros};
 
 /// Runs a body in 2 groups of 20. `in` holds each work-item's id, and only the first 30 of `fresh` are written.
-fn messages(body: &str) -> Vec<String> {
+fn findings(body: &str) -> Vec<Finding> {
     let source = format!(
         "typedef struct {{ char a; int b; float3 v; }} Item;
         typedef union {{ char c; short s; long w; }} Any;
@@ -18,7 +19,11 @@ fn messages(body: &str) -> Vec<String> {
         }}"
     );
     let args = [zeros::<i32>(400), buffer(&(0..40).collect::<Vec<i32>>()), partly_written(&[5; 30], 40)];
-    let findings = Kernel::with_options(&source, "-cl-std=CL3.0").run_faulty(&[40], &[20], &args).findings;
+    Kernel::with_options(&source, "-cl-std=CL3.0").run_faulty(&[40], &[20], &args).findings
+}
+
+fn messages(body: &str) -> Vec<String> {
+    let findings = findings(body);
     assert!(findings.iter().all(|finding| finding.rule == Rule::UninitializedRead), "{findings:#?}");
     findings.into_iter().map(|finding| finding.message).collect()
 }
@@ -132,7 +137,7 @@ fn local_memory_starts_unwritten_in_every_group() {
     let origin = "the local variable `tile`, which has 80 bytes";
     faulty("if (g != 23) tile[l] = 0; barrier(CLK_LOCAL_MEM_FENCE); out[g] = tile[19 - l];", 36, STORES, origin);
     faulty("atomic_inc(tile); barrier(CLK_LOCAL_MEM_FENCE); if (l == 0) out[g] = tile[0];", 0, STORES, origin);
-    faulty("int x; tile[l] = 0; if (g != 7) x = 1; atomic_add(&tile[l], x); out[g] = tile[l];", 7, STORES, origin);
+    faulty("int x; tile[l] = 0; if (g != 7) x = 1; atomic_add(&tile[l], x); out[g] = tile[l];", 7, STORES, "`x`");
 }
 
 #[test]
@@ -142,4 +147,76 @@ fn a_buffer_is_unwritten_until_a_kernel_writes_it() {
     faulty("atomic_inc(&fresh[g]);", 30, STORES, origin);
     clean("fresh[g] = 1; out[g] = fresh[in[g]];");
     clean("global const int *p = g < 30 ? fresh : in; out[g] = p[g];");
+}
+
+const FRESH: &str = "argument 2 (`fresh`), a buffer of 160 bytes";
+
+#[test]
+fn a_value_keeps_its_first_origin_through_memory() {
+    let meet = "barrier(CLK_LOCAL_MEM_FENCE);";
+    faulty(&format!("tile[l] = fresh[g]; {meet} out[g] = tile[19 - l];"), 20, STORES, FRESH);
+    faulty("int a[3], b[3]; a[g % 3] = fresh[g]; b[l % 3] = a[in[g] % 3]; out[g] = b[in[l] % 3];", 30, STORES, FRESH);
+    faulty("uchar4 v[2]; uchar x; v[g % 2] = 1; v[g % 2].z = x; out[g] = as_int(v[in[g] % 2]);", 0, STORES, "`x`");
+    // Other elements of the same array have no origin but the array.
+    let tile = "the local variable `tile`, which has 80 bytes";
+    faulty(&format!("if (l) tile[l] = fresh[g]; {meet} out[g] = tile[0];"), 0, STORES, tile);
+    let again = "for (int i = 0; i < in[2]; i++) { int a[4], x; if (!i) a[g % 4] = x; else out[g] = a[in[g] % 4]; }";
+    faulty(again, 0, STORES, "the private variable `a`, which has 16 bytes");
+}
+
+#[test]
+fn a_value_that_is_only_stored_is_a_warning() {
+    let severities = |body: &str| findings(body).iter().map(|finding| finding.severity).collect::<Vec<_>>();
+    assert_eq!(severities("int4 v; v.xyz = g; vstore4(v, g, out);"), [Severity::Warning]);
+    assert_eq!(severities("int x; fresh[g] = x; out[g] = fresh[in[g]];"), [Severity::Warning]);
+    assert_eq!(severities("int x; out[g] = x; if (x) out[g + 40] = 1;"), [Severity::Error]);
+}
+
+#[test]
+fn printing_is_a_use() {
+    faulty(r#"int x; if (g != 3) x = 1; printf("%d", x);"#, 3, "prints", "`x`");
+    faulty(r#"int2 v; v.x = 1; printf("%v2hld", v);"#, 0, "prints", "`v`");
+    clean(r#"int4 v; v.xyz = 1; printf("%v3hld", v.xyz);"#);
+}
+
+#[test]
+fn the_bytes_beyond_a_unions_member_stay_unwritten_in_its_copy() {
+    let copy = "Any u; u.c = 1; global Any *to = (global Any *)out + g; *to = u;";
+    clean_with_padding(&format!("{copy} fresh[g] = to->c;"), 2);
+    faulty(&format!("{copy} fresh[g] = to->s;"), 0, STORES, "argument 0 (`out`), a buffer of 1600 bytes");
+    faulty("Any u; ((global Any *)out)[g] = u;", 0, STORES, "`u`");
+}
+
+#[test]
+fn one_fault_does_not_hide_another() {
+    let rules = |body: &str| findings(body).iter().map(|finding| finding.rule).collect::<Vec<_>>();
+    let both = [Rule::OutOfBounds, Rule::UninitializedRead];
+    assert_eq!(rules("fresh[g + 5] *= 2;"), both);
+    assert_eq!(rules("if (fresh[g + 5]) out[g] = 1;"), both);
+    assert_eq!(rules("int x; if (g) x = g; out[g] = in[x + 1];"), both);
+    assert_eq!(rules("int x; out[g] = in[x + 40];"), [Rule::UninitializedRead]);
+    assert_eq!(messages("int x, y; out[g] = pick(in[g] % 2, x, y);").len(), 2);
+}
+
+#[test]
+fn a_shuffle_from_an_absent_work_item_matters_only_if_it_is_used() {
+    let lane = "uint own = get_sub_group_local_id(), size = get_sub_group_size();";
+    for (shuffle, is_there) in [
+        ("sub_group_shuffle_down(g, 1u)", "own + 1 < size"),
+        ("sub_group_shuffle_up(g, 1u)", "own > 0"),
+        ("sub_group_shuffle(g, own + get_max_sub_group_size())", "in[g] < 0"),
+        ("own ? sub_group_shuffle_xor(g, 1u) : 0", "own != 1"),
+        ("sub_group_rotate(g, -1)", "own > 0 || size == get_max_sub_group_size()"),
+    ] {
+        clean(&format!("{lane} int theirs = {shuffle}; out[g] = {is_there} ? theirs : 0;"));
+        let found = findings(&format!("{lane} out[g] = {shuffle};"));
+        let verdicts: Vec<_> = found.iter().map(|finding| (finding.rule, finding.severity)).collect();
+        assert_eq!(verdicts, [(Rule::BuiltinDomain, Severity::Error)], "{shuffle}");
+    }
+}
+
+#[test]
+fn a_panic_in_a_check_is_our_own_failure() {
+    let failure = Kernel::new("kernel void run(global int *a) { int x; *a = x; }").failure_of_checks();
+    assert!(matches!(&failure, LaunchError::Internal(why) if why == "a check failed: on purpose"), "{failure:?}");
 }

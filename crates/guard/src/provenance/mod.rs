@@ -71,7 +71,8 @@ impl<'a> Provenance<'a> {
         let traced: Vec<bool> = module.functions.values().map(Function::has_body).collect();
         let (function, objects, is_root) = (&mut module.functions[id], subject.objects, id == subject.root());
         let cfg = Cfg::new(function);
-        let mut provenance = Provenance { function: id, objects, address_bits, table: None, known: SecondaryMap::new() };
+        let mut provenance =
+            Provenance { function: id, objects, address_bits, table: None, known: SecondaryMap::new() };
         for pointer in subject.facts.memories().filter(|_| is_root) {
             provenance.known[pointer.value] = Some(provenance.constant(function, Object::Argument(pointer.index)));
         }
@@ -130,7 +131,8 @@ impl<'a> Provenance<'a> {
         self.pass_through_memory(builder, &data);
         let Some(&result) = data.results.first() else { return };
         let ty = builder.function.ty(result);
-        let constants: [_; 2] = std::array::from_fn(|at| data.args.get(at).and_then(|&it| builder.function.as_signed(it)));
+        let constants: [_; 2] =
+            std::array::from_fn(|at| data.args.get(at).and_then(|&it| builder.function.as_signed(it)));
         let is_plain = |index: usize| self.address_bits.is_plain(self.function, data.args[index]);
         let mut find = |index: usize| self.find(builder.function, data.args[index]);
         self.known[result] = match data.op {
@@ -140,7 +142,9 @@ impl<'a> Provenance<'a> {
             Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Or) if ty == Type::I64 && is_plain(1) => find(0),
             Op::Binary(BinaryOp::Add | BinaryOp::Or) if ty == Type::I64 && is_plain(0) => find(1),
             // A mask that keeps the high bits only aligns the address.
-            Op::Binary(BinaryOp::And) if ty == Type::I64 && constants[1].is_some_and(|mask| mask >> 32 == -1) => find(0),
+            Op::Binary(BinaryOp::And) if ty == Type::I64 && constants[1].is_some_and(|mask| mask >> 32 == -1) => {
+                find(0)
+            }
             Op::Load(access) if access.trusted && access.space == Space::Constant && ty == Type::Ptr => find(0),
             Op::Select if ty == Type::Ptr => {
                 let either = self.of_pointers(builder.function, &data.args[1..]);

@@ -1,12 +1,16 @@
 //! Moves shadows to and from shadow memory, and checks addresses and what is stored to global memory.
 //!
 //! A shadow access has the guard of the shadow object, so it is dropped, or gives "written", just when the program's own
-//! is out of bounds. Global memory is only ever marked as written: an unwritten value is reported on its way there.
+//! is out of bounds. Tags are to the shadow what that is to the object, and are touched only where a bit is unwritten.
+//! Those of global memory are set by the host, when it hears of the store.
 
-use clarify_ir::{Access, AtomicOp, BinaryOp, CompareOp, Edge, Fault, Inst, InstData, Op, Space, Type, Value, Values};
+use clarify_ir::{
+    Access, AtomicOp, BinaryOp, CompareOp, Edge, Fault, Inst, InstData, Loc, Op, Space, Type, Value, Values,
+};
 
 use super::propagate::{Shadow, Shadower};
-use crate::{Object, Objects};
+use super::{origin, stored_values};
+use crate::Objects;
 
 /// Where an access finds its shadow.
 #[derive(Clone, Copy)]
@@ -17,16 +21,8 @@ struct Place {
     guarded: bool,
     /// Every object that it may reach has a shadow.
     certain: bool,
-    in_global: InGlobal,
-}
-
-/// Whether an access is to global memory.
-#[derive(Clone, Copy, PartialEq)]
-enum InGlobal {
-    Never,
-    Always,
-    /// For a generic pointer.
-    If(Value),
+    /// The same for tags, if any has them.
+    tagged: Option<bool>,
 }
 
 impl Shadower<'_> {
@@ -35,102 +31,126 @@ impl Shadower<'_> {
         self.builder.offset(pointer, distance, 1)
     }
 
+    pub fn shadow_object(&mut self, object: Value) -> Value {
+        self.builder.binary_const(BinaryOp::Add, object, self.context.subject.objects.shadow_base().into())
+    }
+
     pub fn access(&mut self, inst: Inst, data: &InstData, access: Access) {
         let (context, id) = (self.context, self.id);
-        let (objects, guard) = (context.pointees.of(id, inst), context.guards.get(&(id, inst)).copied());
-        let is_buffer = |&object: &u32| {
-            matches!(context.subject.objects.all()[object as usize], Object::Argument(_))
-                && context.pointees.spaces[object as usize] != Some(Space::Local)
-        };
-        let in_global = if data.op.writes_memory() { self.in_global(inst, access, guard) } else { InGlobal::Never };
-        let stored = if matches!(data.op, Op::Atomic(..)) { &data.args[3..] } else { &data.args[1..] };
         self.check(Fault::UnwrittenAddress, &data.args[..1]);
-        if !access.spare && in_global != InGlobal::Never {
-            let unwritten = self.any_in(stored);
-            self.report_stored(in_global, unwritten);
-        }
         self.builder.keep(inst);
+        let Some(&object) = context.guards.get(&(id, inst)) else { return };
 
-        let followed = context.is_followed(id, inst);
-        let Some(object) = guard.filter(|_| followed || objects.iter().any(is_buffer)) else { return };
-        let certain = !context.pointees.is_unknown(id, inst)
-            && objects.iter().all(|object| context.tracking.followed[*object as usize] && !is_buffer(object));
-        let access = Access { align: 1, volatile: false, trusted: true, ..access };
-        let place = Place { access, pointer: data.args[0], object, guarded: data.guard.is_some(), certain, in_global };
+        let (objects, followed) = (context.pointees.of(id, inst), context.is_followed(id, inst));
+        let all_have = |flags: &[bool]| {
+            !context.pointees.is_unknown(id, inst)
+                && objects.iter().all(|&it| flags[it as usize] && !context.is_buffer(it))
+        };
+        let any_have = |flags: &[bool]| objects.iter().any(|&it| flags[it as usize]);
+        let (tags, spare_targets) = (&context.tracking.tagged, &context.tracking.given_spare);
+        let place = Place {
+            access: Access { align: 1, volatile: false, trusted: true, ..access },
+            pointer: data.args[0],
+            object,
+            guarded: data.guard.is_some(),
+            certain: all_have(&context.tracking.followed),
+            tagged: (any_have(tags) || access.spare > 0 && any_have(spare_targets)).then(|| all_have(tags)),
+        };
         if followed && data.op.reads_memory() {
             self.load_shadows(place, &data.results);
         }
-        if matches!(data.op, Op::Store(_) | Op::Atomic(AtomicOp::Store | AtomicOp::Exchange, _)) {
-            self.store_shadows(place, stored);
-        } else if data.op.writes_memory() {
-            self.update_shadow(place, data);
+        if !data.op.writes_memory() {
+            return;
+        }
+        let (stored, in_global) = (stored_values(data), self.in_global(inst, access, object));
+        let combines = !matches!(data.op, Op::Store(_) | Op::Atomic(AtomicOp::Store | AtomicOp::Exchange, _));
+        if followed || objects.iter().any(|&it| context.is_buffer(it)) {
+            if combines {
+                self.update_shadow(place, data)
+            } else {
+                self.store_shadows(place, stored)
+            }
+            self.store_tags(place, &stored[if combines { stored.len() - 1 } else { 0 }..], in_global);
+        }
+        if self.builder.function.as_const(in_global) != Some(0) {
+            let shadows = if combines { self.combined(data) } else { self.without_spare(stored, access) };
+            self.report_stored(place, in_global, &shadows);
         }
     }
 
-    fn in_global(&mut self, inst: Inst, access: Access, guard: Option<Value>) -> InGlobal {
+    /// Whether the access is to global memory.
+    fn in_global(&mut self, inst: Inst, access: Access, guard: Value) -> Value {
+        if access.space != Space::Generic {
+            return self.builder.constant(Type::Bool, (access.space == Space::Global).into());
+        }
         let pointees = self.context.pointees;
-        let (Space::Generic, Some(guard)) = (access.space, guard) else {
-            return if access.space == Space::Global { InGlobal::Always } else { InGlobal::Never };
-        };
         let is_global = |object: &u32| pointees.spaces[*object as usize] == Some(Space::Global);
         let (mut global, others): (Vec<u32>, Vec<u32>) =
             pointees.of(self.id, inst).iter().copied().partition(is_global);
         // What is in none of the objects can only be shared virtual memory.
         global.extend(pointees.is_unknown(self.id, inst).then_some(Objects::UNKNOWN));
         if global.is_empty() || others.is_empty() {
-            return if global.is_empty() { InGlobal::Never } else { InGlobal::Always };
+            return self.builder.constant(Type::Bool, (!global.is_empty()).into());
         }
         let none = self.builder.constant(Type::Bool, 0);
-        InGlobal::If(global.into_iter().fold(none, |earlier, object| {
+        global.into_iter().fold(none, |earlier, object| {
             let is_this = self.builder.compare_const(CompareOp::Eq, guard, object.into());
             self.builder.binary(BinaryOp::Or, earlier, is_this)
-        }))
+        })
     }
 
-    fn report_stored(&mut self, in_global: InGlobal, mut unwritten: Option<Shadow>) {
-        match (&mut unwritten, in_global) {
-            (_, InGlobal::Never) => return,
-            (Some(it), InGlobal::If(condition)) => it.bits = self.builder.binary(BinaryOp::And, it.bits, condition),
-            _ => {}
+    /// The shadow of each component, but for the bytes that a union may leave unwritten.
+    fn without_spare(&mut self, values: &[Value], access: Access) -> Vec<Option<Shadow>> {
+        let size = self.builder.function.ty(values[0]).bytes();
+        let needed = access.size - u32::from(access.spare);
+        let component = |(start, &value): (u32, &Value)| {
+            let (bytes, shadow) = (needed.saturating_sub(start).min(size), self.shadow(value));
+            let shadow = shadow.filter(|_| bytes > 0)?;
+            Some(Shadow {
+                bits: self.builder.binary_const(BinaryOp::And, shadow.bits, !0 >> (64 - 8 * bytes)),
+                ..shadow
+            })
+        };
+        (0..).step_by(size as usize).zip(values).map(component).collect()
+    }
+
+    fn report_stored(&mut self, place: Place, in_global: Value, shadows: &[Option<Shadow>]) {
+        let Some(any) = self.any_of(shadows.iter().flatten().copied()) else { return };
+        let ty = self.builder.function.ty(shadows.iter().flatten().next().expect("there is one").bits);
+        let (failed, none) = (self.builder.binary(BinaryOp::And, any.bits, in_global), self.builder.constant(ty, 0));
+        let bits = shadows.iter().map(|shadow| shadow.map_or(none, |it| it.bits));
+        let operands: Values = [failed, any.origin, place.pointer, place.object].into_iter().chain(bits).collect();
+        if self.builder.loc != Loc::NONE {
+            self.builder.inst(Op::Check(Fault::UnwrittenStored), &operands, &[]);
         }
-        self.report(Fault::UnwrittenStored, unwritten);
     }
 
-    /// The shadow that a value leaves in memory.
-    fn bits_left(&mut self, place: Place, value: Value) -> Value {
-        let bits = self.bits(value);
-        let none = self.builder.constant(self.builder.function.ty(bits), 0);
-        match place.in_global {
-            InGlobal::Never => bits,
-            InGlobal::Always => none,
-            InGlobal::If(condition) => self.builder.select(condition, none, bits),
-        }
-    }
-
-    /// An atomic that combines leaves global memory written, and other memory as unwritten as either operand, but for
-    /// the bits that a mask decides. Several work-items may come at once, so the shadow is changed atomically too.
-    fn update_shadow(&mut self, place: Place, atomic: &InstData) {
+    /// The bits of the old value that an atomic's operand does not decide.
+    fn kept_by(&mut self, atomic: &InstData) -> Value {
         let operand = *atomic.args.last().expect("it has an operand");
-        let ty = self.builder.function.ty(operand);
-        let mut kept = match atomic.op {
+        match atomic.op {
             Op::Atomic(AtomicOp::And, _) => operand,
             Op::Atomic(AtomicOp::Or, _) => self.builder.not(operand),
-            _ => self.builder.constant(ty, u64::MAX),
-        };
-        if let Some(old) = self.shadow(atomic.results[0]) {
-            let bits = self.builder.binary(BinaryOp::And, old.bits, kept);
-            let unwritten = self.any_of([Shadow { bits, ..old }]);
-            self.report_stored(place.in_global, unwritten);
+            _ => self.builder.constant(self.builder.function.ty(operand).as_int(), u64::MAX),
         }
-        match place.in_global {
-            InGlobal::Always => return self.store_shadows(place, &[operand]),
-            InGlobal::If(condition) => {
-                let none = self.builder.constant(ty, 0);
-                kept = self.builder.select(condition, none, kept);
-            }
-            InGlobal::Never => {}
-        }
-        let added = self.shadow(operand).map(|_| (AtomicOp::Or, self.bits_left(place, operand)));
+    }
+
+    /// The one shadow of what an atomic makes of the old value and its operands.
+    fn combined(&mut self, atomic: &InstData) -> Vec<Option<Shadow>> {
+        let kept = self.kept_by(atomic);
+        let old = self.shadow(atomic.results[0]);
+        let old = old.map(|old| Shadow { bits: self.builder.binary(BinaryOp::And, old.bits, kept), ..old });
+        let all: Vec<Shadow> = stored_values(atomic).iter().filter_map(|&it| self.shadow(it)).chain(old).collect();
+        let bits = all.iter().map(|it| it.bits).reduce(|a, b| self.builder.binary(BinaryOp::Or, a, b));
+        vec![self.any_of(all).zip(bits).map(|(any, bits)| Shadow { bits, ..any })]
+    }
+
+    /// An atomic that combines leaves memory as unwritten as either operand, but for the bits that a mask decides.
+    /// Several work-items may come at once, so the shadow is changed atomically too.
+    fn update_shadow(&mut self, place: Place, atomic: &InstData) {
+        let kept = self.kept_by(atomic);
+        let ty = self.builder.function.ty(kept);
+        let added = self.shadow(*atomic.args.last().expect("it has an operand")).map(|it| (AtomicOp::Or, it.bits));
         let removed = (self.builder.function.as_const(kept) != Some(ty.ones())).then_some((AtomicOp::And, kept));
         for (op, bits) in removed.into_iter().chain(added) {
             self.in_shadow(place, Op::Atomic(op, place.access), &[atomic.args[1], atomic.args[2], bits], &[ty]);
@@ -140,18 +160,53 @@ impl Shadower<'_> {
     fn load_shadows(&mut self, place: Place, results: &[Value]) {
         let types = vec![self.builder.function.ty(results[0]).as_int(); results.len()];
         let loaded = self.in_shadow(place, Op::Load(place.access), &[], &types);
-        for (&result, bits) in results.iter().zip(loaded) {
-            self.shadows[result] = Some(Shadow { bits, origin: place.object });
+        let own = origin::of_object(&mut self.builder, place.object);
+        let mut origins: Values = loaded.iter().map(|_| own).collect();
+        if let Some(certain) = place.tagged {
+            let any = self.any_of(loaded.iter().map(|&bits| Shadow { bits, origin: own })).expect("there is one");
+            origins = self.only_if(any.bits, &origins, |shadower| {
+                let place = shadower.of_tags(place, certain);
+                let tags = shadower.in_shadow(place, Op::Load(place.access), &[], &types);
+                let origin = |(tags, &bits)| origin::from_tags(&mut shadower.builder, tags, bits, own);
+                tags.into_iter().zip(&loaded).map(origin).collect()
+            });
+        }
+        for ((&result, bits), origin) in results.iter().zip(loaded).zip(origins) {
+            self.shadows[result] = Some(Shadow { bits, origin });
         }
     }
 
     /// The fourth lane of a 3-vector counts as written with it.
     fn store_shadows(&mut self, place: Place, values: &[Value]) {
         let ty = self.builder.function.ty(values[0]).as_int();
-        let mut bits: Values = values.iter().map(|&value| self.bits_left(place, value)).collect();
+        let mut bits: Values = values.iter().map(|&value| self.bits(value)).collect();
         bits.resize((place.access.size / ty.bytes()) as usize, self.builder.constant(ty, 0));
         self.in_shadow(place, Op::Store(place.access), &bits, &[]);
         self.mark_padding(place);
+    }
+
+    /// A kernel's own tags would mean nothing to the next, so global memory only has its old ones cleared.
+    fn store_tags(&mut self, place: Place, values: &[Value], in_global: Value) {
+        let is_left_to_host = place.access.spare == 0 && self.builder.function.as_const(in_global) == Some(1);
+        let Some(certain) = place.tagged.filter(|_| !is_left_to_host) else { return };
+        let Some(any) = self.any_in(values) else { return };
+        let ty = self.builder.function.ty(values[0]).as_int();
+        self.only_if(any.bits, &[], |shadower| {
+            let none = shadower.builder.constant(Type::I32, 0);
+            let tags = |&value: &Value| {
+                let origin = shadower.shadow(value).map_or(none, |it| it.origin);
+                let origin = shadower.builder.select(in_global, none, origin);
+                origin::to_tags(&mut shadower.builder, origin, ty)
+            };
+            let tags: Values = values.iter().map(tags).collect();
+            let place = shadower.of_tags(place, certain);
+            shadower.in_shadow(place, Op::Store(place.access), &tags, &[])
+        });
+    }
+
+    fn of_tags(&mut self, place: Place, certain: bool) -> Place {
+        let (pointer, object) = (self.shadow_pointer(place.pointer, place.object), self.shadow_object(place.object));
+        Place { pointer, object, certain, ..place }
     }
 
     /// Apart from the member itself, since a buffer may end before its last struct's padding does.
@@ -171,8 +226,7 @@ impl Shadower<'_> {
     fn in_shadow(&mut self, place: Place, op: Op, values: &[Value], types: &[Type]) -> Values {
         let make = |shadower: &mut Self| {
             let pointer = shadower.shadow_pointer(place.pointer, place.object);
-            let base = shadower.context.subject.objects.shadow_base();
-            let guard = place.guarded.then(|| shadower.builder.binary_const(BinaryOp::Add, place.object, base.into()));
+            let guard = place.guarded.then(|| shadower.shadow_object(place.object));
             let inst = shadower.builder.inst(op, &[&[pointer], values].concat(), types);
             shadower.builder.function.insts[inst].guard = guard;
             shadower.builder.function.insts[inst].results.clone()
@@ -180,16 +234,20 @@ impl Shadower<'_> {
         if place.certain {
             return make(self);
         }
-        let builder = &mut self.builder;
-        let [present, join] = [(); 2].map(|()| builder.function.add_block());
-        let distance = builder.value(Op::ShadowOffset, &[place.object], Type::I64);
-        let has_shadow = builder.compare_const(CompareOp::Ne, distance, 0);
-        let zeros = types.iter().map(|&ty| builder.constant(ty, 0)).collect();
-        builder.branch(has_shadow, present, Edge { target: join, args: zeros });
-        builder.block = present;
-        let args = make(self);
+        let distance = self.builder.value(Op::ShadowOffset, &[place.object], Type::I64);
+        let has_shadow = self.builder.compare_const(CompareOp::Ne, distance, 0);
+        let zeros: Values = types.iter().map(|&ty| self.builder.constant(ty, 0)).collect();
+        self.only_if(has_shadow, &zeros, make)
+    }
+
+    fn only_if(&mut self, condition: Value, otherwise: &[Value], then: impl FnOnce(&mut Self) -> Values) -> Values {
+        let [taken, join] = [(); 2].map(|()| self.builder.function.add_block());
+        self.builder.branch(condition, taken, Edge { target: join, args: otherwise.into() });
+        self.builder.block = taken;
+        let args = then(self);
         self.builder.jump(Edge { target: join, args });
         self.builder.block = join;
-        types.iter().map(|&ty| self.builder.function.add_param(join, ty)).collect()
+        let function = &mut *self.builder.function;
+        otherwise.iter().map(|&value| function.add_param(join, function.ty(value))).collect()
     }
 }

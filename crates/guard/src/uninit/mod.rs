@@ -2,46 +2,33 @@
 //!
 //! A value that might hold such bits gets a *shadow*: an integer of its width with those bits set, and the number of
 //! their origin. An object that might hold them gets a shadow object of its size. Most values and buffers need neither.
+//! An object that might hold some from elsewhere also gets tags, which keep their first origin.
 
 mod collective;
 mod memory;
+mod origin;
 mod propagate;
 mod slots;
 mod taint;
 
 use clarify_ir::analysis::Cfg;
-use clarify_ir::{FuncRef, Function, Loc, Module, Op, Space, Value, ValueDef};
+use clarify_ir::{FuncRef, Function, Inst, InstData, Loc, Module, Op, Space, Value, ValueDef};
 use rustc_hash::FxHashSet;
 
 use crate::bounds::Guards;
 use crate::pointees::Pointees;
 use crate::{Object, Subject};
+use origin::Origins;
+pub use origin::{Origin, STORE_TAGS};
 
-/// Where unwritten bits came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Origin {
-    Object(u32),
-    /// A variable that lives in no memory, by the place that declares it.
-    Variable(Loc),
-}
-
-impl Origin {
-    const VARIABLE: u32 = 1 << 31;
-
-    fn number(self) -> u32 {
-        match self {
-            Origin::Object(number) => number,
-            Origin::Variable(loc) => Origin::VARIABLE | loc.as_u32(),
-        }
-    }
-
-    /// From the detail of a failed check.
-    pub fn from_number(number: u32) -> Origin {
-        match number.checked_sub(Origin::VARIABLE) {
-            Some(loc) => Origin::Variable(Loc::from_u32(loc)),
-            None => Origin::Object(number),
-        }
-    }
+/// What a buffer or image holds. Code that is made for one of these also serves those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Contents {
+    Written,
+    /// Some of its bytes have never been written.
+    Unwritten,
+    /// Some may have been given an unwritten value.
+    Tagged,
 }
 
 /// What the launch must provide. Each list has an entry for each object, or none at all.
@@ -51,11 +38,16 @@ pub struct Tracking {
     pub followed: Vec<bool>,
     /// The kernel loads from it, so the code depends on whether it is followed.
     pub loaded: Vec<bool>,
+    /// It is followed, and loads from it look at its tags too.
+    pub tagged: Vec<bool>,
+    /// The unwritten part of a union may be copied to it, which is no fault, so it must have a shadow to keep that.
+    pub given_spare: Vec<bool>,
+    pub origins: Origins,
 }
 
 pub fn plan(module: &Module, subject: Subject, pointees: &Pointees, proofs: bool) -> Tracking {
     let count = subject.objects.all().len();
-    let mut tracking = Tracking { followed: Vec::new(), loaded: vec![false; count] };
+    let mut tracking = Tracking { loaded: vec![false; count], ..Tracking::default() };
     let mut given = FxHashSet::default();
     for &id in subject.functions {
         let function = &module.functions[id];
@@ -74,12 +66,22 @@ pub fn plan(module: &Module, subject: Subject, pointees: &Pointees, proofs: bool
         Object::Null | Object::Unknown => false,
         Object::Slot(id, slot) => module.functions[id].slots[slot].loc != Loc::NONE && !given.contains(&object),
         Object::Global(global) => module.globals[global].space == Space::Local,
-        Object::Argument(index) => {
-            subject.facts.memories().any(|p| p.index == index && (p.unwritten || p.space == Space::Local || !proofs))
-        }
+        Object::Argument(index) => subject
+            .facts
+            .memories()
+            .any(|p| p.index == index && (p.contents > Contents::Written || p.space == Space::Local || !proofs)),
     };
     tracking.followed = subject.objects.all().iter().enumerate().map(starts_unwritten).collect();
+    let has_tags = |(&object, &followed): (&Object, &bool)| {
+        followed
+            && subject.facts.memories().any(|p| Object::Argument(p.index) == object && p.contents == Contents::Tagged)
+    };
+    tracking.tagged = subject.objects.all().iter().zip(&tracking.followed).map(has_tags).collect();
     tracking
+}
+
+fn stored_values(access: &InstData) -> &[Value] {
+    &access.args[if matches!(access.op, Op::Atomic(..)) { 3 } else { 1 }..]
 }
 
 fn slot_behind(id: FuncRef, function: &Function, pointer: Value) -> Option<Object> {
@@ -94,21 +96,41 @@ struct Context<'a> {
     pointees: &'a Pointees,
     tracking: &'a Tracking,
     guards: &'a Guards,
+    /// The forms of `printf`.
+    printers: &'a [FuncRef],
 }
 
 impl Context<'_> {
     /// Whether a load must look at shadow memory.
-    fn is_followed(&self, function: FuncRef, inst: clarify_ir::Inst) -> bool {
+    fn is_followed(&self, function: FuncRef, inst: Inst) -> bool {
         self.pointees.of(function, inst).iter().any(|&object| self.tracking.followed[object as usize])
+    }
+
+    /// Whether it is the launch that decides if the object has a shadow.
+    fn is_buffer(&self, object: u32) -> bool {
+        matches!(self.subject.objects.all()[object as usize], Object::Argument(_))
+            && self.pointees.spaces[object as usize] != Some(Space::Local)
     }
 }
 
-pub fn instrument(module: &mut Module, subject: Subject, pointees: &Pointees, tracking: &Tracking, guards: &Guards) {
-    let context = Context { subject, pointees, tracking, guards };
-    let taint = taint::Taint::new(module, context);
+pub fn instrument(
+    module: &mut Module,
+    subject: Subject,
+    pointees: &Pointees,
+    tracking: &mut Tracking,
+    guards: &Guards,
+) {
+    let prints = |id: &FuncRef| module.functions[*id].builtin.as_ref().is_some_and(|builtin| builtin.name == "printf");
+    let printers: &[FuncRef] = &module.functions.keys().filter(prints).collect::<Vec<_>>();
+    let taint = taint::Taint::new(module, Context { subject, pointees, tracking, guards, printers });
+    tracking.tagged.clone_from(&taint.tagged);
+    tracking.given_spare = (0..taint.tagged.len() as u32).map(|it| taint.given_spare.contains(&it)).collect();
+    let mut origins = Origins::new(taint.tagged.len());
+    let context = Context { subject, pointees, tracking, guards, printers };
     for &id in subject.functions {
         if module.functions[id].builtin.is_none() {
-            propagate::add_shadows(&mut module.functions[id], id, context, &taint);
+            propagate::add_shadows(&mut module.functions[id], id, context, &taint, &mut origins);
         }
     }
+    tracking.origins = origins;
 }

@@ -7,8 +7,9 @@ use clarify_ir::{
 };
 use cranelift_entity::{EntitySet, SecondaryMap};
 
+use super::Context;
+use super::origin::{Origin, Origins};
 use super::taint::Taint;
-use super::{Context, Origin};
 
 #[derive(Clone, Copy)]
 pub struct Shadow {
@@ -23,13 +24,20 @@ pub struct Shadower<'a> {
     pub shadows: SecondaryMap<Value, Option<Shadow>>,
     pub redeclared: EntitySet<Slot>,
     taint: &'a Taint,
+    origins: &'a mut Origins,
 }
 
-pub fn add_shadows<'a>(function: &'a mut Function, id: FuncRef, context: Context<'a>, taint: &'a Taint) {
+pub fn add_shadows<'a>(
+    function: &'a mut Function,
+    id: FuncRef,
+    context: Context<'a>,
+    taint: &'a Taint,
+    origins: &'a mut Origins,
+) {
     let cfg = Cfg::new(function);
     let (entry, redeclared) = (function.entry, super::slots::redeclared(function, &cfg));
     let builder = Builder::new(function, entry);
-    let mut shadower = Shadower { id, context, builder, shadows: SecondaryMap::new(), redeclared, taint };
+    let mut shadower = Shadower { id, context, builder, shadows: SecondaryMap::new(), redeclared, taint, origins };
     let mut carried = SecondaryMap::<Block, Vec<bool>>::new();
     for &block in &cfg.order {
         let function = &mut *shadower.builder.function;
@@ -68,10 +76,14 @@ impl Shadower<'_> {
         match function.def(value) {
             ValueDef::Unwritten(loc) if loc != Loc::NONE => {
                 let bits = self.builder.constant(function.ty(value).as_int(), u64::MAX);
-                Some(Shadow { bits, origin: self.builder.constant(Type::I32, Origin::Variable(loc).number().into()) })
+                Some(Shadow { bits, origin: self.origin(Origin::Variable(loc)) })
             }
             _ => self.shadows[function.resolve(value)],
         }
+    }
+
+    pub fn origin(&mut self, origin: Origin) -> Value {
+        self.builder.constant(Type::I32, self.origins.number(origin).into())
     }
 
     pub fn bits(&mut self, value: Value) -> Value {
@@ -106,12 +118,7 @@ impl Shadower<'_> {
     }
 
     pub fn check(&mut self, fault: Fault, values: &[Value]) {
-        let unwritten = self.any_in(values);
-        self.report(fault, unwritten);
-    }
-
-    pub fn report(&mut self, fault: Fault, unwritten: Option<Shadow>) {
-        if let Some(Shadow { bits, origin }) = unwritten.filter(|_| self.builder.loc != Loc::NONE) {
+        if let Some(Shadow { bits, origin }) = self.any_in(values).filter(|_| self.builder.loc != Loc::NONE) {
             self.builder.inst(Op::Check(fault), &[bits, origin], &[]);
         }
     }
@@ -147,6 +154,10 @@ impl Shadower<'_> {
         match data.op {
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => return self.access(inst, &data, access),
             Op::Call(callee) if self.taint.signatures.contains_key(&callee) => return self.call(&data, callee),
+            Op::Call(callee) if self.context.printers.contains(&callee) => {
+                self.check(Fault::UnwrittenPrinted, &data.args);
+                return self.builder.keep(inst);
+            }
             Op::Collective(collective) => return self.collective(inst, &data, collective),
             op if op.is_declaration() => return self.declare(data.args[0]),
             Op::Binary(op) if op.is_division() => self.divide(inst, data.args[1]),

@@ -45,11 +45,12 @@ impl Shadower<'_> {
 
     fn blank(&mut self, slot: Slot) {
         let number = self.context.subject.objects.number(Object::Slot(self.id, slot));
-        if self.context.tracking.followed[number as usize] {
-            self.builder.loc = Loc::NONE;
-            let start = self.builder.function.fixed(Type::Ptr, ValueDef::SlotAddress(slot));
-            let object = self.builder.constant(Type::I32, number.into());
-            let start = self.shadow_pointer(start, object);
+        let tracking = self.context.tracking;
+        let mut start = self.builder.function.fixed(Type::Ptr, ValueDef::SlotAddress(slot));
+        let mut object = self.builder.constant(Type::I32, number.into());
+        self.builder.loc = Loc::NONE;
+        for _ in [&tracking.followed, &tracking.tagged].into_iter().filter(|has_one| has_one[number as usize]) {
+            (start, object) = (self.shadow_pointer(start, object), self.shadow_object(object));
             self.fill(start, self.builder.function.slots[slot].size.div_ceil(4).max(1));
         }
     }

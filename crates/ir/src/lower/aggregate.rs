@@ -23,8 +23,8 @@ const LONGEST_UNROLLED: u64 = 64;
 struct Route {
     to: Address,
     from: Option<Address>,
-    /// As in [`Access::spare`].
-    spare: bool,
+    /// If it may be part of a union that a member leaves unused: how many bytes at its start are not.
+    needed: Option<u64>,
 }
 
 impl Route {
@@ -92,7 +92,7 @@ impl Body<'_, '_> {
 
     /// Copies an object, or clears it if there is no source.
     pub fn transfer(&mut self, ty: Source, to: Address, from: Option<Address>) {
-        self.move_object(ty, Route { to, from, spare: false });
+        self.move_object(ty, Route { to, from, needed: None });
     }
 
     fn move_object(&mut self, ty: Source, route: Route) {
@@ -117,11 +117,14 @@ impl Body<'_, '_> {
 
     fn move_union(&mut self, ty: Source, route: Route) {
         let word = Type::int_with_bytes(self.tree.types.align(ty) as u32).unwrap_or(Type::I64);
-        let [used, all] = [self.always_used(ty), self.tree.types.size(ty)].map(|bytes| bytes / u64::from(word.bytes()));
-        self.move_scalars(word, used, route.map(|address| Address { padding: 0, ..address }));
-        if used < all {
-            let rest = route.map(|address| self.displace(address, used * u64::from(word.bytes())));
-            self.move_scalars(word, all - used, Route { spare: true, ..rest });
+        let (step, always_used) = (u64::from(word.bytes()), self.always_used(ty));
+        let (used, all) = (always_used / step, self.tree.types.size(ty) / step);
+        let partly_used = always_used.div_ceil(step);
+        let parts = [(0..used, None), (used..partly_used, Some(always_used % step)), (partly_used..all, Some(0))];
+        for (words, needed) in parts.into_iter().filter(|(words, _)| !words.is_empty()) {
+            let padding = |address: Address| if words.end == all && used < all { address.padding } else { 0 };
+            let part = route.map(|at| Address { padding: padding(at), ..self.displace(at, words.start * step) });
+            self.move_scalars(word, words.end - words.start, Route { needed, ..part });
         }
     }
 
@@ -171,7 +174,8 @@ impl Body<'_, '_> {
         }
     }
 
-    fn move_once(&mut self, ty: Type, count: usize, size: u64, align: u64, Route { to, from, spare }: Route) {
+    fn move_once(&mut self, ty: Type, count: usize, size: u64, align: u64, Route { to, from, needed }: Route) {
+        let spare = needed.map_or(0, |needed| size - needed) as u8;
         let values = match from {
             Some(from) => self.at(from.span, |code| code.load(from.access(size, align), from.pointer, ty, count)),
             None => smallvec![self.code.constant(ty, 0); count],

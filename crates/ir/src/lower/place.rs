@@ -42,7 +42,7 @@ impl Address {
             align: align.min(self.align) as u32,
             volatile,
             trusted: false,
-            spare: false,
+            spare: 0,
             padding: 0,
         }
     }

@@ -285,7 +285,7 @@ fn access(line: &mut Line) -> Parsed<Access> {
         align: line.field("align")?,
         volatile: line.eat("volatile"),
         trusted: line.eat("trusted"),
-        spare: line.eat("spare"),
+        spare: if line.eat("spare") { line.number()? } else { 0 },
         padding: if line.eat("padding") { line.number()? } else { 0 },
     })
 }

@@ -220,8 +220,9 @@ impl Display for Op {
 impl Display for Access {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         write!(f, "{} size {} align {}", self.space, self.size, self.align)?;
-        flags(f, [("volatile", self.volatile), ("trusted", self.trusted), ("spare", self.spare)])?;
-        if self.padding > 0 { write!(f, " padding {}", self.padding) } else { Ok(()) }
+        flags(f, [("volatile", self.volatile), ("trusted", self.trusted)])?;
+        let counts = [("spare", self.spare), ("padding", self.padding)].into_iter().filter(|&(_, bytes)| bytes > 0);
+        counts.into_iter().try_for_each(|(name, bytes)| write!(f, " {name} {bytes}"))
     }
 }
 

@@ -23,6 +23,9 @@ pub(super) fn fits(function: &Function, op: Op, args: &[Type], results: &[Type])
         (Op::Collective(Collective::Fold(_, _, op)), &[a] | &[a, I32], &[result]) => {
             a == result && binary_takes(op, a) && Collective::identity(op, a).is_some()
         }
+        (Op::Check(fault @ Fault::UnwrittenStored), [Bool, details @ ..], []) => {
+            details.strip_prefix(details_of(fault)).is_some_and(|bits| bits.first().is_some_and(|ty| ty.is_int()))
+        }
         (Op::Check(fault), [Bool, details @ ..], []) => details == details_of(fault),
         (Op::Observe { event, .. }, ..) => event_fits(event, args, results),
         (Op::ShadowOffset, [I32], [I64]) | (Op::Locate { .. }, [Ptr], [I32]) => true,
@@ -109,7 +112,8 @@ fn atomic_fits(op: AtomicOp, access: Access, operands: &[Type], results: &[Type]
 fn details_of(fault: Fault) -> &'static [Type] {
     match fault {
         Fault::DivisionByZero | Fault::DivisionOverflow => &[],
-        Fault::UnwrittenBranch | Fault::UnwrittenAddress | Fault::UnwrittenStored => &[I32],
+        Fault::UnwrittenBranch | Fault::UnwrittenAddress | Fault::UnwrittenPrinted => &[I32],
+        Fault::UnwrittenStored => &[I32, Ptr, I32],
         Fault::BroadcastDiffers | Fault::BroadcastOutside => &[I64, I64],
         Fault::LoadOrder | Fault::StoreOrder | Fault::FailureOrder => &[I32],
         Fault::SubGroupIncomplete | Fault::SubGroupFlags => &[I32],

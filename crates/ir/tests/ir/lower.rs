@@ -144,7 +144,7 @@ fn aggregates_move_field_by_field() {
             *from: load constant size 4 align 4 x1
             *to: store global size 4 align 4 x1
             *from: load constant size 4 align 4 x1
-            *to: store global size 4 align 4 spare x1
+            *to: store global size 4 align 4 spare 4 x1
             *from: load constant size 64 align 4 x16
             *to: store global size 64 align 4 x16
             *from: load constant size 32 align 4 x8

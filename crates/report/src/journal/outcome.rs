@@ -33,7 +33,21 @@ impl Outcome {
         for path in paths {
             outcome.add_process(&fs::read(path)?);
         }
+        outcome.drop_superseded();
         Ok(outcome)
+    }
+
+    /// A store of an unwritten value is a warning until something uses the value, and then an error in its stead.
+    fn drop_superseded(&mut self) {
+        let is_stored = |found: &&Finding| (found.rule, found.severity) == (Rule::UninitializedRead, Severity::Warning);
+        for warning in self.findings().filter(is_stored).cloned().collect::<Vec<_>>() {
+            if let Some(error) =
+                self.findings.get_mut(&Finding { severity: Severity::Error, ..warning.clone() }.fault())
+            {
+                error.count = error.count.max(warning.count);
+                self.findings.shift_remove(&warning.fault());
+            }
+        }
     }
 
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {

@@ -6,8 +6,8 @@
 
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
-use std::sync::Once;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Once, RwLockWriteGuard};
 use std::time::Duration;
 
 use clarify_report::journal;
@@ -37,10 +37,13 @@ impl Drop for PendingLaunch {
     }
 }
 
+/// The scheduler and the compiler, both held still.
+type Paused = (Locked, RwLockWriteGuard<'static, ()>);
+
 thread_local! {
     static EXIT_WATCH: ExitWatch = const { ExitWatch };
     /// Held from just before a fork until just after. It has no destructor, so that exit handlers can fork too.
-    static FORKING: RefCell<Option<ManuallyDrop<Locked>>> = const { RefCell::new(None) };
+    static FORKING: RefCell<Option<ManuallyDrop<Paused>>> = const { RefCell::new(None) };
 }
 
 /// Exit handlers run newest first, so LLVM's would precede ours. The main thread's own destructors precede them all.
@@ -83,18 +86,18 @@ extern "C" fn at_exit() {
 }
 
 extern "C" fn before_fork() {
-    FORKING.set(Some(ManuallyDrop::new(scheduler::pause(PATIENCE_AT_FORK))));
+    FORKING.set(Some(ManuallyDrop::new((scheduler::pause(PATIENCE_AT_FORK), clarify_cpu::pause_compiling()))));
 }
 
 extern "C" fn after_fork_in_parent() {
     if let Some(state) = FORKING.take() {
-        ManuallyDrop::into_inner(state).resume();
+        ManuallyDrop::into_inner(state).0.resume();
     }
 }
 
 extern "C" fn after_fork_in_child() {
     INHERITED_LAUNCHES.store(PENDING_LAUNCHES.load(Ordering::Relaxed), Ordering::Relaxed);
     if let Some(state) = FORKING.take() {
-        ManuallyDrop::into_inner(state).resume_in_child();
+        ManuallyDrop::into_inner(state).0.resume_in_child();
     }
 }

@@ -5,7 +5,7 @@ use clarify_api::conditions::{GroupLimits, NdRange, WorkSizes};
 use clarify_api::footprint::Observer;
 use clarify_api::sys::*;
 use clarify_api::{Events, FromC, List, Object, Out, Result, Returned, ensure, guarded};
-use clarify_cpu::{Outcome, Range};
+use clarify_cpu::{Outcome, ProvideShadow, Range};
 use clarify_front::Version;
 use clarify_report::journal;
 
@@ -103,7 +103,9 @@ fn work(kernel: &Kernel, range: NdRange, mut arguments: Arguments) -> Work {
         }
         let name = &code.kernels()[index].name;
         // SAFETY: each argument was checked against its parameter, and `arguments` keeps their memory alive.
-        let launch = |values: &[_]| unsafe { code.launch(index, &range, values, observer.is_some()) };
+        let launch = |values: &[_], provide: ProvideShadow| unsafe {
+            code.launch(index, &range, values, observer.is_some(), provide)
+        };
         let outcome = arguments.with_shadows(name, launch).map_err(|error| format!("cannot run `{name}`: {error}"))?;
         if let Some(observer) = observer {
             observer.tell(&footprint::touches(&outcome.footprint, &owners));
@@ -120,6 +122,7 @@ fn publish(outcome: Outcome, kernel: &str) {
     }
     journal::count_launch();
     outcome.findings.into_iter().for_each(|finding| journal::finding_in(finding, &[kernel.to_owned()], &[]));
+    outcome.uses.into_iter().for_each(|(store, used)| store.report_use(used));
     outcome.not_checked.into_iter().for_each(journal::not_checked);
     if !outcome.printed.is_empty() {
         // SAFETY: the bytes are valid. C's own stream keeps them in order with what the program prints.
@@ -157,6 +160,7 @@ pub fn clEnqueueNativeKernel(
     }
     enqueue.run(CL_COMMAND_NATIVE_KERNEL, move || {
         let block = if bytes.is_empty() { std::ptr::null_mut() } else { bytes.as_mut_ptr().cast() };
+        buffers.iter().for_each(Place::show_to_host);
         // SAFETY: the program gave the function to be called with a copy of its block, which `malloc` has aligned.
         unsafe { function(block) };
         buffers.iter().for_each(|buffer| buffer.mark(true));

@@ -78,6 +78,9 @@ pub(super) fn enqueue_migration(
 
 /// We do not see what the host does with a map, so all of it counts as written unless it is only for reading.
 pub(super) fn host_may_write(mapped: &Place, access: HostAccess) {
+    if access.reads {
+        mapped.show_to_host();
+    }
     if access != HostAccess::READ {
         mapped.mark(true);
     }

@@ -52,13 +52,13 @@ pub unsafe fn skip_zeros(bytes: Range<usize>) -> usize {
     (block..bytes.end).find(|&address| unsafe { pointer(address).read_volatile() } != 0).unwrap_or(bytes.end)
 }
 
-/// The address of the first byte that is zero, or else the end.
+/// The address of the first byte that has this value, or else the end.
 ///
 /// # Safety
 /// The bytes are valid.
-pub unsafe fn find_zero(bytes: Range<usize>) -> usize {
+pub unsafe fn find(bytes: Range<usize>, value: u8) -> usize {
     // SAFETY: as the caller promises.
-    let found = unsafe { libc::memchr(pointer(bytes.start).cast(), 0, bytes.len()) };
+    let found = unsafe { libc::memchr(pointer(bytes.start).cast(), value.into(), bytes.len()) };
     if found.is_null() { bytes.end } else { found.addr() }
 }
 

@@ -13,7 +13,7 @@ use clarify_api::conditions::{HostAccess, ImageShape, Rect};
 use clarify_api::origin::Origin;
 use clarify_api::sys::*;
 use clarify_api::{Handle, Object, Properties, Result, ensure, error};
-use clarify_cpu::{Argument, Buffer};
+use clarify_cpu::{Argument, Buffer, UnwrittenStore};
 use clarify_report::Checks;
 pub use format::{is_srgb, pack_color, supported_formats};
 use parking_lot::Mutex;
@@ -164,8 +164,21 @@ impl Memory {
 
     /// For a launch, which is followed by [`Self::settle`].
     pub fn shadow(&self) -> Option<Shadow> {
+        self.store().unwritten.shadow(self.within_store())
+    }
+
+    /// For a launch that may leave unwritten bytes, which is followed by [`Self::adopt`]. `held` is the shadow that it has.
+    pub fn tagged_shadow(&self, held: Option<&Shadow>) -> Option<Shadow> {
+        self.store().unwritten.tagged_shadow(self.within_store(), held)
+    }
+
+    pub fn adopt<'a>(&self, shadow: &Shadow, stores: impl Iterator<Item = &'a Arc<UnwrittenStore>>) {
+        self.store().unwritten.adopt(shadow, stores);
+    }
+
+    fn within_store(&self) -> std::ops::Range<usize> {
         let start = self.address() - self.store().address();
-        self.store().unwritten.shadow(start..start + self.size)
+        start..start + self.size
     }
 
     pub fn settle(&self) {

@@ -48,8 +48,18 @@ impl Place {
         // SAFETY: both places are valid.
         unsafe { bytes::copy(&self.addresses, &source.addresses) };
         match self.state().zip(source.state()) {
-            Some(((own, rect), (theirs, their_rect))) => own.copy(rect, theirs, their_rect),
-            None => self.mark(true),
+            Some(((own, rect), (theirs, their_rect))) if own.is_tracked() => own.copy(rect, theirs, their_rect),
+            _ => {
+                source.show_to_host();
+                self.mark(true);
+            }
+        }
+    }
+
+    /// The host can now use the bytes in ways that we do not see.
+    pub fn show_to_host(&self) {
+        if let Some((state, rect)) = self.state() {
+            state.show_to_host(rect);
         }
     }
 

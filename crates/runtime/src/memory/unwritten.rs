@@ -4,12 +4,15 @@
 //! of theirs, which is zero once that is written. A launch clears the map as it writes, without the lock. A cursor
 //! follows the written prefix, so the moment at which the map can go is found at the cost of one pass in all. Launches
 //! that are still running then keep it alive, and have nothing more to tell it.
+//!
+//! A map to which a kernel has stored an unwritten value also has a tag for each byte, which names that store.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use clarify_api::conditions::Rect;
+use clarify_cpu::{UnwrittenStore, Use};
 use clarify_report::journal;
 use parking_lot::Mutex;
 
@@ -29,7 +32,7 @@ enum State {
     All,
     /// No byte before `first` is unwritten.
     Some {
-        map: Arc<Storage>,
+        map: Arc<Map>,
         first: usize,
     },
     None,
@@ -37,9 +40,58 @@ enum State {
     Untracked,
 }
 
+struct Map {
+    bits: Storage,
+    tags: OnceLock<Option<Storage>>,
+    /// The stores whose tags it may hold.
+    stores: Mutex<Vec<Arc<UnwrittenStore>>>,
+}
+
+impl Map {
+    fn address(&self) -> usize {
+        self.bits.address()
+    }
+
+    fn tags(&self) -> Option<&Storage> {
+        self.tags.get()?.as_ref()
+    }
+
+    fn make_tags(&self, size: usize) -> Option<&Storage> {
+        self.tags.get_or_init(|| Storage::zeroed(size)).as_ref()
+    }
+
+    fn hold<'a>(&self, more: impl Iterator<Item = &'a Arc<UnwrittenStore>>) {
+        let mut stores = self.stores.lock();
+        for store in more {
+            if !stores.iter().any(|held| Arc::ptr_eq(held, store)) {
+                stores.push(store.clone());
+            }
+        }
+    }
+
+    fn clear_tags(&self, rect: Rect) {
+        if let Some(tags) = self.tags() {
+            // SAFETY: the bytes lie within the tags.
+            unsafe { bytes::fill(&in_map(rect, tags), &[0]) };
+        }
+    }
+
+    /// `size` is its own.
+    fn copy_tags(&self, size: usize, rect: Rect, source: &Map, source_rect: Rect) {
+        let stores = source.stores.lock().clone();
+        match source.tags().filter(|_| !stores.is_empty()).and_then(|theirs| Some((self.make_tags(size)?, theirs))) {
+            // SAFETY: both lie within their tags, which are held.
+            Some((own, theirs)) => unsafe { bytes::copy(&in_map(rect, own), &in_map(source_rect, theirs)) },
+            None => self.clear_tags(rect),
+        }
+        self.hold(stores.iter());
+    }
+}
+
 /// The part of a map that a launch works on.
 pub struct Shadow {
-    map: Arc<Storage>,
+    pub addresses: clarify_cpu::Shadow,
+    map: Arc<Map>,
     bytes: Range<usize>,
     /// How many bytes at its start were known to be written when it was taken, or `None` if none anywhere was.
     pub written_prefix: Option<usize>,
@@ -48,6 +100,10 @@ pub struct Shadow {
 impl Unwritten {
     pub fn new(size: usize, tracked: bool) -> Self {
         Self { size, state: Mutex::new(if tracked { State::All } else { State::Untracked }) }
+    }
+
+    pub fn is_tracked(&self) -> bool {
+        !matches!(*self.state.lock(), State::Untracked)
     }
 
     /// Says whether there was anything to clear.
@@ -65,9 +121,11 @@ impl Unwritten {
         match (&*state, written) {
             (State::Untracked, _) | (State::None, true) | (State::All, false) => {}
             _ if rect.unbroken() == Some(0..self.size) => *state = if written { State::None } else { State::All },
-            // SAFETY: `change` gives addresses within the map.
-            _ => self
-                .change(&mut state, rect, |part| unsafe { bytes::fill(&part, &[if written { 0 } else { UNWRITTEN }]) }),
+            _ => self.change(&mut state, rect, |map| {
+                // SAFETY: the bytes lie within the map.
+                unsafe { bytes::fill(&in_map(rect, &map.bits), &[if written { 0 } else { UNWRITTEN }]) };
+                map.clear_tags(rect);
+            }),
         }
     }
 
@@ -76,9 +134,11 @@ impl Unwritten {
         let theirs = source.state.lock().clone();
         match theirs {
             State::Some { map, first } if first < source_rect.span().end => {
-                let from = in_map(source_rect, &map);
-                // SAFETY: both lie within their maps, which are held.
-                self.change(&mut self.state.lock(), rect, |part| unsafe { bytes::copy(&part, &from) });
+                self.change(&mut self.state.lock(), rect, |own| {
+                    // SAFETY: both lie within their maps, which are held.
+                    unsafe { bytes::copy(&in_map(rect, &own.bits), &in_map(source_rect, &map.bits)) };
+                    own.copy_tags(self.size, rect, &map, source_rect);
+                });
             }
             theirs => self.mark(rect, !matches!(theirs, State::All)),
         }
@@ -94,7 +154,51 @@ impl Unwritten {
         };
         self.make_map(&mut state);
         let State::Some { map, .. } = &*state else { return None };
-        Some(Shadow { map: map.clone(), bytes, written_prefix })
+        Some(Shadow::new(map.clone(), bytes, written_prefix))
+    }
+
+    /// `None` if the bytes cannot be followed. Call [`Self::adopt`] after the launch.
+    pub fn tagged_shadow(&self, bytes: Range<usize>, held: Option<&Shadow>) -> Option<Shadow> {
+        let map = held.map(|held| held.map.clone()).or_else(|| {
+            let mut state = self.state.lock();
+            self.make_map(&mut state);
+            if let State::Some { map, .. } = &*state { Some(map.clone()) } else { None }
+        })?;
+        map.make_tags(self.size)?;
+        Some(Shadow::new(map, bytes, None))
+    }
+
+    /// Takes note that a launch may have made some of the shadow's bytes unwritten, by these stores.
+    pub fn adopt<'a>(&self, shadow: &Shadow, stores: impl Iterator<Item = &'a Arc<UnwrittenStore>>) {
+        let mut state = self.state.lock();
+        shadow.map.hold(stores);
+        match &mut *state {
+            // Another launch has seen it all written meanwhile.
+            State::None => *state = State::Some { map: shadow.map.clone(), first: shadow.bytes.start },
+            State::Some { first, .. } => *first = shadow.bytes.start.min(*first),
+            State::All | State::Untracked => {}
+        }
+        self.advance(&mut state);
+    }
+
+    /// Makes an error of each store of an unwritten value that the host now gets some of.
+    pub fn show_to_host(&self, rect: Rect) {
+        let State::Some { map, .. } = self.state.lock().clone() else { return };
+        let mut awaiting: Vec<_> = map.stores.lock().iter().filter(|store| store.awaits_use()).cloned().collect();
+        let Some(tags) = map.tags().filter(|_| !awaiting.is_empty()) else { return };
+        for run in rect.rows().flat_map(|row| unwritten_runs(&map, row)) {
+            let found = |store: &mut Arc<UnwrittenStore>| {
+                let (start, end) = (tags.address() + run.start, tags.address() + run.end);
+                // SAFETY: the bytes lie within the tags, which are held.
+                unsafe { bytes::find(start..end, store.tag()) < end }
+            };
+            for store in awaiting.extract_if(.., found) {
+                store.report_use(Use { note: "later, the host reads that value".to_owned(), location: None });
+            }
+            if awaiting.is_empty() {
+                break;
+            }
+        }
     }
 
     /// Takes note of what launches have written.
@@ -102,11 +206,11 @@ impl Unwritten {
         self.advance(&mut self.state.lock());
     }
 
-    fn change(&self, state: &mut State, rect: Rect, change: impl FnOnce(Rect)) {
+    fn change(&self, state: &mut State, rect: Rect, change: impl FnOnce(&Map)) {
         self.make_map(state);
         if let State::Some { map, first } = state {
-            let part = in_map(rect, map);
-            change(part);
+            let part = in_map(rect, &map.bits);
+            change(map);
             // Only what has changed of the prefix is searched again.
             let again = part.span().start..part.span().end.min(map.address() + *first);
             // SAFETY: it is empty or lies within the map.
@@ -149,7 +253,8 @@ impl Unwritten {
                 self.size - first,
             )
         };
-        *state = State::Some { map: Arc::new(map), first };
+        *state =
+            State::Some { map: Arc::new(Map { bits: map, tags: OnceLock::new(), stores: Mutex::default() }), first };
     }
 }
 
@@ -157,21 +262,28 @@ fn in_map(rect: Rect, map: &Storage) -> Rect {
     rect.shifted(map.address()).expect("the bytes lie within the map")
 }
 
+/// The stretches of these offsets in which each byte has an unwritten bit.
+fn unwritten_runs(map: &Map, offsets: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let (origin, end) = (map.address(), map.address() + offsets.end);
+    let mut next = origin + offsets.start;
+    std::iter::from_fn(move || {
+        // SAFETY: the addresses lie within the map, which is borrowed.
+        let start = unsafe { bytes::skip_zeros(next..end) };
+        // SAFETY: likewise.
+        next = unsafe { bytes::find(start..end, 0) };
+        (start < next).then(|| start - origin..next - origin)
+    })
+}
+
 impl Shadow {
-    pub fn address(&self) -> usize {
-        self.map.address() + self.bytes.start
+    fn new(map: Arc<Map>, bytes: Range<usize>, written_prefix: Option<usize>) -> Shadow {
+        let (bits, tags) = (map.address() + bytes.start, map.tags().map(|tags| tags.address() + bytes.start));
+        Shadow { addresses: clarify_cpu::Shadow { bits, tags }, map, bytes, written_prefix }
     }
 
     /// The bytes that are unwritten now, counted from its start.
     pub fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
-        let (origin, end) = (self.address(), self.address() + self.bytes.len());
-        let mut next = origin;
-        std::iter::from_fn(move || {
-            // SAFETY: the addresses lie within the map, which is held.
-            let start = unsafe { bytes::skip_zeros(next..end) };
-            // SAFETY: likewise.
-            next = unsafe { bytes::find_zero(start..end) };
-            (start < next).then(|| start - origin..next - origin)
-        })
+        let start = self.bytes.start;
+        unwritten_runs(&self.map, self.bytes.clone()).map(move |run| run.start - start..run.end - start)
     }
 }

@@ -90,6 +90,32 @@ fn a_forked_child_goes_on_without_the_parents_threads() {
 }
 
 #[test]
+fn a_forked_child_can_launch_a_kernel_that_its_parent_was_compiling() {
+    let printed = alone(|s| {
+        // Long enough to outlast the fork's patience with running commands.
+        let steps = "if (x % 3) x = a[x & 1] + x / 7;".repeat(600);
+        let kernel = s.kernel(&format!("kernel void k(global int *a) {{ int x = a[1]; {steps} a[0] = x + 5; }}"));
+        let (buffer, mut launch) = (s.buffer(&[0; 2]), null_mut());
+        assert_eq!(set(kernel, 0, buffer), CL_SUCCESS);
+        ok!(clEnqueueTask(s.queue, kernel, 0, null(), &mut launch));
+        ok!(clFlush(s.queue));
+        while status_of(launch) > CL_RUNNING {
+            thread::yield_now();
+        }
+        // SAFETY: no other thread of this process is inside a call.
+        if unsafe { libc::fork() } == 0 {
+            let own = s.with_queue(0);
+            ok!(clEnqueueTask(own.queue, kernel, 0, null(), null_mut()));
+            println!("the child got {:?}", own.read::<i32>(buffer));
+        } else {
+            // SAFETY: it takes null for the status.
+            unsafe { libc::wait(null_mut()) };
+        }
+    });
+    assert!(printed.contains("the child got [5, 0]"), "{printed}");
+}
+
+#[test]
 fn a_kernel_prints_by_the_time_it_is_finished() {
     let printed = alone(|s| {
         assert_eq!(s.launch(s.kernel(r#"kernel void k() { printf("item %d\n", (int)get_global_id(0)); }"#), 1), 0);

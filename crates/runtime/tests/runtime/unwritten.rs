@@ -1,7 +1,7 @@
 //! Which bytes count as never written. A picture has `#` for each written cell of a buffer, and `.` for the others.
 
 use clarify_api::origin::{self, Name, Origin};
-use clarify_report::Checks;
+use clarify_report::{Checks, Severity};
 
 use crate::images::{describe, image};
 use crate::process::{checked, recorded};
@@ -179,7 +179,7 @@ fn a_finding_says_which_bytes_are_unwritten_and_where_they_come_from() {
         set_origin(sums, Origin { place: 7, describe });
         assert_eq!([set(adder, 0, second_half(sums)), s.launch(adder, 1)], [CL_SUCCESS; 2]);
         let outcome = recorded(&s);
-        let notes: Vec<_> = outcome.findings().flat_map(|finding| &finding.notes[1..]).collect();
+        let notes: Vec<_> = outcome.findings().flat_map(|finding| &finding.notes[2..]).collect();
         let expected = [
             "before this launch, argument 0 was written up to byte 32",
             "these bytes of argument 0 are still unwritten: 32..96, 128..256",
@@ -188,4 +188,64 @@ fn a_finding_says_which_bytes_are_unwritten_and_where_they_come_from() {
         ];
         assert_eq!(notes, expected);
     });
+}
+
+/// A kernel leaves the last of each four bytes unwritten in a buffer that was written before. Gives the severity and
+/// the last note of the one finding that there is once `then` has had the buffer.
+fn after_unwritten_alpha(then: impl FnOnce(&Setup, cl_mem), check: impl FnOnce(Severity, &str)) {
+    checked(Checks::UNINIT, None, |s| {
+        let painter = s.kernel("kernel void k(global uchar4 *p) { uchar4 c; c.xyz = 1; p[get_global_id(0)] = c; }");
+        let picture = s.buffer(&DATA);
+        assert_eq!([set(painter, 0, picture), s.launch(painter, SIZE / 4), s.launch(painter, SIZE / 4)], [0; 3]);
+        then(&s, picture);
+        let outcome = recorded(&s);
+        let [finding] = outcome.findings().collect::<Vec<_>>()[..] else { panic!("{outcome:#?}") };
+        assert!(finding.message.ends_with("from `c`") && finding.count == SIZE as u64 / 2, "{finding:#?}");
+        check(finding.severity, finding.notes.last().unwrap());
+    });
+}
+
+fn read(s: &Setup, buffer: cl_mem, bytes: usize) {
+    assert_eq!(enqueue!(clEnqueueReadBuffer(s.queue, buffer, CL_TRUE, 0, bytes, raw_mut(&mut [0u8; SIZE]))), 0);
+}
+
+/// Runs a body over the pixels `p`, and gives the new buffer `out`.
+fn process(s: &Setup, picture: cl_mem, body: &str) -> cl_mem {
+    let kernel = s
+        .kernel(&format!("kernel void k(global uchar4 *p, global uchar4 *out) {{ int i = get_global_id(0); {body} }}"));
+    let out = create!(clCreateBuffer(s.context, 0, SIZE, null_mut())).unwrap();
+    assert_eq!([set(kernel, 0, picture), set(kernel, 1, out), s.launch(kernel, SIZE / 4)], [CL_SUCCESS; 3]);
+    out
+}
+
+#[test]
+fn a_stored_value_that_nothing_takes_stays_a_warning() {
+    let harmless = |s: &Setup, picture| {
+        read(s, picture, 3);
+        process(s, picture, "out[i] = p[i];");
+        read(s, process(s, picture, "if (p[i].x) out[i] = p[i].xyzz;"), SIZE);
+        process(s, picture, "p[i].w = 0;");
+        read(s, picture, SIZE);
+    };
+    after_unwritten_alpha(harmless, |severity, _| assert_eq!(severity, Severity::Warning));
+}
+
+#[test]
+fn a_stored_value_is_an_error_once_the_host_reads_it_through_kernels_and_copies() {
+    let taken = |s: &Setup, picture| {
+        let (out, copy) =
+            (process(s, picture, "uchar4 a[2]; a[i % 2] = p[i]; out[i] = a[i & p[i].x];"), s.buffer(&DATA));
+        assert_eq!(enqueue!(clEnqueueCopyBuffer(s.queue, out, copy, 0, 0, 4)), CL_SUCCESS);
+        read(s, copy, 4);
+    };
+    after_unwritten_alpha(taken, |severity, note| {
+        assert_eq!((severity, note), (Severity::Error, "later, the host reads that value"))
+    });
+}
+
+#[test]
+fn a_stored_value_is_an_error_once_a_later_kernel_branches_on_it() {
+    let expected = (Severity::Error, "later, kernel `k` branches on that value");
+    let taken = |s: &Setup, picture| _ = process(s, picture, "if (p[i].w) out[i] = 1;");
+    after_unwritten_alpha(taken, |severity, note| assert_eq!((severity, note), expected));
 }

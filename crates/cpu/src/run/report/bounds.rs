@@ -77,8 +77,8 @@ pub fn failed(launch: &Launch, loc: Loc, fault: Check, details: [u64; 4]) -> Wor
             "integers cannot be interpolated",
             "use a sampler with CLK_FILTER_NEAREST",
         ),
-        Check::UnwrittenBranch | Check::UnwrittenAddress | Check::UnwrittenStored => {
-            return super::uninit::wording(launch, fault, details[0] as u32);
+        Check::UnwrittenBranch | Check::UnwrittenAddress | Check::UnwrittenPrinted | Check::UnwrittenStored => {
+            unreachable!("they are faults of their own kind")
         }
         Check::SubGroupIncomplete | Check::SubGroupFlags => {
             return super::groups::sub_group_divergence(launch, loc, fault, details[0]);

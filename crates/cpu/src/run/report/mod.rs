@@ -14,29 +14,30 @@ use clarify_report::{Checks, Finding, Rule};
 
 use super::Launch;
 use super::faults::{Fault, Faults, Tally};
-use crate::Argument;
+use super::unwritten::Stored;
 use crate::memory_map::Record;
 use crate::objects::{KnownObject, Memory};
+use crate::{Argument, Outcome};
 
 /// What makes two tallies one fault.
 #[derive(PartialEq)]
 enum Identity {
     Place(Rule, String, u32, u32),
     Lines([u32; 2]),
-    Unwritten(Origin),
     Divergence,
 }
 
-/// Also gives what [`crate::Outcome::unwritten_sources`] holds.
-pub fn findings(launch: &Launch, faults: Faults) -> (Vec<Finding>, Vec<(usize, usize)>) {
+pub fn findings(launch: &Launch, faults: Faults, stored: &Stored) -> Outcome {
     let misuse = images::read_and_written(launch);
     let mut tallies: Vec<_> =
         faults.into_sorted().into_iter().map(|(site, tally)| (place_of(launch, site, &tally), tally)).collect();
     // An image that is given both to read and to write races with itself.
     tallies.retain(|(_, tally)| misuse.is_none() || !is_image_race(launch, tally.fault));
+    let causes = tallies.iter().filter(|(loc, tally)| !is_consequence(launch, *loc, tally.fault, &tallies));
+    let (unwritten, others): (Vec<_>, Vec<_>) = causes.partition(|(_, tally)| tally.fault.origin().is_some());
     // `a[i] += 1` is a read and a write, but one fault: they are counted apart, and the larger count is given.
     let mut merged: Vec<(Identity, Finding, [u64; 2])> = Vec::new();
-    for &(loc, tally) in tallies.iter().filter(|(loc, tally)| !is_consequence(launch, *loc, tally.fault, &tallies)) {
+    for (loc, tally) in others {
         let finding = finding(launch, loc, &tally);
         let identity = identity(&finding, tally.fault);
         let index = merged.iter().position(|(known, ..)| *known == identity).unwrap_or_else(|| {
@@ -48,31 +49,24 @@ pub fn findings(launch: &Launch, faults: Faults) -> (Vec<Finding>, Vec<(usize, u
             Fault::Outside(touch) | Fault::Misaligned { touch, .. } if touch.usage == Record::WritableSize => {
                 counts[1] += tally.count
             }
-            // Later uses of the same unwritten value add nothing.
-            fault if origin_of(fault).is_some() => counts[0] = counts[0].max(tally.count),
             _ => counts[0] += tally.count,
         }
     }
     merged.retain(|(_, finding, _)| launch.variant.checks.contains(group_of(finding.rule)));
-    let sources = merged.iter().enumerate().filter_map(|(at, (it, ..))| Some((at, unwritten_argument(launch, it)?)));
-    let sources = sources.collect();
     let counted = |(_, finding, [reads, writes]): (_, _, [u64; 2])| Finding { count: reads.max(writes), ..finding };
-    (merged.into_iter().map(counted).chain(misuse).collect(), sources)
+    let mut outcome =
+        Outcome { findings: merged.into_iter().map(counted).chain(misuse).collect(), ..Outcome::default() };
+    uninit::add_findings(launch, &unwritten, stored, &mut outcome);
+    outcome
 }
 
 fn is_image_race(launch: &Launch, fault: Fault) -> bool {
     matches!(fault, Fault::Race { object, .. } if matches!(target(launch, &launch.object(object)).kind, TargetKind::Image(_)))
 }
 
-fn unwritten_argument(launch: &Launch, identity: &Identity) -> Option<usize> {
-    let &Identity::Unwritten(Origin::Object(number)) = identity else { return None };
-    if let Memory::Argument(index) = launch.variant.objects.get(number as usize)?.memory { Some(index) } else { None }
-}
-
 fn group_of(rule: Rule) -> Checks {
     match rule {
         Rule::DataRace | Rule::BarrierDivergence | Rule::AsyncCopyMisuse | Rule::BuiltinDomain => Checks::RACES,
-        Rule::UninitializedRead => Checks::UNINIT,
         _ => Checks::BOUNDS,
     }
 }
@@ -81,15 +75,6 @@ fn place_of(launch: &Launch, site: u32, tally: &Tally) -> Loc {
     match tally.fault {
         Fault::Diverged { region, .. } => launch.variant.barriers[region as usize - 1],
         _ => launch.variant.sites[site as usize].loc,
-    }
-}
-
-fn origin_of(fault: Fault) -> Option<Origin> {
-    match fault {
-        Fault::Failed { fault: Check::UnwrittenBranch | Check::UnwrittenAddress | Check::UnwrittenStored, details } => {
-            Some(Origin::from_number(details[0] as u32))
-        }
-        _ => None,
     }
 }
 
@@ -106,9 +91,8 @@ fn is_broadcast(fault: Fault) -> bool {
 
 fn identity(finding: &Finding, fault: Fault) -> Identity {
     let line = |index: usize| finding.locations.get(index).map_or(0, |at| at.line);
-    match (fault, origin_of(fault)) {
-        (_, Some(origin)) => Identity::Unwritten(origin),
-        (Fault::Race { .. }, _) => Identity::Lines([line(0).min(line(1)), line(0).max(line(1))]),
+    match fault {
+        Fault::Race { .. } => Identity::Lines([line(0).min(line(1)), line(0).max(line(1))]),
         _ if is_divergence(fault) => Identity::Divergence,
         _ => {
             let main = finding.locations.first().cloned().unwrap_or_default();
@@ -119,15 +103,17 @@ fn identity(finding: &Finding, fault: Fault) -> Identity {
 
 fn is_consequence(launch: &Launch, loc: Loc, fault: Fault, all: &[(Loc, Tally)]) -> bool {
     let loc_of = |site: u32| launch.variant.sites[site as usize].loc;
-    let origin = origin_of(fault);
+    let origin = fault.origin();
     all.iter().any(|&(cause_at, Tally { fault: cause, .. })| match (cause, fault) {
         (_, Fault::Race { .. } | Fault::Copy(_)) if is_divergence(cause) => true,
         _ if origin.is_some() && (is_divergence(cause) || matches!(cause, Fault::Copy(_))) => true,
+        _ if matches!(origin, Some(Origin::Shuffle(_))) && is_broadcast(cause) => true,
         _ if is_broadcast(fault) && is_divergence(cause) => true,
         (Fault::Copy(copy), Fault::Race { other, .. }) => [loc, loc_of(other.site)].contains(&loc_of(copy.site())),
         (Fault::Race { object, .. }, _) => origin == Some(Origin::Object(object as u32)),
-        // An unwritten index or divisor is the fault, and not the value that it happens to have.
-        _ => origin_of(cause).is_some() && origin.is_none() && cause_at == loc && !matches!(fault, Fault::Race { .. }),
+        // An unwritten coordinate is the fault, and not the value that it happens to have.
+        (Fault::Unwritten { check, .. }, Fault::Failed { .. }) => check != Check::UnwrittenStored && cause_at == loc,
+        _ => false,
     })
 }
 
@@ -141,13 +127,14 @@ fn finding(launch: &Launch, loc: Loc, tally: &Tally) -> Finding {
         Fault::Race { object, offset, own, other } => races::wording(launch, object, offset, own, other),
         Fault::Diverged { other, how, .. } => groups::divergence(launch, loc, other, how),
         Fault::Copy(fault) => groups::copy(launch, fault),
+        Fault::Unwritten { .. } => unreachable!("they are gathered by origin"),
     };
     wording.finding(&linked.module, &linked.kernel, launch.range, loc, tally.item, tally.count)
 }
 
 fn target(launch: &Launch, object: &KnownObject) -> Target {
     let (kind, size) = match object.memory {
-        Memory::None | Memory::ArgumentShadow(_) => (TargetKind::Null, 0),
+        Memory::None | Memory::ArgumentShadow(_) | Memory::ArgumentTags(_) => (TargetKind::Null, 0),
         Memory::Unknown => (TargetKind::Wild, 0),
         Memory::Argument(index) => match launch.arguments[index] {
             Argument::Buffer(buffer) if index >= launch.variant.linked.kernel.params.len() => {
