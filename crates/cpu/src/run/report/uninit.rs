@@ -14,7 +14,7 @@ use crate::{Argument, Outcome, UnwrittenStore, Use};
 
 /// `tallies` are the launch's faults that are no consequence of another, the earliest first.
 pub fn add_findings(launch: &Launch, tallies: &[(Loc, Tally)], stored: &Stored, outcome: &mut Outcome) {
-    let mut by_origin: Vec<(Origin, Vec<(Loc, Tally, Check)>)> = Vec::new();
+    let mut by_origin: Vec<(Origin, Vec<_>)> = Vec::new();
     for &(loc, tally) in tallies {
         let Fault::Unwritten { check, origin } = tally.fault else { continue };
         match by_origin.iter_mut().find(|(known, _)| *known == origin) {
