@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 use std::thread;
 
 use crate::RawHandle;
@@ -53,6 +54,18 @@ impl Error {
 /// Why this thread's latest failed call failed, if that has not been taken yet.
 pub fn take_last_failure() -> Option<Error> {
     LAST_FAILURE.try_with(Cell::take).ok().flatten()
+}
+
+/// Tells `record` of every panic in this library from now on, whatever thread it is on and whoever catches it.
+pub fn record_panics(record: fn(&str)) {
+    static HOOKED: Once = Once::new();
+    HOOKED.call_once(|| {
+        let print = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            record(&panic.to_string().replace('\n', " "));
+            print(panic);
+        }));
+    });
 }
 
 /// Runs `body`, giving the message of its panic if it has one.

@@ -150,6 +150,6 @@ fn unknown<T: Object>(raw: RawHandle) -> Error {
     if raw.is_null() {
         error!(T::INVALID, "the {} is null", T::NAME)
     } else {
-        error!(T::INVALID, "{raw:p} is no {}, or has been released", T::NAME)
+        error!(T::INVALID, "{raw:p} is not a valid {}, or has been released", T::NAME)
     }
 }

@@ -17,7 +17,7 @@ mod shell;
 pub mod sys;
 
 pub use arguments::{Events, FromC, List, Out, Properties, Text, UserData};
-pub use error::{Error, Result, catch_panic, on_large_stack, take_last_failure};
+pub use error::{Error, Result, catch_panic, on_large_stack, record_panics, take_last_failure};
 pub use handle::{Handle, Object, RawHandle, Registry};
 pub use query::Query;
 pub use shell::{EMPTY_TABLE, Returned, address_of, first_handle, guarded};

@@ -48,7 +48,11 @@ impl Query {
     /// Reports that the answer takes `size` bytes, and gives its place if the caller wants it.
     pub fn reserve(self, size: usize) -> Result<Option<*mut c_void>> {
         let (wanted, room) = (!self.answer.is_null(), self.room);
-        ensure!(!wanted || room >= size, CL_INVALID_VALUE, "the answer takes {size} bytes, but has room for {room}");
+        ensure!(
+            !wanted || room >= size,
+            CL_INVALID_VALUE,
+            "the answer takes {size} bytes, but there is room for {room}"
+        );
         self.size.set(size);
         Ok(wanted.then_some(self.answer))
     }

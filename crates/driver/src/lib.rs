@@ -16,6 +16,7 @@ use clarify_report::journal::{self, Settings};
 /// The built-in device, under the layer if any checks are on. A program's first call is to an exported symbol, so
 /// this is settled before there is a handle for a loader to dispatch through.
 static BUILT_IN: LazyLock<&Dispatch> = LazyLock::new(|| {
+    clarify_api::record_panics(|message| journal::failure(message));
     if !system::is_of_this_run() {
         journal::stay_out();
     }

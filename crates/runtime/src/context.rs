@@ -6,8 +6,11 @@ use clarify_api::sys::*;
 use clarify_api::{Handle, Object, Properties, Result, ensure};
 use parking_lot::Mutex;
 
+use crate::device::Device;
+
 pub struct Context {
     handle: Handle<Self>,
+    pub device: Arc<Device>,
     pub properties: Properties<cl_context_properties>,
     pub listener: Option<Listener>,
     pub destructors: Destructors,
@@ -16,8 +19,12 @@ pub struct Context {
 object!(Context, "context", CL_INVALID_CONTEXT);
 
 impl Context {
-    pub fn new(properties: Properties<cl_context_properties>, listener: Option<Listener>) -> Arc<Self> {
-        Arc::new(Self { handle: Handle::default(), properties, listener, destructors: Destructors::default() })
+    pub fn new(
+        device: Arc<Device>,
+        properties: Properties<cl_context_properties>,
+        listener: Option<Listener>,
+    ) -> Arc<Self> {
+        Arc::new(Self { handle: Handle::default(), device, properties, listener, destructors: Destructors::default() })
     }
 
     /// Checks that `object`, whose context is `its`, belongs to this one.

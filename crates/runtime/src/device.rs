@@ -1,20 +1,27 @@
 //! The one platform and its one device.
+//!
+//! Under `clarify run` the device answers a request for any type. It then has a handle for each, so that whatever a
+//! program was given as a GPU stays one when the program goes on to ask for a CPU.
 
 use std::fmt::Display;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::Instant;
 
 use clarify_api::conditions::ImageLimits;
 use clarify_api::sys::*;
-use clarify_api::{Handle, Object, Result, ensure};
+use clarify_api::{Handle, Object, Result, ensure, fail};
 use clarify_front::{DeviceType, Feature, Profile, Svm, Version};
 use clarify_report::journal;
 
 use crate::impersonation;
 
-/// The type of device that the program last asked for by name and was given this one as, or zero.
-static STANDS_IN_FOR: AtomicU64 = AtomicU64::new(0);
+/// The types that the device can have. A GPU comes first, since many programs that take any type then discard CPUs.
+const TYPES: [cl_device_type; 3] = [CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_ACCELERATOR];
+const ANY_TYPE: cl_device_type = TYPES[0] | TYPES[1] | TYPES[2];
+
+/// The types whose handles the program has been given.
+static GIVEN: AtomicU64 = AtomicU64::new(0);
 
 pub const V2_1: Version = Version { major: 2, minor: 1 };
 
@@ -29,6 +36,8 @@ pub struct Platform {
 
 pub struct Device {
     handle: Handle<Self>,
+    /// The one type that it reports under this handle.
+    pub kind: cl_device_type,
     /// What it reports, and holds programs to.
     pub profile: Profile,
     /// The device that it stands for, which may have more.
@@ -65,54 +74,57 @@ impl Platform {
 }
 
 impl Device {
+    /// What all of its handles have in common. This has none itself.
     pub fn get() -> &'static Self {
-        static DEVICE: LazyLock<Arc<Device>> = LazyLock::new(|| {
+        static DEVICE: LazyLock<Device> = LazyLock::new(|| {
             let model = impersonation::wanted_profile();
-            published(Device {
+            Device {
                 handle: Handle::default(),
+                kind: match model.device_type {
+                    DeviceType::Cpu => CL_DEVICE_TYPE_CPU,
+                    DeviceType::Gpu => CL_DEVICE_TYPE_GPU,
+                    DeviceType::Accelerator => CL_DEVICE_TYPE_ACCELERATOR,
+                },
                 profile: impersonation::runnable_part(&model),
                 model,
                 settings: clarify_cpu::Settings::new(journal::checks()),
                 memory_size: crate::memory::physical_size(),
                 impersonates: journal::Settings::current().is_some_and(|run| run.impersonated.is_some()),
                 started: Instant::now(),
-            })
+            }
         });
         &DEVICE
     }
 
-    pub fn of_type(wanted: cl_device_type) -> Result<&'static Self> {
-        const ORDINARY: cl_device_type = CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR;
-        let known = wanted != 0 && wanted & !(ORDINARY | CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CUSTOM) == 0;
-        ensure!(known || wanted == CL_DEVICE_TYPE_ALL, CL_INVALID_DEVICE_TYPE, "{wanted:#x} is not a device type");
+    /// Of the types that answer a request, one that the program already has is preferred.
+    pub fn of_type(wanted: cl_device_type) -> Result<Arc<Self>> {
+        static BY_TYPE: [OnceLock<Arc<Device>>; TYPES.len()] = [const { OnceLock::new() }; TYPES.len()];
+        // Programs that keep CL_DEVICE_TYPE_ALL in an `int` widen it with its sign.
+        let is_all = wanted == CL_DEVICE_TYPE_ALL || wanted == cl_device_type::MAX;
+        let known = wanted != 0 && wanted & !(ANY_TYPE | CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CUSTOM) == 0;
+        ensure!(known || is_all, CL_INVALID_DEVICE_TYPE, "{wanted:#x} is not a device type");
         let device = Self::get();
-        let answers_any_type = journal::Settings::current().is_some() && !device.impersonates;
-        let answered = CL_DEVICE_TYPE_DEFAULT | if answers_any_type { ORDINARY } else { device.kind() };
-        ensure!(wanted & answered != 0, CL_DEVICE_NOT_FOUND, "there is no device of the type {wanted:#x}");
-        if wanted & (CL_DEVICE_TYPE_DEFAULT | device.reported_kind()) == 0 {
-            STANDS_IN_FOR.store(1 << (wanted & answered).trailing_zeros(), Ordering::Relaxed);
-        }
-        Ok(device)
+        let offered =
+            if journal::Settings::current().is_some() && !device.impersonates { ANY_TYPE } else { device.kind };
+        let fitting = if wanted & CL_DEVICE_TYPE_DEFAULT == 0 { wanted & offered } else { offered };
+        let first_of = |types| TYPES.iter().position(|kind| kind & types != 0);
+        let Some(index) = first_of(fitting & GIVEN.load(Ordering::Relaxed)).or(first_of(fitting)) else {
+            fail!(CL_DEVICE_NOT_FOUND, "there is no device of the type {wanted:#x}");
+        };
+        Ok(Arc::clone(BY_TYPE[index].get_or_init(|| {
+            let (profile, model) = (device.profile.clone(), device.model.clone());
+            published(Self { handle: Handle::default(), kind: TYPES[index], profile, model, ..*device })
+        })))
+    }
+
+    /// The handle, for the program to keep.
+    pub fn give(&self) -> cl_device_id {
+        GIVEN.fetch_or(self.kind, Ordering::Relaxed);
+        self.raw()
     }
 
     pub fn check_all(devices: &[cl_device_id]) -> Result<()> {
         devices.iter().try_for_each(|&device| Self::lookup(device).map(drop))
-    }
-
-    /// A program that was given this device as a GPU is not then told that it is none. A device may report only one type.
-    pub fn reported_kind(&self) -> cl_device_type {
-        match STANDS_IN_FOR.load(Ordering::Relaxed) {
-            0 => self.kind(),
-            asked_for => asked_for,
-        }
-    }
-
-    fn kind(&self) -> cl_device_type {
-        match self.profile.device_type {
-            DeviceType::Cpu => CL_DEVICE_TYPE_CPU,
-            DeviceType::Gpu => CL_DEVICE_TYPE_GPU,
-            DeviceType::Accelerator => CL_DEVICE_TYPE_ACCELERATOR,
-        }
     }
 
     pub fn has(&self, feature: Feature) -> bool {
@@ -140,7 +152,11 @@ impl Device {
 
     pub fn check_buffer_size(&self, size: usize) -> Result<()> {
         let most = self.largest_allocation();
-        ensure!((1..=most).contains(&(size as u64)), CL_INVALID_BUFFER_SIZE, "the size {size} is not from 1 to {most}");
+        ensure!(
+            (1..=most).contains(&(size as u64)),
+            CL_INVALID_BUFFER_SIZE,
+            "the size is {size} bytes, but must be 1 to {most}"
+        );
         Ok(())
     }
 

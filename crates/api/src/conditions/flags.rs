@@ -97,6 +97,10 @@ pub fn check_pattern<'a>(pattern: List<'a, u8>, (what, start): (&str, usize), si
     let valid = length.is_power_of_two() && length <= LARGEST_PATTERN;
     ensure!(valid, CL_INVALID_VALUE, "the pattern's size {length} is not a power of two up to {LARGEST_PATTERN}");
     let whole = start.is_multiple_of(length) && size.is_multiple_of(length);
-    ensure!(whole, CL_INVALID_VALUE, "the {what} {start} or the size {size} is no multiple of the pattern's {length}");
+    ensure!(
+        whole,
+        CL_INVALID_VALUE,
+        "the {what} {start} or the size {size} is not a multiple of the pattern's {length}"
+    );
     pattern.required("pattern")
 }

@@ -66,8 +66,16 @@ impl ImageShape {
         let pitches = (description.image_row_pitch, if has_slices { description.image_slice_pitch } else { 0 });
         let whole = Rect::new([0; 3], [size[0] * element_size, size[1], size[2]], pitches);
         let (row_pitch, slice_pitch) = whole.map_err(|error| error.with_code(INVALID))?.pitches();
-        ensure!(row_pitch % element_size == 0, INVALID, "the row pitch {row_pitch} is no multiple of {element_size}");
-        ensure!(slice_pitch % row_pitch == 0, INVALID, "the slice pitch {slice_pitch} is no multiple of {row_pitch}");
+        ensure!(
+            row_pitch % element_size == 0,
+            INVALID,
+            "the row pitch {row_pitch} is not a multiple of {element_size}"
+        );
+        ensure!(
+            slice_pitch % row_pitch == 0,
+            INVALID,
+            "the slice pitch {slice_pitch} is not a multiple of {row_pitch}"
+        );
         Ok(Self { kind, format, element_size, size, row_pitch, slice_pitch })
     }
 

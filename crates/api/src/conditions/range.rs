@@ -34,7 +34,11 @@ pub struct NdRange {
 impl WorkSizes<'_> {
     pub fn check(self, limits: &GroupLimits) -> Result<NdRange> {
         let dimensions = self.dimensions;
-        ensure!((1..=3).contains(&dimensions), CL_INVALID_WORK_DIMENSION, "{dimensions} is not 1, 2 or 3 dimensions");
+        ensure!(
+            (1..=3).contains(&dimensions),
+            CL_INVALID_WORK_DIMENSION,
+            "work_dim is {dimensions}, but must be 1, 2 or 3"
+        );
         let pad = |sizes: &[usize], rest| [0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(rest));
         let offset = pad(self.offset.unwrap_or_default(), 0);
         let global = pad(self.global.unwrap_or(&[0]), 1);
@@ -59,7 +63,11 @@ impl GroupLimits {
         let items = local.into_iter().fold(1, usize::saturating_mul);
         let sides_fit = (0..3).all(|axis| local[axis] <= sides[axis]);
         ensure!(sides_fit, CL_INVALID_WORK_ITEM_SIZE, "the local size {local:?} exceeds the device's {sides:?}");
-        ensure!((1..=most).contains(&items), INVALID, "the local size {local:?} is not 1 to {most} work-items");
+        ensure!(
+            (1..=most).contains(&items),
+            INVALID,
+            "the local size {local:?} must make 1 to {most} work-items in all"
+        );
         let divides = (0..3).all(|axis| global[axis].is_multiple_of(local[axis]));
         ensure!(divides || !uniform, INVALID, "the local size {local:?} does not divide the global size {global:?}");
         Ok(())

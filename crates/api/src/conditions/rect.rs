@@ -77,7 +77,12 @@ impl Rect {
     }
 
     pub fn within(self, size: usize) -> Result<Self> {
-        ensure!(self.end <= size, CL_INVALID_VALUE, "the bytes {:?} lie outside an object of {size}", self.span());
+        let (start, length) = (self.start, self.span().len());
+        ensure!(
+            self.end <= size,
+            CL_INVALID_VALUE,
+            "{length} bytes at offset {start} do not fit in an object of {size} bytes"
+        );
         Ok(self)
     }
 
@@ -118,7 +123,7 @@ impl RectPair {
             ensure!(
                 slice % row == 0,
                 CL_INVALID_VALUE,
-                "the slice pitch {slice} is no multiple of the row pitch {row}"
+                "the slice pitch {slice} is not a multiple of the row pitch {row}"
             );
             Ok(rect)
         };

@@ -23,6 +23,7 @@ fn the_program_is_held_to_the_profile() {
         Clarify CPU as cl1.2-min
         OpenCL C 1.2 Clarify
         images 0, doubles 0
+        taken for a CPU: 0
         a CPU: -1
         a GPU: 0
         a query of 3.0: -30
@@ -47,6 +48,7 @@ fn the_device_itself_takes_all_of_that() {
         Clarify CPU
         OpenCL C 1.2 Clarify
         images 1, doubles 1
+        taken for a CPU: 0
         a CPU: 0
         a GPU: 0
         a query of 3.0: 0

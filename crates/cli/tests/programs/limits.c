@@ -22,6 +22,7 @@ int main(int argc, char **argv) {
     print_text(CL_DEVICE_NAME);
     print_text(CL_DEVICE_OPENCL_C_VERSION);
     printf("images %d, doubles %d\n", !!info(CL_DEVICE_IMAGE_SUPPORT), !!info(CL_DEVICE_DOUBLE_FP_CONFIG));
+    printf("taken for a CPU: %d\n", info(CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU);
 
     cl_uint count;
     printf("a CPU: %d\n", clGetDeviceIDs(NULL, CL_DEVICE_TYPE_CPU, 0, NULL, &count));

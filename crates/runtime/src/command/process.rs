@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Once, RwLockWriteGuard};
 use std::time::Duration;
 
+use clarify_api::catch_panic;
 use clarify_report::journal;
 
 use super::scheduler::{self, Locked};
@@ -72,10 +73,11 @@ pub fn watch() {
 
 fn pause_for_exit() {
     static PAUSED: Once = Once::new();
-    PAUSED.call_once(|| {
+    let pause = || {
         drop(scheduler::pause(PATIENCE_AT_EXIT));
         clarify_cpu::stop_compiling();
-    });
+    };
+    PAUSED.call_once(|| _ = catch_panic(pause));
 }
 
 extern "C" fn at_exit() {

@@ -1,6 +1,7 @@
 //! Command-queues, which turn the order of calls into edges between commands.
 
 use std::collections::BTreeMap;
+use std::mem;
 use std::sync::Arc;
 
 use clarify_api::sys::*;
@@ -11,10 +12,12 @@ use smallvec::SmallVec;
 use super::event::Edge;
 use super::{Event, Work, process, scheduler};
 use crate::context::Context;
+use crate::device::Device;
 
 pub struct Queue {
     handle: Handle<Self>,
     pub context: Arc<Context>,
+    pub device: Arc<Device>,
     pub flags: cl_command_queue_properties,
     pub properties: Properties<cl_queue_properties>,
     commands: Mutex<Commands>,
@@ -29,14 +32,21 @@ struct Commands {
     enqueued: u64,
     /// The latest command that all later ones wait for. In an in-order queue every command is such a one.
     barrier: u64,
+    /// The latest command that waits for all earlier ones.
+    gatherer: u64,
 }
 
 impl Queue {
     pub const SUPPORTED_FLAGS: cl_command_queue_properties =
         CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 
-    pub fn new(context: Arc<Context>, flags: cl_bitfield, properties: Properties<cl_queue_properties>) -> Arc<Self> {
-        Arc::new(Self { handle: Handle::default(), context, flags, properties, commands: Mutex::default() })
+    pub fn new(
+        context: Arc<Context>,
+        device: Arc<Device>,
+        flags: cl_bitfield,
+        properties: Properties<cl_queue_properties>,
+    ) -> Arc<Self> {
+        Arc::new(Self { handle: Handle::default(), context, device, flags, properties, commands: Mutex::default() })
     }
 
     pub(super) fn is_in_order(&self) -> bool {
@@ -67,7 +77,8 @@ impl Queue {
         let command = Event::command(self, commands.enqueued, kind, work);
         let waits_for_all = matches!(kind, CL_COMMAND_MARKER | CL_COMMAND_BARRIER) && !has_wait_list;
         if waits_for_all && !self.is_in_order() {
-            commands.pending.values().for_each(|earlier| command.follow(earlier, Edge::QueueOrder));
+            let first = mem::replace(&mut commands.gatherer, command.number);
+            commands.pending.range(first..).for_each(|(_, earlier)| command.follow(earlier, Edge::QueueOrder));
         } else if let Some(barrier) = commands.pending.get(&commands.barrier) {
             command.follow(barrier, Edge::QueueOrder);
         }

@@ -12,6 +12,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use clarify_api::catch_panic;
 use clarify_api::sys::{CL_COMPLETE, cl_int};
 use clarify_report::journal;
 
@@ -122,7 +123,8 @@ fn work() {
             state.in_callback = true;
             state.rouse();
             drop(state);
-            callback();
+            // A worker that died here would leave every later callback waiting.
+            _ = catch_panic(callback);
             state = lock();
             state.in_callback = false;
             state.note_progress();

@@ -52,7 +52,7 @@ pub fn clCreateSubBuffer(
     Rect::linear(origin, size)?.within(parent.size)?;
     ensure!(size > 0, CL_INVALID_BUFFER_SIZE, "the size is 0");
     let aligned = origin.is_multiple_of(BASE_ALIGNMENT);
-    ensure!(aligned, CL_MISALIGNED_SUB_BUFFER_OFFSET, "the origin {origin} is no multiple of {BASE_ALIGNMENT}");
+    ensure!(aligned, CL_MISALIGNED_SUB_BUFFER_OFFSET, "the origin {origin} is not a multiple of {BASE_ALIGNMENT}");
     let context = parent.context.clone();
     Ok(Arc::new(Memory::new(context, flags, size, Backing::Part { parent, offset: origin })).publish())
 }

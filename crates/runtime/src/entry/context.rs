@@ -16,8 +16,9 @@ pub fn clCreateContext(
     data: UserData,
 ) -> Result<cl_context> {
     check_request(&properties, notify, data)?;
-    Device::check_all(devices.required("device list")?)?;
-    Ok(Context::new(properties, callback::listener(notify, data)).publish())
+    let devices = devices.required("device list")?;
+    Device::check_all(devices)?;
+    Ok(Context::new(Device::lookup(devices[0])?, properties, callback::listener(notify, data)).publish())
 }
 
 pub fn clCreateContextFromType(
@@ -27,8 +28,7 @@ pub fn clCreateContextFromType(
     data: UserData,
 ) -> Result<cl_context> {
     check_request(&properties, notify, data)?;
-    Device::of_type(kind)?;
-    Ok(Context::new(properties, callback::listener(notify, data)).publish())
+    Ok(Context::new(Device::of_type(kind)?, properties, callback::listener(notify, data)).publish())
 }
 
 fn check_request(properties: &Properties<cl_context_properties>, notify: ContextNotify, data: UserData) -> Result<()> {
@@ -56,7 +56,7 @@ pub fn clGetContextInfo(context: cl_context, name: cl_context_info, query: Query
     match name {
         CL_CONTEXT_REFERENCE_COUNT => query.value(context.reference_count()),
         CL_CONTEXT_NUM_DEVICES => query.value::<cl_uint>(1),
-        CL_CONTEXT_DEVICES => query.value(Device::get().raw()),
+        CL_CONTEXT_DEVICES => query.value(context.device.give()),
         CL_CONTEXT_PROPERTIES => query.slice(context.properties.as_given()),
         _ => query.unknown(name),
     }

@@ -73,7 +73,7 @@ fn first_version_with(query: cl_device_info) -> Version {
 
 fn identity(device: &Device, name: cl_device_info) -> Option<Answer> {
     Some(match name {
-        CL_DEVICE_TYPE => Ulong(device.reported_kind()),
+        CL_DEVICE_TYPE => Ulong(device.kind),
         CL_DEVICE_NAME if device.impersonates => Text(format!("{VENDOR} CPU as {}", device.profile.name)),
         CL_DEVICE_NAME => Text(format!("{VENDOR} CPU")),
         CL_DEVICE_VENDOR => Text(VENDOR.into()),

@@ -43,7 +43,7 @@ pub fn clCreateImageWithProperties(
     if description.image_type == CL_MEM_OBJECT_IMAGE2D && !description.buffer.is_null() {
         let (pitch, pixel) = (description.image_row_pitch, element_size(format)?);
         let aligned = pitch.is_multiple_of(pixel);
-        ensure!(aligned, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the row pitch {pitch} is no multiple of {pixel}");
+        ensure!(aligned, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the row pitch {pitch} is not a multiple of {pixel}");
     }
     let given = ImageShape::new(format, &description, &IMAGE_LIMITS)?;
     let parent = parent_of(&context, &description, &given)?;

@@ -30,7 +30,8 @@ pub fn clGetDeviceIDs(
     check_list_request(&devices, &count)?;
     // Many programs read the count without looking at the status.
     let device = Device::of_type(kind).inspect_err(|_| count.set(0))?;
-    give_one(device.raw(), &devices, &count)
+    // Loaders count the devices of every type, which says nothing of the program.
+    give_one(if devices.is_wanted() { device.give() } else { device.raw() }, &devices, &count)
 }
 
 fn check_list_request(list: &Out<RawHandle>, count: &Out<cl_uint>) -> Result<()> {

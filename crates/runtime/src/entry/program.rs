@@ -70,7 +70,7 @@ pub fn clGetProgramInfo(program: cl_program, name: cl_program_info, query: Query
         CL_PROGRAM_REFERENCE_COUNT => query.value(program.reference_count()),
         CL_PROGRAM_CONTEXT => query.value(program.context.raw()),
         CL_PROGRAM_NUM_DEVICES => query.value::<cl_uint>(1),
-        CL_PROGRAM_DEVICES => query.value(Device::get().raw()),
+        CL_PROGRAM_DEVICES => query.value(program.context.device.give()),
         CL_PROGRAM_SOURCE => query.text(program.source().unwrap_or_default()),
         CL_PROGRAM_IL => query.slice::<u8>(&[]),
         CL_PROGRAM_BINARY_SIZES => query.value(binary().len()),

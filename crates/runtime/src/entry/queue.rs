@@ -11,9 +11,9 @@ use crate::device::Device;
 
 pub fn clCreateCommandQueue(context: cl_context, device: cl_device_id, flags: cl_bitfield) -> Result<cl_command_queue> {
     let context = Context::lookup(context)?;
-    Device::lookup(device)?;
+    let device = Device::lookup(device)?;
     check_flags(flags, Queue::SUPPORTED_FLAGS)?;
-    Ok(Queue::new(context, flags, Properties::default()).publish())
+    Ok(Queue::new(context, device, flags, Properties::default()).publish())
 }
 
 pub fn clCreateCommandQueueWithProperties(
@@ -22,7 +22,7 @@ pub fn clCreateCommandQueueWithProperties(
     properties: Properties<cl_queue_properties>,
 ) -> Result<cl_command_queue> {
     let context = Context::lookup(context)?;
-    Device::lookup(device)?;
+    let device = Device::lookup(device)?;
     let [flags, size] = properties.values([CL_QUEUE_PROPERTIES.into(), CL_QUEUE_SIZE.into()], CL_INVALID_VALUE)?;
     let flags = flags.unwrap_or(0);
     if flags & CL_QUEUE_ON_DEVICE != 0 {
@@ -33,7 +33,7 @@ pub fn clCreateCommandQueueWithProperties(
     }
     check_flags(flags, Queue::SUPPORTED_FLAGS)?;
     ensure!(size.is_none(), CL_INVALID_VALUE, "CL_QUEUE_SIZE needs CL_QUEUE_ON_DEVICE");
-    Ok(Queue::new(context, flags, properties).publish())
+    Ok(Queue::new(context, device, flags, properties).publish())
 }
 
 fn check_flags(flags: cl_command_queue_properties, valid: cl_command_queue_properties) -> Result<()> {
@@ -53,7 +53,7 @@ pub fn clGetCommandQueueInfo(queue: cl_command_queue, name: cl_command_queue_inf
     let queue = Queue::lookup(queue)?;
     match name {
         CL_QUEUE_CONTEXT => query.value(queue.context.raw()),
-        CL_QUEUE_DEVICE => query.value(Device::get().raw()),
+        CL_QUEUE_DEVICE => query.value(queue.device.raw()),
         CL_QUEUE_REFERENCE_COUNT => query.value(queue.reference_count()),
         CL_QUEUE_PROPERTIES => query.value(queue.flags),
         CL_QUEUE_PROPERTIES_ARRAY => query.slice(queue.properties.as_given()),

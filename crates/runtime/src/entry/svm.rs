@@ -152,7 +152,7 @@ pub fn clSetKernelExecInfo(kernel: cl_kernel, name: cl_kernel_exec_info, value: 
     match name {
         CL_KERNEL_EXEC_INFO_SVM_PTRS => {
             let (pointers, rest) = bytes.as_chunks();
-            ensure!(rest.is_empty(), CL_INVALID_VALUE, "the size {size} is no multiple of a pointer's");
+            ensure!(rest.is_empty(), CL_INVALID_VALUE, "the size {size} is not a multiple of a pointer's");
             kernel.set_indirect(pointers.iter().copied().map(usize::from_ne_bytes));
             Ok(())
         }

@@ -63,7 +63,7 @@ fn a_transfer_outside_the_buffer_says_which_bytes() {
     assert_eq!(write(usize::MAX, 2), CL_INVALID_VALUE);
     assert_eq!(write(8, 0), CL_SUCCESS);
     assert_eq!(write(6, 4), CL_INVALID_VALUE);
-    assert_eq!(reason(), "the bytes 6..10 lie outside an object of 8");
+    assert_eq!(reason(), "4 bytes at offset 6 do not fit in an object of 8 bytes");
 }
 
 #[test]

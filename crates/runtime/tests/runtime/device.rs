@@ -51,21 +51,24 @@ fn a_chosen_local_size_keeps_to_the_profile() {
 }
 
 #[test]
-fn the_device_reports_one_type_which_matches_the_last_request() {
+fn each_handle_keeps_the_type_that_it_was_asked_for_as() {
     checked(Checks::empty(), None, |s| {
-        let platform = info!(usize, clGetDeviceInfo(s.device, CL_DEVICE_PLATFORM))[0] as cl_platform_id;
-        let kind = || info!(u64, clGetDeviceInfo(s.device, CL_DEVICE_TYPE))[0];
-        assert_eq!(kind(), CL_DEVICE_TYPE_CPU);
-        for (wanted, reported) in [
-            (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR, CL_DEVICE_TYPE_GPU),
-            (CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU),
-            (CL_DEVICE_TYPE_DEFAULT, CL_DEVICE_TYPE_GPU),
-            (CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM, CL_DEVICE_TYPE_ACCELERATOR),
-            (CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_CPU),
-        ] {
-            ok!(clGetDeviceIDs(platform, wanted, 0, null_mut(), &mut 0));
-            assert_eq!(kind(), reported, "after a request for {wanted:#x}");
-        }
+        let kind = |device| info!(u64, clGetDeviceInfo(device, CL_DEVICE_TYPE))[0];
+        let find = |wanted| {
+            let mut device = null_mut();
+            ok!(clGetDeviceIDs(null_mut(), wanted, 1, &mut device, null_mut()));
+            device
+        };
+        let cpu = find(CL_DEVICE_TYPE_CPU);
+        let accelerator = find(CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM);
+        assert_eq!([s.device, cpu].map(kind), [CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU]);
+        assert_eq!(kind(accelerator), CL_DEVICE_TYPE_ACCELERATOR);
+        assert_eq!([CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ALL, u64::MAX].map(find), [s.device; 3]);
+
+        let context = create!(clCreateContextFromType(null(), CL_DEVICE_TYPE_CPU, None, null_mut())).unwrap();
+        let queue = create!(clCreateCommandQueue(context, cpu, 0)).unwrap();
+        assert_eq!(info!(usize, clGetContextInfo(context, CL_CONTEXT_DEVICES)), [cpu.addr()]);
+        assert_eq!(info!(usize, clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE)), [cpu.addr()]);
     });
 }
 

@@ -97,6 +97,7 @@ fn a_device_is_found_by_its_type() {
     assert_eq!(find(CL_DEVICE_TYPE_ALL), (CL_SUCCESS, 1));
     assert_eq!(find(CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU), (CL_SUCCESS, 1));
     assert_eq!(find(CL_DEVICE_TYPE_GPU), (CL_DEVICE_NOT_FOUND, 0));
+    assert_eq!(find(u64::MAX), (CL_SUCCESS, 1));
     assert_eq!(find(0).0, CL_INVALID_DEVICE_TYPE);
 }
 
