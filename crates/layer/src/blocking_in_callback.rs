@@ -40,8 +40,9 @@ fn forbid(call: &str, site: CallSite, help: &str) {
         .send();
 }
 
-const DO_NOT_WAIT: &str = "enqueue without blocking and call clFlush, or signal another thread to do the waiting";
-const DO_NOT_BUILD: &str = "give the call a notification function, or build on another thread";
+const DO_NOT_WAIT: &str = "signal another thread to do the waiting, or enqueue without blocking, call clFlush and go on in the \
+    new command's own callback";
+const DO_NOT_BUILD: &str = "pass the call a function to notify (pfn_notify), or build on another thread";
 const DO_NOT_CREATE: &str = "create it beforehand, or on another thread";
 
 macro_rules! forbid {

@@ -8,7 +8,6 @@ use std::cell::Cell;
 
 use clarify_api::sys::*;
 use clarify_api::{Result, catch_panic};
-use clarify_report::journal;
 
 use crate::calls::clSetEventCallback;
 use crate::{Arguments, Call};
@@ -80,8 +79,6 @@ unsafe fn register<A: Arguments<Value = ()>, T>(
 fn run_once(around: impl FnOnce(&dyn Fn()), callback: impl FnOnce()) {
     let callback = Cell::new(Some(callback));
     let run = || callback.take().into_iter().for_each(|callback| callback());
-    if let Err(message) = catch_panic(|| around(&run)) {
-        journal::failure(format!("in a callback: {message}"));
-    }
+    _ = catch_panic(|| around(&run));
     run();
 }

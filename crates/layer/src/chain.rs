@@ -6,7 +6,7 @@ use std::ops::Deref;
 use std::sync::OnceLock;
 
 use clarify_api::sys::*;
-use clarify_api::{Dispatch, Error, RawHandle, Result, guarded, take_last_failure};
+use clarify_api::{Dispatch, Error, RawHandle, Result, guarded, record_panics, take_last_failure};
 use clarify_report::journal;
 
 use crate::calls::SHELLS;
@@ -25,6 +25,7 @@ static LAYER: OnceLock<Layer> = OnceLock::new();
 /// Puts `checks` on top of `beneath`, and gives the table that leads into them. Only the first stacking counts.
 pub fn stack(checks: Vec<Box<dyn Check>>, beneath: Beneath) -> &'static Dispatch {
     LAYER.get_or_init(|| {
+        record_panics(|message| journal::failure(message));
         exit::watch();
         Layer { follows_objects: checks.iter().any(|check| check.follows_objects()), checks, beneath }
     });

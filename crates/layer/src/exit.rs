@@ -35,10 +35,8 @@ extern "C" fn queue_last_handler() {
 
 extern "C" fn last_handler(status: c_int, _: *mut c_void) {
     // A program that gives up need not tidy up.
-    if status == 0
-        && let Err(panic) = catch_panic(crate::chain::tell_of_exit)
-    {
-        journal::failure(format!("the checks at exit failed inside Clarify: {panic}"));
+    if status == 0 {
+        _ = catch_panic(crate::chain::tell_of_exit);
     }
-    journal::conclude();
+    _ = catch_panic(journal::conclude);
 }

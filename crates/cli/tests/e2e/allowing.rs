@@ -30,7 +30,11 @@ fn for_a_library_but_not_for_its_host() {
     for (name, left) in [("other", 2), ("library", 1)] {
         let config = format!("[[libraries]]\nnames = ['{name}']\nallow = ['leak']");
         let command = [program.as_ref(), "bad".as_ref()];
-        assert_eq!(findings(&config, &[("LD_PRELOAD", library.as_ref())], &command), left, "{config}");
+        assert_eq!(
+            findings(&config, &[("LD_PRELOAD", library.as_ref()), ("PILE", "buffers".as_ref())], &command),
+            left,
+            "{config}"
+        );
     }
 }
 

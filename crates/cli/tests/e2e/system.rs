@@ -152,3 +152,11 @@ fn a_kernel_is_analysed_even_if_only_the_host_rules_are_on() {
     let rules = |mode| over_pocl(|run| run.arg("--checks=host").arg(&program).arg(mode)).findings.len();
     assert_eq!(["good", "bad"].map(rules), [0, 1]);
 }
+
+#[test]
+fn a_wait_for_a_released_user_event_is_a_deadlock_even_if_the_driver_ends_it() {
+    let (program, vendor) = (Program::build("cases/host/deadlock-released-event.c"), mock_vendor());
+    let checked = over_pocl(|run| run.env("OPENCL_LAYERS", &vendor).arg(&program).arg("bad"));
+    assert_eq!(checked.verdict(), (1, vec!["deadlock"]), "{checked:#?}");
+    assert!(checked.findings[0]["notes"].to_string().contains("this driver let the wait end"), "{checked:#?}");
+}

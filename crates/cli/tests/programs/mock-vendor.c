@@ -23,6 +23,12 @@ static cl_int enqueue_drain(cl_command_queue queue, int a, int b, int c, int d, 
     return beneath->clFinish(queue);
 }
 
+// As some drivers do, it takes the release of a user event for its completion.
+static cl_int release_event(cl_event event) {
+    beneath->clSetUserEventStatus(event, CL_COMPLETE);
+    return beneath->clReleaseEvent(event);
+}
+
 static void *function_named(cl_platform_id platform, const char *name) {
     if (!strcmp(name, "clEnqueueDrainMOCK")) return enqueue_drain;
     if (!strcmp(name, "clEnqueueAcquireGLObjects")) return hand_over;
@@ -41,6 +47,7 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *own_
     own.clCreateFromGLBuffer = from_gl_buffer;
     own.clEnqueueAcquireGLObjects = own.clEnqueueReleaseGLObjects = hand_over;
     own.clGetExtensionFunctionAddressForPlatform = function_named;
+    own.clReleaseEvent = release_event;
     *table = &own, *own_entries = sizeof own / sizeof(void *);
     fputs("mock vendor loaded\n", stderr);
     return CL_SUCCESS;

@@ -57,6 +57,40 @@ static void freed_svm(void) {
     if (!bad) clSVMFree(ctx, p);
 }
 
+static void freed_svm_copied(void) {
+    int *p = clSVMAlloc(ctx, CL_MEM_READ_WRITE, BYTES(N), 0);
+    clSVMFree(ctx, p);
+    int *own = calloc(N, sizeof(int));
+    REFUSED(CL_INVALID_VALUE, clEnqueueSVMMemcpy(q, CL_TRUE, got, bad ? p : own, BYTES(N), NOW));
+}
+
+static void freed_svm_listed(void) {
+    int *p = clSVMAlloc(ctx, CL_MEM_READ_WRITE, BYTES(N), 0);
+    cl_kernel k = kernel("kernel void follow(global ulong *a) { *(global int *)*a = 1; }", "follow");
+    cl_mem holder = buffer(0, 2, &p);
+    ARG(k, 0, holder), OK(clSetKernelExecInfo(k, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof p, &p));
+    if (bad) clSVMFree(ctx, p);
+    launch(q, k, 1, 0, NULL, NULL), OK(clFinish(q));
+    if (!bad) clSVMFree(ctx, p);
+}
+
+// Only a sub-buffer or an image is left of a buffer made from SVM.
+static void free_svm_under(int is_image, int is_enqueued) {
+    int *p = clSVMAlloc(ctx, CL_MEM_READ_WRITE, BYTES(N), 0);
+    cl_mem whole = clCreateBuffer(ctx, CL_MEM_USE_HOST_PTR, BYTES(N), p, NULL);
+    cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = N, .buffer = whole};
+    cl_mem view = is_image ? clCreateImage(ctx, 0, &(cl_image_format){CL_R, CL_FLOAT}, &shape, NULL, &err)
+                           : clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 4}, &err);
+    OK(err), OK(clReleaseMemObject(whole));
+    if (!bad) OK(clReleaseMemObject(view));
+    if (is_enqueued) OK(clEnqueueSVMFree(q, 1, (void *[]){p}, NULL, NULL, NOW)); else clSVMFree(ctx, p);
+    if (bad) OK(clReleaseMemObject(view));
+}
+
+static void svm_under_sub_buffer(void) { free_svm_under(0, 0); }
+
+static void svm_under_image(void) { free_svm_under(1, 1); }
+
 static void foreign_handle(void) { REFUSED(CL_INVALID_COMMAND_QUEUE, clFlush(bad ? (cl_command_queue)0x1230 : q)); }
 
 static void wrong_kind(void) { REFUSED(CL_INVALID_COMMAND_QUEUE, clFlush(bad ? (cl_command_queue)a : q)); }
@@ -83,6 +117,19 @@ static void probes(void) {
     OK(clGetDeviceInfo(dev, 0x7777, sizeof name, name, NULL) != CL_INVALID_VALUE);
     OK(clGetDeviceIDs(NULL, CL_DEVICE_TYPE_CUSTOM, 0, NULL, &count) > 0);
     clGetDeviceInfo(dev, CL_DEVICE_NAME, bad ? 2 : sizeof name, name, NULL);
+}
+
+static void device_type(void) {
+    cl_uint count;
+    int all = (int)CL_DEVICE_TYPE_ALL;
+    REFUSED(CL_INVALID_DEVICE_TYPE, clGetDeviceIDs(NULL, bad ? 0 : all, 0, NULL, &count));
+}
+
+static void stale_binary(void) {
+    const unsigned char *bytes = (const unsigned char *)"stale";
+    cl_program p = clCreateProgramWithBinary(ctx, 1, &dev, (size_t[]){5}, &bytes, NULL, NULL);
+    if (!bad && !p) p = clCreateProgramWithSource(ctx, 1, &source, NULL, NULL);
+    clBuildProgram(p, 0, NULL, NULL, NULL, NULL), clReleaseProgram(p);
 }
 
 static void cancelled_command(void) {
@@ -120,7 +167,9 @@ static const struct { const char *name; void (*play)(void); } scenes[] = {
     SCENE(released_twice), SCENE(released_queue), SCENE(released_event_in_a_list), SCENE(released_argument),
     SCENE(released_parent), SCENE(freed_svm), SCENE(foreign_handle), SCENE(wrong_kind), SCENE(read_past_the_end),
     SCENE(failed_build_and_its_consequences), SCENE(probes), SCENE(cancelled_command), SCENE(leaked_child),
-    SCENE(leaked_mapping), SCENE(exit_handler), SCENE(host_pointer_as_buffer),
+    SCENE(leaked_mapping), SCENE(exit_handler), SCENE(host_pointer_as_buffer), SCENE(freed_svm_copied),
+    SCENE(freed_svm_listed), SCENE(svm_under_sub_buffer), SCENE(svm_under_image), SCENE(stale_binary),
+    SCENE(device_type),
 };
 
 int main(int argc, char **argv) {

@@ -1,6 +1,12 @@
 // Small scenes on the order of commands. Run: order bad|good SCENE. The good mode comes as close as it may.
 #include "../cases/run/case.h"
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
+#include <semaphore.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #define AT(x, y, z) ((size_t[]){x, y, z})
 #define IF(condition, event) !!(condition), (condition) ? (event) : NULL
@@ -153,6 +159,41 @@ static void buffer_over_svm(void) {
     finish_and_free(p);
 }
 
+static void image_over_svm(void) {
+    int *p = svm(0);
+    cl_mem upper_half = clCreateBuffer(ctx, CL_MEM_USE_HOST_PTR, BYTES(N / 2), p + N / 2, &err);
+    cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = N / 2, .buffer = upper_half};
+    cl_mem row = clCreateImage(ctx, 0, &(cl_image_format){CL_R, CL_SIGNED_INT32}, &shape, NULL, &err);
+    OK(err), OK(clEnqueueSVMMemFill(q1, p, zeros, sizeof(int), BYTES(N / 2 + bad), NOW, NULL));
+    OK(clEnqueueReadImage(q2, row, CL_TRUE, AT(0, 0, 0), AT(N / 2, 1, 1), 0, 0, got, NOW, NULL));
+    OK(clReleaseMemObject(row)), OK(clReleaseMemObject(upper_half));
+    finish_and_free(p);
+}
+
+static void two_buffers_over_svm(void) {
+    int *p = svm(0);
+    cl_mem whole = clCreateBuffer(ctx, CL_MEM_USE_HOST_PTR, BYTES(N), p, NULL);
+    cl_mem upper_half = clCreateBuffer(ctx, CL_MEM_USE_HOST_PTR, BYTES(N / 2), p + N / 2, NULL);
+    cl_mem part = clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, BYTES(N)}, NULL);
+    run(q1, "set", part, 0, N / 2 + bad);
+    fetch(q2, upper_half, N / 2, NULL);
+    OK(clReleaseMemObject(part)), OK(clReleaseMemObject(whole)), OK(clReleaseMemObject(upper_half));
+    finish_and_free(p);
+}
+
+// Each fill waits for an event of its own. They are set last first, and the read comes in between.
+static void many_user_events(void) {
+    cl_event gates[100], *filled = event();
+    EACH(i, 100) gates[i] = clCreateUserEvent(ctx, NULL), fill(q1, a, 0, N, 1, gates + i, i == 99 ? filled : NULL);
+    OK(clEnqueueReadBuffer(q2, a, CL_FALSE, 0, BYTES(N), got, IF(!bad, filled), NULL));
+    EACH(i, 100) OK(clSetUserEventStatus(gates[99 - i], CL_COMPLETE)), OK(clReleaseEvent(gates[99 - i]));
+}
+
+static void many_writes(void) {
+    EACH(i, 1000) send(q1, a, ramp + i, NOW, NULL);
+    ramp[999 + N - bad] = -1;
+}
+
 static void program_variable(void) {
     needs("OpenCL C 3.0");
     cl_kernel k = kernel("global int step = 1, cells[64];\n"
@@ -162,6 +203,14 @@ static void program_variable(void) {
         ARG(k, 0, first);
         launch(i ? q2 : q1, k, N / 2, 0, NULL, NULL);
     }
+}
+
+static void atomics_on_a_variable(void) {
+    needs("OpenCL C 3.0");
+    cl_kernel k = kernel("global int tickets;\n"
+                         "kernel void draw(int plainly) { if (plainly) tickets++; else atomic_inc(&tickets); }", "draw");
+    ARG(k, 0, bad);
+    EACH(i, 2) launch(i ? q2 : q1, k, 1, 0, NULL, NULL);
 }
 
 static void under_read_maps(void) {
@@ -248,6 +297,60 @@ static void source_is_a_buffer(void) {
     ramp[0] = -1;
 }
 
+static void three_lent_buffers(void) {
+    cl_kernel k = kernel("kernel void sum(global int *a, global int *b, global int *c) { *a = *b + *c; }", "sum");
+    EACH(i, 3) {
+        cl_mem lent = keep(clCreateBuffer(ctx, CL_MEM_USE_HOST_PTR, BYTES(N), got + i * N, &err));
+        ARG(k, i, lent);
+        got[i * N] = bad;
+    }
+    launch(q1, k, 1, 0, NULL, NULL);
+}
+
+static void lent_and_long_used(void) {
+    cl_mem lent = keep(clCreateBuffer(ctx, CL_MEM_USE_HOST_PTR, BYTES(N), ramp, &err));
+    EACH(i, 100) ramp[0] += bad && i == 90, fetch(q1, lent, N, NULL);
+}
+
+// The next four scenes cannot be judged in their bad modes.
+
+static void lent_beyond_the_allowance(void) {
+    cl_mem lent = keep(clCreateBuffer(ctx, CL_MEM_USE_HOST_PTR, 32 << 20, calloc(32, 1 << 20), &err));
+    EACH(i, bad ? 40 : 2) fetch(q1, lent, 1, NULL);
+}
+
+static void in_a_sandbox(void) {
+    struct sock_filter refusal[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_process_vm_readv, 0, 1),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    };
+    send(q1, a, ramp, NOW, NULL);
+    OK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+    if (bad) OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, refusal}));
+}
+
+static void CL_CALLBACK wake(cl_event e, cl_int status, void *woken) { sem_post(woken); }
+
+static void woken_by_a_callback(void) {
+    static sem_t woken;
+    cl_event *filled = event();
+    sem_init(&woken, 0, 0);
+    fill(q1, a, 0, N, NOW, filled);
+    OK(clSetEventCallback(*filled, CL_COMPLETE, wake, &woken));
+    sem_wait(&woken);
+    fetch(q2, a, N, bad ? NULL : filled);
+}
+
+static void many_sub_buffers(void) {
+    cl_mem parent = buffer(0, 200 * N, NULL);
+    EACH(i, 200) {
+        cl_buffer_region region = {BYTES(i * N), BYTES(N)};
+        cl_mem part = clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, NULL);
+        fill(bad && i == 199 ? q2 : q1, part, 0, N, NOW, NULL);
+        OK(clReleaseMemObject(part));
+    }
+}
+
 static void svm_freed_early(void) {
     int *p = svm(0);
     OK(clEnqueueSVMMemFill(q1, p, zeros, sizeof(int), BYTES(N), NOW, NULL));
@@ -270,7 +373,10 @@ static const struct { const char *name; void (*play)(void); } scenes[] = {
     SCENE(other_bytes_mapped), SCENE(sibling_mapped), SCENE(unmap_on_another_queue), SCENE(map_too_early),
     SCENE(pinned_staging), SCENE(coarse_svm_mapped), SCENE(staging), SCENE(between_rows),
     SCENE(filled_before_the_gate), SCENE(source_polled), SCENE(source_is_a_buffer), SCENE(svm_freed_early),
-    SCENE(svm_freed_after_a_poll), SCENE(buffer_over_svm), SCENE(program_variable),
+    SCENE(svm_freed_after_a_poll), SCENE(buffer_over_svm), SCENE(program_variable), SCENE(image_over_svm),
+    SCENE(two_buffers_over_svm), SCENE(many_user_events), SCENE(many_writes), SCENE(three_lent_buffers),
+    SCENE(lent_and_long_used), SCENE(lent_beyond_the_allowance), SCENE(in_a_sandbox), SCENE(woken_by_a_callback),
+    SCENE(many_sub_buffers), SCENE(atomics_on_a_variable),
 };
 
 int main(int argc, char **argv) {

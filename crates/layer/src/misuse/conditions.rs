@@ -71,6 +71,10 @@ fn shown_value(parameter: &Parameter<'_>) -> Option<String> {
         None if handle.is_null() => Some("NULL".to_owned()),
         found => found.map(|object| object.to_string()),
     });
+    // `queue = queue 1` would say the same twice.
+    if object.as_ref().is_some_and(|object| object.starts_with(parameter.name)) {
+        return object;
+    }
     let number = parameter.get::<usize>().or(parameter.get::<cl_uint>().map(|number| number as usize));
     let flags = parameter.get::<cl_bitfield>().map(|flags| format!("{flags:#x}"));
     Some(format!("{} = {}", parameter.name, object.or(number.map(|number| number.to_string())).or(flags)?))
@@ -171,10 +175,10 @@ fn argument(call: &clSetKernelArg, code: cl_int) -> Verdict {
     let (object, index) = (objects::find(call.kernel)?, call.index);
     let count = object.kernel()?.arguments().len();
     let reason = match code {
-        CL_INVALID_ARG_INDEX => format!("{object} has {count} arguments, so none with the index {index}"),
+        CL_INVALID_ARG_INDEX => format!("there is no argument {index}: {object} has {count}, counted from 0"),
         CL_INVALID_ARG_SIZE => format!("argument {index} of {object} does not take {} bytes", call.size),
         CL_INVALID_ARG_VALUE if call.value.is_null() => format!("argument {index} of {object} needs a value"),
-        CL_INVALID_MEM_OBJECT => format!("argument {index} of {object} takes a memory object, and the value is none"),
+        CL_INVALID_MEM_OBJECT => format!("argument {index} of {object} takes a cl_mem, and the value is not one"),
         _ => return None,
     };
     Some(Err(Error::new(code, reason)))
@@ -195,7 +199,7 @@ fn buffer(beneath: &Beneath, context: cl_context, flags: cl_mem_flags, size: usi
     let devices = beneath.query(|room, answer, size| clGetContextInfo { context, name, room, answer, size }).ok()?;
     let limit = |device| beneath.device_info(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)?.value::<cl_ulong>();
     let most = devices.handles().into_iter().flat_map(limit).max()?;
-    let reason = || format!("the size {size} is not between 1 and the device's limit of {most} bytes");
+    let reason = || format!("the size is {size} bytes, but must be 1 to {most}");
     let fits = require((1..=most).contains(&(size as cl_ulong)), CL_INVALID_BUFFER_SIZE, reason);
     Some(fits.and(check_memory_flags(flags)).and(check_host_pointer(flags, host)))
 }
@@ -203,7 +207,10 @@ fn buffer(beneath: &Beneath, context: cl_context, flags: cl_mem_flags, size: usi
 fn range(buffer: cl_mem, offset: usize, size: usize) -> Verdict {
     let object = objects::find(buffer)?;
     let length = object.memory()?.size;
-    let reason = || format!("{size} bytes at offset {offset} are no part of {object}, which has {length} bytes");
+    let reason = || match size {
+        0 => "the size is 0".to_owned(),
+        _ => format!("{size} bytes at offset {offset} do not fit in {object}, which has {length} bytes"),
+    };
     Some(require((1..=length.saturating_sub(offset)).contains(&size), CL_INVALID_VALUE, reason))
 }
 

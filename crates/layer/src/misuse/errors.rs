@@ -1,11 +1,13 @@
 //! Reports the calls that fail, less the probes and the consequences of faults that have been reported.
 #![allow(unsafe_code)]
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clarify_api::sys::*;
 use clarify_api::{Error, RawHandle, entry_points};
 use clarify_report::{Rule, journal};
+use parking_lot::Mutex;
 
 use super::codes::code_name;
 use super::{around_every_call, as_call, conditions, kernels};
@@ -17,6 +19,9 @@ use crate::{Arguments, Call, Reply, Report, event_place, report};
 static WITHHELD: AtomicBool = AtomicBool::new(false);
 /// The program has ended commands itself, by giving a user event a negative status.
 static CANCELLED: AtomicBool = AtomicBool::new(false);
+/// The latest finding for a kernel, and for a program, that the program may only have been asking about. It is sent
+/// if the null handle is then used.
+static ABSENT: Mutex<BTreeMap<&str, Report>> = Mutex::new(BTreeMap::new());
 
 /// Kept with a program.
 #[derive(Default)]
@@ -56,7 +61,10 @@ fn judge<A: Arguments>(call: &Call<'_, A>, error: &Error, is_explained: bool) {
     if is_probe(call, error.code) {
         return;
     }
-    if !is_explained && !is_consequence(&objects, error.code) {
+    if let Some(probe) = probe_behind(&**call) {
+        probe.at(call.site, format!("{} is then given the null handle", A::NAME)).send();
+        WITHHELD.store(true, Ordering::Relaxed);
+    } else if !is_explained && !is_consequence(&objects, error.code) {
         let code = code_name(error.code);
         let message = match conditions::failed_condition(call, error) {
             Some(condition) => format!("{} fails with {code}: {condition}", A::NAME),
@@ -65,12 +73,31 @@ fn judge<A: Arguments>(call: &Call<'_, A>, error: &Error, is_explained: bool) {
         let report = Report::error(Rule::ApiError, message).at(call.site, format!("returns {}", error.code));
         let report = conditions::notes(call, error).into_iter().fold(report, Report::note);
         let kernels = objects.iter().flatten().filter_map(|object| object.kernel());
-        kernels.fold(report, |report, kernel| report.kernel(&kernel.name)).send();
+        let report = kernels.fold(report, |report, kernel| report.kernel(&kernel.name));
+        match (A::NAME, error.code) {
+            ("clCreateKernel", CL_INVALID_KERNEL_NAME) => return drop(ABSENT.lock().insert("cl_kernel", report)),
+            // Only the driver can tell whether a cached binary is still good.
+            ("clCreateProgramWithBinary", CL_INVALID_BINARY) => {
+                return drop(ABSENT.lock().insert("cl_program", report));
+            }
+            _ => report.send(),
+        }
     }
     note_failure(&**call);
     if matches!(A::NAME, "clBuildProgram" | "clCompileProgram") {
         objects.iter().flatten().for_each(|program| program.state::<BuildFailed>().0.store(true, Ordering::Relaxed));
     }
+}
+
+/// The finding that was held back for the call that gave one of these arguments its null handle.
+fn probe_behind(arguments: &impl Arguments) -> Option<Report> {
+    let mut probe = None;
+    arguments.parameters(|group| {
+        if probe.is_none() && group[0].get::<RawHandle>().is_some_and(|handle| handle.is_null()) {
+            probe = ABSENT.lock().remove(group[0].c_type);
+        }
+    });
+    probe
 }
 
 /// The object of each parameter that takes one, which is absent if the handle is null.
@@ -90,6 +117,14 @@ fn is_probe<A: Arguments>(call: &Call<'_, A>, code: cl_int) -> bool {
         CL_DEVICE_NOT_FOUND | CL_PLATFORM_NOT_FOUND_KHR | CL_IMAGE_FORMAT_NOT_SUPPORTED => true,
         CL_INVALID_QUEUE_PROPERTIES | CL_KERNEL_ARG_INFO_NOT_AVAILABLE => true,
         CL_INVALID_OPERATION | CL_INVALID_GL_OBJECT | CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR => is_query,
+        // Drivers differ on whether this is CL_DEVICE_TYPE_ALL.
+        CL_INVALID_DEVICE_TYPE => {
+            let kind = as_call(&**call).map(|call: &clGetDeviceIDs| call.kind);
+            kind.or(as_call(&**call).map(|call: &clCreateContextFromType| call.kind)) == Some(cl_device_type::MAX)
+        }
+        CL_INVALID_COMMAND_QUEUE => as_call(&**call).is_some_and(|query: &clGetCommandQueueInfo| {
+            query.name == CL_QUEUE_SIZE && objects::find(query.queue).is_some()
+        }),
         CL_INVALID_VALUE => is_query && conditions::lacking_room(call).is_none(),
         CL_PROFILING_INFO_NOT_AVAILABLE => conditions::lacking_profile(call).is_none(),
         _ => false,

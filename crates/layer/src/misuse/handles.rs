@@ -4,7 +4,7 @@
 use std::slice;
 
 use clarify_api::sys::*;
-use clarify_api::{Error, FromC, List, RawHandle, Result, entry_points};
+use clarify_api::{Error, FromC, List, RawHandle, entry_points};
 use clarify_report::{Rule, journal};
 
 use super::{around_every_call, errors};
@@ -53,7 +53,7 @@ fn screen<A: Arguments>(
     parameter: &Parameter<'_>,
     count: Option<&Parameter<'_>>,
     kind: Kind,
-) -> std::result::Result<(), String> {
+) -> Result<(), String> {
     let single = parameter.get::<RawHandle>();
     let handles = match (&single, count.and_then(Parameter::get::<cl_uint>).zip(parameter.get::<*const RawHandle>())) {
         (Some(handle), _) => slice::from_ref(handle),
@@ -64,6 +64,9 @@ fn screen<A: Arguments>(
     for &handle in handles.iter().filter(|handle| !handle.is_null()) {
         let used = Use { call: A::NAME, site: call.site, kind, handle };
         let standing = objects::standing(handle);
+        if let Standing::Usable(object) = &standing {
+            object.note_use();
+        }
         let Some(fault) = used.fault(&standing) else { continue };
         if !unseen::may_have_made(kind, &standing) {
             return Err(used.report(fault, parameter.name));
@@ -111,25 +114,28 @@ impl Use {
         let Self { call, site, kind, handle } = *self;
         let instead = match fault {
             Fault::Released(released) => {
-                let message = if call.starts_with("clRelease") {
+                let is_release = call.starts_with("clRelease");
+                let message = if is_release {
                     format!("{call} releases {released} once too often")
                 } else {
                     format!("{call} is given {released}, which the program has released")
                 };
-                after_release(&message, site, released).send();
+                let report = after_release(&message, site, released);
+                let help = "remove one of the releases, or retain the object once for each further owner";
+                if is_release { report.help(help) } else { report }.send();
                 return message;
             }
             Fault::Foreign(instead) => instead,
         };
-        let noun = kind.noun();
+        let (noun, one) = (kind.noun(), kind.one());
         let message = match &instead {
-            Some(object) => format!("{call} is given {object} as `{parameter}`, which takes a {noun}"),
+            Some(object) => format!("{call} is given {object} as `{parameter}`, which takes {one}"),
             None => format!("{call} is given {handle:p} as `{parameter}`, which is no {noun} of this process"),
         };
         // A call that fails leaves its result unset.
         if instead.is_some() || !errors::has_withheld_a_handle() {
-            let help = "check that the variable is set, and that its object was not released long before";
-            Report::error(Rule::ApiError, &message).at(site, "refused").help(help).send();
+            let help = "check that the variable has been set, and that the object has not been released";
+            Report::error(Rule::ApiError, &message).at(site, "Clarify refuses the call").help(help).send();
         }
         message
     }
@@ -137,24 +143,15 @@ impl Use {
 
 pub(super) fn after_release(message: &str, site: CallSite, object: Released) -> Report {
     let (ended, help) = match object.id.kind {
-        Kind::Svm => ("freed here", "free the allocation after its last use"),
-        _ => ("the last reference was released here", "release it after its last use, or retain it once more"),
+        Kind::Svm => ("freed here", "free the allocation only once every command that uses it is complete"),
+        _ => (
+            "the last reference was released here",
+            "release it after its last use, or give each owner a reference of its own with a retain",
+        ),
     };
     Report::error(Rule::UseAfterRelease, message)
         .at(site, "used here")
         .at(object.released, ended)
         .at(object.created, format!("{object} was created here"))
         .help(help)
-}
-
-/// Refuses an address in an SVM allocation that has been freed.
-pub(super) fn screen_svm<A: Arguments>(call: &Call<'_, A>, address: usize) -> Result<()> {
-    let Some(freed) = objects::freed_svm_at(address) else { return Ok(()) };
-    // Memory from an extension, or on some devices from `malloc`, can stand in for SVM and may have that address now.
-    if unseen::may_have_made(Kind::Svm, &Standing::Released(freed)) {
-        return Ok(());
-    }
-    let message = format!("{} is given an address in {freed}, which the program has freed", A::NAME);
-    after_release(&message, call.site, freed).send();
-    Err(Error::new(CL_INVALID_VALUE, message))
 }

@@ -9,14 +9,15 @@ use clarify_report::Rule;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::handles::{after_release, screen_svm};
+use super::handles::after_release;
+use super::svm::screen_svm;
 use crate::calls::*;
 use crate::objects::{self, Argument, Kernel, Kind, Object, Standing, Value, unseen};
 use crate::site::thread_number;
-use crate::{Arguments, Call, CallSite, Check, Reply, Report};
+use crate::{Arguments, Beneath, Call, CallSite, Check, Reply, Report, directions};
 
-const HELP: &str = "give each thread a kernel of its own (clCreateKernel or clCloneKernel), or hold a lock from the \
-    first clSetKernelArg to the enqueue";
+const HELP: &str = "give each thread a kernel of its own from clCreateKernel, or hold one lock around every call on the \
+    kernel, from the first clSetKernelArg to the enqueue";
 
 pub struct Kernels;
 
@@ -25,8 +26,8 @@ struct Sharing(Mutex<History>);
 
 #[derive(Default)]
 struct History {
-    /// The call that is modifying the kernel now, and its thread.
-    modifying: Option<(CallSite, u32)>,
+    /// The call that is modifying or cloning the kernel now, with its thread and its name.
+    modifying: Option<(CallSite, u32, &'static str)>,
     /// The arguments that have been set since the last enqueue.
     unused: Vec<cl_uint>,
     /// Values that another thread replaced before any enqueue used them.
@@ -54,27 +55,31 @@ impl Check for Kernels {
         modify(call, call.kernel, None, || Ok(()))
     }
 
+    fn clCloneKernel(&self, call: Call<'_, clCloneKernel>) -> Reply<clCloneKernel> {
+        modify(call, call.kernel, None, || Ok(()))
+    }
+
     fn clEnqueueNDRangeKernel(&self, call: Call<'_, clEnqueueNDRangeKernel>) -> Reply<clEnqueueNDRangeKernel> {
-        launch(call.kernel, call.site).and_then(|()| call.forward())
+        launch(call.kernel, call.site, call.beneath).and_then(|()| call.forward())
     }
 
     fn clEnqueueTask(&self, call: Call<'_, clEnqueueTask>) -> Reply<clEnqueueTask> {
-        launch(call.kernel, call.site).and_then(|()| call.forward())
+        launch(call.kernel, call.site, call.beneath).and_then(|()| call.forward())
     }
 }
 
-fn modify<A: Arguments<Value = ()>>(
+fn modify<A: Arguments>(
     call: Call<'_, A>,
     handle: cl_kernel,
     index: Option<cl_uint>,
     screen: impl FnOnce() -> Result<()>,
-) -> Result<()> {
+) -> Reply<A> {
     let object = objects::find(handle);
     let Some((object, kernel)) = object.as_ref().and_then(|object| Some((object, object.kernel()?))) else {
         return call.forward();
     };
     let (history, thread) = (&object.state::<Sharing>().0, thread_number());
-    let rival = history.lock().modifying.replace((call.site, thread));
+    let rival = history.lock().modifying.replace((call.site, thread, A::NAME));
     let foreign = index.and_then(|index| {
         kernel.lock_arguments().get(index as usize)?.as_ref().filter(|before| before.thread != thread).cloned()
     });
@@ -87,10 +92,14 @@ fn modify<A: Arguments<Value = ()>>(
         None => {}
     }
     drop(history);
-    if let Some((site, other)) = rival {
-        Report::error(Rule::KernelArgRace, format!("threads {other} and {thread} modify {object} at the same time"))
-            .at(call.site, format!("thread {thread} calls {}", A::NAME))
-            .at(site, format!("while thread {other} is in this call"))
+    if let Some(rival) = rival {
+        // Whichever of the two came first, it is one finding.
+        let own = (call.site, thread, A::NAME);
+        let ((site, thread, name), (other_site, other, other_name)) = (own.max(rival), own.min(rival));
+        let message = format!("threads {other} and {thread} call {other_name} and {name} on {object} at the same time");
+        Report::error(Rule::KernelArgRace, message)
+            .at(site, format!("thread {thread} calls {name}"))
+            .at(other_site, format!("while thread {other} is in {other_name}"))
             .kernel(&kernel.name)
             .help(HELP)
             .send();
@@ -120,7 +129,7 @@ impl History {
     }
 }
 
-fn launch(handle: cl_kernel, site: CallSite) -> Result<()> {
+fn launch(handle: cl_kernel, site: CallSite, beneath: &Beneath) -> Result<()> {
     let Some(object) = objects::find(handle) else { return Ok(()) };
     let Some(kernel) = object.kernel() else { return Ok(()) };
     let thread = thread_number();
@@ -136,7 +145,17 @@ fn launch(handle: cl_kernel, site: CallSite) -> Result<()> {
             .help(HELP)
             .send();
     }
-    screen_arguments(&object, kernel, site)
+    screen_arguments(&object, kernel, site)?;
+    let is_gone = |allocation: &Arc<Object>| objects::svm_at(allocation.handle().addr()).is_none();
+    if let Some(gone) = kernel.indirect().into_iter().filter(is_gone).find_map(|allocation| allocation.last_release())
+        && !directions::of(&object, beneath).indirect.is_empty()
+    {
+        after_release(&format!("{object} is enqueued with {gone}, which the program has freed"), site, gone)
+            .kernel(&kernel.name)
+            .note("clSetKernelExecInfo has listed the allocation as one that the kernel reaches through pointers")
+            .send();
+    }
+    Ok(())
 }
 
 fn screen_arguments(object: &Object, kernel: &Kernel, site: CallSite) -> Result<()> {
@@ -144,13 +163,17 @@ fn screen_arguments(object: &Object, kernel: &Kernel, site: CallSite) -> Result<
         let Argument { value, site, .. } = argument.as_ref()?;
         // A new allocation at the same address makes the pointer good again.
         let is_renewed = || matches!(value, Value::Svm { address, .. } if objects::svm_at(*address).is_some());
-        let gone = value.object().filter(|object| object.released().is_some() && !is_renewed())?;
+        let gone = value
+            .object()
+            .inspect(|object| object.note_use())
+            .filter(|object| object.released().is_some() && !is_renewed())?;
         Some((index, *site, Arc::clone(gone)))
     });
     let Some((index, set, Some(gone))) = stale.map(|(index, set, gone)| (index, set, gone.last_release())) else {
         return Ok(());
     };
-    let message = format!("{object} is enqueued with {gone} as argument {index}, which the program has released");
+    let ended = if gone.id.kind == Kind::Svm { "freed" } else { "released" };
+    let message = format!("{object} is enqueued with {gone} as argument {index}, which the program has {ended}");
     after_release(&message, site, gone)
         .at(set, "the argument was set here")
         .kernel(&kernel.name)
@@ -187,7 +210,7 @@ fn screen_value(call: &Call<'_, clSetKernelArg>) -> Result<()> {
             Err(Error::new(code, message))
         }
         _ if takes_memory(call) == Some(true) => {
-            let reason = format!("argument {} takes a memory object, and {handle:p} is none", call.index);
+            let reason = format!("argument {} takes a cl_mem, and {handle:p} is not one", call.index);
             Err(Error::new(CL_INVALID_MEM_OBJECT, reason))
         }
         _ => Ok(()),

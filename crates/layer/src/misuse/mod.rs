@@ -6,6 +6,7 @@ mod errors;
 mod handles;
 mod kernels;
 mod leaks;
+mod svm;
 
 use crate::Check;
 
@@ -22,11 +23,12 @@ macro_rules! around_every_call {
 use around_every_call;
 
 /// They go first, so that no other check sees a bad handle and they see every error. What one refuses, it has reported.
-pub fn checks() -> [Box<dyn Check>; 4] {
+pub fn checks() -> [Box<dyn Check>; 5] {
     [
         Box::new(handles::Handles),
         Box::new(errors::Errors),
         Box::new(kernels::Kernels),
+        Box::new(svm::FreedSvm),
         Box::new(leaks::Leaks::default()),
     ]
 }

@@ -8,6 +8,7 @@
 mod describe;
 mod kernel;
 mod object;
+mod states;
 mod svm;
 mod table;
 mod tracker;
@@ -16,7 +17,7 @@ pub mod unseen;
 pub use describe::adopt;
 pub use kernel::{Argument, Kernel, Value};
 pub use object::{Details, Event, Kind, Memory, Object, ObjectId, Queue, Svm, Variable};
-pub use svm::{freed_svm_at, svm_at};
+pub use svm::{freed_svm_at, held_view_of, quarantined_svm_at, svm_at};
 pub use table::{Released, Standing, find, held, standing};
 pub use tracker::Tracker;
 pub(crate) use tracker::add_command_event;

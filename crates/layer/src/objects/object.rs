@@ -9,11 +9,9 @@ use clarify_api::RawHandle;
 use clarify_api::conditions::ImageShape;
 use clarify_api::sys::*;
 
+use super::states::States;
 use super::{Kernel, Released};
 use crate::CallSite;
-
-/// How many types of state the checks can keep with one object.
-const STATES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
@@ -46,6 +44,11 @@ impl Kind {
             Self::SubDevice => "sub-device",
         }
     }
+
+    /// The noun with its article.
+    pub fn one(self) -> String {
+        format!("{} {}", if matches!(self, Self::Event | Self::Svm) { "an" } else { "a" }, self.noun())
+    }
 }
 
 /// Unlike a handle, it is never used again.
@@ -68,8 +71,13 @@ pub struct Object {
     /// The driver has handed the handle back, by a query or to a callback, so it may be used without a reference.
     pub(super) lent: AtomicBool,
     pub(super) released: OnceLock<CallSite>,
-    states: [OnceLock<Box<dyn Any + Send + Sync>>; STATES],
+    /// How many objects of its kind had been made at its latest use.
+    last_use: AtomicU64,
+    states: States,
 }
+
+/// How many objects of each kind have been made.
+static MADE: [AtomicU64; Kind::COUNT] = [const { AtomicU64::new(0) }; Kind::COUNT];
 
 pub enum Details {
     Context,
@@ -149,12 +157,11 @@ macro_rules! views {
 impl Object {
     /// An object to which the program has one reference.
     pub(super) fn new(handle: RawHandle, created: CallSite, context: Option<Arc<Self>>, details: Details) -> Self {
-        static MADE: [AtomicU64; Kind::COUNT] = [const { AtomicU64::new(0) }; Kind::COUNT];
         let kind = details.kind();
         let id = ObjectId { kind, number: MADE[kind as usize].fetch_add(1, Ordering::Relaxed) + 1 };
-        let (adopted, lent, released, states) = Default::default();
+        let (adopted, lent, released, last_use, states) = Default::default();
         let (handle, references) = (handle.expose_provenance(), AtomicU32::new(1));
-        Self { id, created, context, details, handle, references, adopted, lent, released, states }
+        Self { id, created, context, details, handle, references, adopted, lent, released, last_use, states }
     }
 
     views!(queue: Queue, memory: Memory, svm: Svm, kernel: Kernel, event: Event, variable: Variable);
@@ -175,6 +182,15 @@ impl Object {
     /// The program's own.
     pub fn references(&self) -> u32 {
         self.references.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn note_use(&self) {
+        self.last_use.store(MADE[self.kind() as usize].load(Ordering::Relaxed), Ordering::Relaxed);
+    }
+
+    /// Whether a call has used it since `later`, which is of its kind, was made.
+    pub fn is_used_since(&self, later: &Self) -> bool {
+        self.last_use.load(Ordering::Relaxed) >= later.id.number
     }
 
     /// Whether it was made by a call that we did not see. Its references are then a guess.
@@ -206,8 +222,7 @@ impl Object {
 
     /// What a check keeps with this object. It is made at its first use.
     pub fn state<T: Any + Default + Send + Sync>(&self) -> &T {
-        let mut states = self.states.iter().map(|slot| slot.get_or_init(|| Box::new(T::default())));
-        states.find_map(|state| state.downcast_ref()).expect("an object has room for every check's state")
+        self.states.get()
     }
 
     pub fn noun(&self) -> &'static str {

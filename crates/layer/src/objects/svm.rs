@@ -1,23 +1,34 @@
 //! SVM allocations, which are found by any address inside them.
+//!
+//! The latest that the program has freed are kept from the driver for a while. In that quarantine nothing else can be
+//! given their addresses, so a use of one is sure to be a fault.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
 use super::{Object, Released};
 use crate::CallSite;
 
 /// How many freed allocations are remembered.
 const REMEMBERED: usize = 256;
+/// How many of those may be in quarantine, and with how many bytes in all.
+const QUARANTINE: (usize, usize) = (32, 16 << 20);
 
-static ALLOCATIONS: RwLock<Allocations> = RwLock::new(Allocations { live: BTreeMap::new(), freed: VecDeque::new() });
+static ALLOCATIONS: RwLock<Allocations> =
+    RwLock::new(Allocations { live: BTreeMap::new(), freed: VecDeque::new(), quarantine: VecDeque::new() });
 
 struct Allocations {
     live: BTreeMap<usize, Arc<Object>>,
     freed: VecDeque<(std::ops::Range<usize>, Released)>,
+    quarantine: VecDeque<Arc<Object>>,
 }
+
+/// Kept with an allocation: the buffers, sub-buffers and images that lie in it.
+#[derive(Default)]
+struct Views(Mutex<Vec<Weak<Object>>>);
 
 fn extent(allocation: &Object) -> std::ops::Range<usize> {
     let start = allocation.handle().addr();
@@ -38,6 +49,27 @@ pub fn freed_svm_at(address: usize) -> Option<Released> {
     ALLOCATIONS.read().freed.iter().rev().find(|(extent, _)| extent.contains(&address)).map(|&(_, freed)| freed)
 }
 
+/// As [`freed_svm_at`], if nothing else can have the address.
+pub fn quarantined_svm_at(address: usize) -> Option<Released> {
+    ALLOCATIONS.read().quarantine.iter().find(|allocation| extent(allocation).contains(&address))?.last_release()
+}
+
+/// A memory object in `allocation` to which the program has a reference.
+pub fn held_view_of(allocation: &Object) -> Option<Arc<Object>> {
+    allocation.state::<Views>().0.lock().iter().filter_map(Weak::upgrade).find(|view| view.references() > 0)
+}
+
+pub(super) fn note_view(object: &Arc<Object>) {
+    let (root, _) = object.root();
+    if root.svm().is_some() {
+        let mut views = root.state::<Views>().0.lock();
+        if views.len().is_power_of_two() {
+            views.retain(|view| view.strong_count() > 0);
+        }
+        views.push(Arc::downgrade(object));
+    }
+}
+
 pub(super) fn allocations() -> Vec<Arc<Object>> {
     ALLOCATIONS.read().live.values().cloned().collect()
 }
@@ -46,8 +78,8 @@ pub(super) fn insert(allocation: Object) {
     let _replaced = ALLOCATIONS.write().live.insert(allocation.handle().addr(), Arc::new(allocation));
 }
 
-pub(super) fn free(address: usize, site: CallSite) {
-    let Some(allocation) = ALLOCATIONS.write().live.remove(&address) else { return };
+pub(super) fn free(address: usize, site: CallSite) -> Option<Arc<Object>> {
+    let allocation = ALLOCATIONS.write().live.remove(&address)?;
     allocation.references.store(0, Ordering::Relaxed);
     allocation.released.get_or_init(|| site);
     let mut allocations = ALLOCATIONS.write();
@@ -55,4 +87,25 @@ pub(super) fn free(address: usize, site: CallSite) {
     if allocations.freed.len() > REMEMBERED {
         allocations.freed.pop_front();
     }
+    Some(allocation)
+}
+
+/// Gives the allocations that leave the quarantine in return, which the driver must now free.
+pub(super) fn quarantine(allocation: Arc<Object>) -> Vec<Arc<Object>> {
+    let (most, most_bytes) = QUARANTINE;
+    if extent(&allocation).len() > most_bytes {
+        return vec![allocation];
+    }
+    let quarantine = &mut ALLOCATIONS.write().quarantine;
+    quarantine.push_back(allocation);
+    let mut leaving = Vec::new();
+    while quarantine.len() > most || quarantine.iter().map(|it| extent(it).len()).sum::<usize>() > most_bytes {
+        leaving.extend(quarantine.pop_front());
+    }
+    leaving
+}
+
+/// Gives them all, for the driver to free.
+pub(super) fn end_quarantine() -> Vec<Arc<Object>> {
+    ALLOCATIONS.write().quarantine.drain(..).collect()
 }

@@ -7,12 +7,13 @@ use std::{mem, ptr};
 
 use clarify_api::sys::*;
 use clarify_api::{FromC, List, RawHandle};
+use clarify_report::journal;
 
 use super::describe::Subject;
 use super::{Argument, Details, Event, Kind, Object, Svm, Value, find, svm, svm_at, table, unseen};
 use crate::calls::*;
 use crate::site::thread_number;
-use crate::{Arguments, Call, CallSite, Check, Reply};
+use crate::{Arguments, Beneath, Call, CallSite, Check, Reply};
 
 pub struct Tracker;
 
@@ -98,7 +99,6 @@ impl Check for Tracker {
     }
 
     references! {
-        clRetainContext clReleaseContext context;
         clRetainCommandQueue clReleaseCommandQueue queue;
         clRetainMemObject clReleaseMemObject memory;
         clRetainSampler clReleaseSampler sampler;
@@ -117,6 +117,19 @@ impl Check for Tracker {
         clGetProgramInfo { CL_PROGRAM_CONTEXT => Context }
         clGetKernelInfo { CL_KERNEL_CONTEXT => Context, CL_KERNEL_PROGRAM => Program }
         clGetEventInfo { CL_EVENT_CONTEXT => Context, CL_EVENT_COMMAND_QUEUE => Queue }
+    }
+
+    fn clRetainContext(&self, call: Call<'_, clRetainContext>) -> Reply<clRetainContext> {
+        call.forward().inspect(|()| table::retain(call.context))
+    }
+
+    /// An allocation in quarantine must not outlive its context, nor keep it alive.
+    fn clReleaseContext(&self, call: Call<'_, clReleaseContext>) -> Reply<clReleaseContext> {
+        if find(call.context).is_some_and(|context| context.references() == 1) {
+            free_in_driver(call.beneath, svm::end_quarantine());
+        }
+        table::release(call.context, call.site);
+        call.forward()
     }
 
     /// A link that fails may still give a program, for its log.
@@ -191,7 +204,12 @@ impl Check for Tracker {
     }
 
     fn clSVMAlloc(&self, call: Call<'_, clSVMAlloc>) -> Reply<clSVMAlloc> {
-        let address = call.forward()?;
+        let mut address = call.forward()?;
+        if address.is_null() {
+            // The quarantine may have taken the last of the memory.
+            free_in_driver(call.beneath, svm::end_quarantine());
+            address = call.forward()?;
+        }
         if !address.is_null() {
             let details = Details::Svm(Svm { size: call.size, flags: call.flags });
             svm::insert(Object::new(address, call.site, find(call.context), details));
@@ -200,8 +218,12 @@ impl Check for Tracker {
     }
 
     fn clSVMFree(&self, call: Call<'_, clSVMFree>) -> Reply<clSVMFree> {
-        svm::free(call.pointer.addr(), call.site);
-        call.forward()
+        let is_lasting = |context: &Arc<Object>| context.handle() == call.context && context.references() > 0;
+        match svm::free(call.pointer.addr(), call.site).filter(|it| it.context.as_ref().is_some_and(is_lasting)) {
+            Some(allocation) => free_in_driver(call.beneath, svm::quarantine(allocation)),
+            None => call.forward()?,
+        }
+        Ok(())
     }
 
     /// With a function of its own, the program frees the allocations itself, or keeps them.
@@ -212,8 +234,16 @@ impl Check for Tracker {
         }
         // SAFETY: they are the program's arguments.
         let pointers: List<'_, RawHandle> = unsafe { List::from_c((call.count, call.pointers)) };
-        pointers.items.unwrap_or_default().iter().for_each(|pointer| svm::free(pointer.addr(), call.site));
+        pointers.items.unwrap_or_default().iter().for_each(|pointer| drop(svm::free(pointer.addr(), call.site)));
         call.forward()
+    }
+}
+
+fn free_in_driver(beneath: &Beneath, allocations: Vec<Arc<Object>>) {
+    for allocation in allocations {
+        let context = allocation.context.as_ref().map(|context| context.handle()).unwrap_or_default();
+        // SAFETY: the program has freed it, and still has its context.
+        _ = unsafe { beneath.call(clSVMFree { context, pointer: allocation.handle() }) };
     }
 }
 
@@ -226,11 +256,20 @@ fn share_with_gl(object: &mut Object) {
 }
 
 fn add<A>(call: &Call<'_, A>, kind: Kind, handle: RawHandle, adjust: impl FnOnce(&mut Object)) {
-    if !handle.is_null()
-        && let Ok(mut object) = (Subject { beneath: call.beneath, kind, handle, site: call.site }).describe()
-    {
-        adjust(&mut object);
-        table::insert(Arc::new(object));
+    if handle.is_null() {
+        return;
+    }
+    match (Subject { beneath: call.beneath, kind, handle, site: call.site }).describe() {
+        Ok(mut object) => {
+            adjust(&mut object);
+            let object = Arc::new(object);
+            svm::note_view(&object);
+            table::insert(object);
+        }
+        Err(_) => {
+            unseen::expect_made(kind);
+            journal::not_checked(format!("the uses of {}, which the driver would not describe", kind.one()));
+        }
     }
 }
 

@@ -44,7 +44,7 @@ impl Clock {
 
     /// Takes in `other`, less what the host knows anyway.
     pub fn join(&mut self, other: &Self, known: &Known) {
-        other.0.iter().filter(|&&stamp| !known.waited.covers(stamp)).for_each(|&stamp| self.add(stamp));
+        other.0.iter().filter(|&&stamp| !known.proven.covers(stamp)).for_each(|&stamp| self.add(stamp));
     }
 
     fn position(&self, stamp: Stamp) -> Result<usize, usize> {
@@ -76,7 +76,10 @@ impl Frontier {
 /// The commands that the host has seen complete, in any thread.
 #[derive(Clone, Default)]
 pub struct Known {
+    /// By a wait, or by a callback that has begun, since that may wake a thread unseen.
     pub waited: Frontier,
+    /// The part of that which rests on no such guess.
+    pub proven: Frontier,
     /// A query of an event orders nothing, but a fault that it would cure is only a warning.
     pub polled: Frontier,
 }
@@ -90,5 +93,10 @@ pub struct Past {
 impl Past {
     pub fn covers(&self, stamp: Stamp) -> bool {
         self.clock.covers(stamp) || self.known.waited.covers(stamp)
+    }
+
+    /// Whether only a callback may have put `stamp` before the command.
+    pub fn rests_on_callback(&self, stamp: Stamp) -> bool {
+        !self.known.proven.covers(stamp) && !self.clock.covers(stamp) && self.known.waited.covers(stamp)
     }
 }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use clarify_api::conditions::Rect;
 use clarify_api::footprint::Usage;
+use clarify_report::journal;
 use parking_lot::{Mutex, MutexGuard};
 
-use super::clock::Stamp;
+use super::clock::{Clock, Stamp};
 use super::job::{Access, Job, Record};
 use super::resolve::span;
 use super::shadow::{Mark, Shadow};
@@ -55,6 +56,8 @@ pub struct History {
     /// For the rules that go by objects and not by bytes.
     views: VecDeque<(View, Mark)>,
     mappings: VecDeque<Mapping>,
+    /// The commands of those that have been forgotten.
+    forgotten: Clock,
     /// Of an SVM allocation, the last command in each lane that was enqueued with it.
     pub users: Vec<Arc<Record>>,
     /// In each lane, the last launch that may use it in this way and whose footprint was asked for.
@@ -99,6 +102,7 @@ impl History {
             self.shadow.add(bytes, &mark, &job.past);
         }
         let Some(view) = access.object.as_ref().map(View::of) else { return };
+        self.mind_forgotten(job);
         if !as_host {
             self.check_mappings(&view, access, Some(Cause::MappedElsewhere), job, verdict);
         }
@@ -112,11 +116,14 @@ impl History {
             }
         }
         self.views.retain(|(other, older)| other.id != view.id || !mark.replaces(older, &job.past));
-        remember(&mut self.views, (view, mark));
+        if let Some((_, oldest)) = remember(&mut self.views, (view, mark)) {
+            self.forgotten.add(oldest.record.stamp);
+        }
     }
 
     pub fn map(&mut self, access: &Access, address: usize, job: &Job, verdict: &mut Verdict<'_>) {
         let Some(view) = access.object.as_ref().map(View::of) else { return };
+        self.mind_forgotten(job);
         access.bytes.runs().for_each(|bytes| self.check_bytes(bytes, access, Cause::Mapping, verdict));
         for (_, older) in self.views.iter().filter(|(other, _)| other.overlaps(&view)) {
             verdict.consider(Cause::MappingElsewhere, older, access, access.bytes.span());
@@ -124,7 +131,23 @@ impl History {
         // Parts of one object may be mapped side by side.
         self.check_mappings(&view, access, None, job, verdict);
         let mark = mark_of(access, job);
-        remember(&mut self.mappings, Mapping { view, address, bytes: access.bytes, mark, unmap: None });
+        match remember(&mut self.mappings, Mapping { view, address, bytes: access.bytes, mark, unmap: None }) {
+            Some(Mapping { unmap: Some(unmap), .. }) => self.forgotten.add(unmap.stamp),
+            Some(_) => {
+                journal::not_checked(format!("mapped-access: more than {MOST_REMEMBERED} open mappings of one buffer"))
+            }
+            None => {}
+        }
+    }
+
+    /// What precedes a command cannot be in conflict with it, so forgetting that loses nothing.
+    fn mind_forgotten(&mut self, job: &Job) {
+        if !self.forgotten.stamps().iter().all(|&stamp| job.past.covers(stamp)) {
+            journal::not_checked(format!(
+                "the order of more than {MOST_REMEMBERED} sub-buffers or mappings of one buffer"
+            ));
+            self.forgotten = Clock::default();
+        }
     }
 
     /// Of several mappings with one address the widest goes first, which leaves the least to report.
@@ -172,11 +195,10 @@ fn mark_of(access: &Access, job: &Job) -> Mark {
     Mark { record: Arc::clone(&job.record), usage: access.usage, exact: access.exact }
 }
 
-fn remember<T>(list: &mut VecDeque<T>, item: T) {
-    if list.len() == MOST_REMEMBERED {
-        list.pop_front();
-    }
+/// Gives the item that is forgotten in return.
+fn remember<T>(list: &mut VecDeque<T>, item: T) -> Option<T> {
     list.push_back(item);
+    if list.len() > MOST_REMEMBERED { list.pop_front() } else { None }
 }
 
 pub fn common(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {

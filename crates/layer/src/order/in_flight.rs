@@ -4,21 +4,26 @@
 //! free to start, and again when the host learns that it is complete. A source that some command may store to is not
 //! watched: whether that command is ordered with the write is a question for the clocks.
 
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
 use clarify_api::conditions::Rect;
 use clarify_api::footprint::Usage;
+use clarify_report::journal;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::clock::Known;
-use super::contents;
+use super::clock::{Known, Stamp};
+use super::contents::Contents;
 use super::history::common;
 use super::job::{Effect, Job, Record};
 use super::resolve::span;
 
-/// Beyond this many of each, further sources go unwatched and further targets are merged.
-const MOST_IN_FLIGHT: usize = 256;
+/// Keeps memory bounded in a program that never waits.
+const MOST_SOURCES: usize = 1 << 17;
+/// Beyond this many, targets are merged.
+const MOST_TARGETS: usize = 256;
 
 struct Source {
     record: Arc<Record>,
@@ -32,19 +37,25 @@ pub struct Target {
     addresses: Range<usize>,
     /// The command is a read or a map, and is pointless unless the host waits for it.
     is_result: bool,
+    /// It stands for several, and for all that lies between them.
+    is_merged: bool,
 }
 
 impl Target {
     /// A native kernel is the program's own code.
-    pub const ANYWHERE: Self = Self { addresses: 0..usize::MAX, is_result: false };
+    pub const ANYWHERE: Self = Self { addresses: 0..usize::MAX, is_result: false, is_merged: false };
 
     /// A map's address is known only once it has been enqueued.
     pub fn all_of(effect: &Effect) -> SmallVec<[Self; 1]> {
-        let from = |start: usize, size, is_result| Self { addresses: start..start.saturating_add(size), is_result };
+        let from = |start: usize, size, is_result| Self {
+            addresses: start..start.saturating_add(size),
+            is_result,
+            is_merged: false,
+        };
         let stored = effect.accesses().iter().filter(|access| access.usage != Usage::Read);
         let targets = stored.filter_map(|access| {
             let Some(object) = &access.object else {
-                return Some(Self { addresses: access.bytes.span(), is_result: true });
+                return Some(from(access.bytes.span().start, access.bytes.span().len(), true));
             };
             let host = object.root().0.memory()?.host;
             (host != 0).then(|| from(host + access.bytes.span().start, access.bytes.span().len(), false))
@@ -59,25 +70,36 @@ impl Target {
 
 #[derive(Default)]
 pub struct InFlight {
-    sources: Vec<Source>,
+    /// By their first addresses and their commands' numbers.
+    sources: BTreeMap<(usize, u64), Source>,
+    /// No source spans more bytes.
+    longest: usize,
+    /// The keys of each lane's sources, oldest first.
+    lanes: FxHashMap<usize, VecDeque<(usize, u64)>>,
+    /// How many those are.
+    watched: usize,
     targets: Vec<(Target, Arc<Record>)>,
 }
 
 impl InFlight {
     /// Stops watching the sources that a command is about to be let loose on.
     pub fn disturb(&mut self, target: &Target) {
-        self.sources.retain(|source| common(&source.bytes.span(), &target.addresses).is_empty());
+        let near = (target.addresses.start.saturating_sub(self.longest), 0)..(target.addresses.end, 0);
+        let is_hit = |_: &_, source: &mut Source| !common(&source.bytes.span(), &target.addresses).is_empty();
+        self.sources.extract_if(near, is_hit).for_each(drop);
     }
 
     pub fn add_target(&mut self, mut target: Target, record: &Arc<Record>) {
         self.disturb(&target);
-        let is_full = self.targets.len() >= MOST_IN_FLIGHT;
+        let is_full = self.targets.len() >= MOST_TARGETS;
         let gives_way = |(older, by): &(Target, Arc<Record>)| {
             let is_alike = by.stamp.lane == record.stamp.lane && older.is_result == target.is_result;
             is_alike && (is_full || older.addresses == target.addresses)
         };
         if let Some(index) = self.targets.iter().rposition(gives_way) {
-            let older = self.targets.remove(index).0.addresses;
+            let Target { addresses: older, is_merged, .. } = self.targets.remove(index).0;
+            target.is_merged =
+                is_merged || older.start.max(target.addresses.start) > older.end.min(target.addresses.end);
             target.addresses = older.start.min(target.addresses.start)..older.end.max(target.addresses.end);
         }
         self.targets.push((target, Arc::clone(record)));
@@ -89,23 +111,47 @@ impl InFlight {
         let Some(source) = accesses.find(|access| access.object.is_none() && access.usage == Usage::Read) else {
             return;
         };
-        let is_calm = |(target, _): &(Target, _)| common(&target.addresses, &source.bytes.span()).is_empty();
-        if !job.blocking
-            && !job.past.known.waited.covers(job.record.stamp)
-            && self.sources.len() < MOST_IN_FLIGHT
-            && self.targets.iter().all(is_calm)
-            && let Some(digest) = contents::digest(&source.bytes)
-        {
-            self.sources.push(Source { record: Arc::clone(&job.record), bytes: source.bytes, digest });
+        let (Stamp { lane, number }, span) = (job.record.stamp, source.bytes.span());
+        if job.blocking || job.past.known.waited.covers(job.record.stamp) {
+            return;
+        }
+        let targets = self.targets.iter().map(|(target, _)| target);
+        let over_it = targets.filter(|target| !common(&target.addresses, &span).is_empty());
+        match over_it.map(|target| target.is_merged).min() {
+            Some(false) => {}
+            Some(true) => journal::not_checked(format!(
+                "host-memory-in-flight: the sources of writes, while more than {MOST_TARGETS} reads were pending"
+            )),
+            None if self.watched == MOST_SOURCES => journal::not_checked(format!(
+                "host-memory-in-flight: the sources of more than {MOST_SOURCES} pending writes"
+            )),
+            None => {
+                let Some(digest) = Contents::of(&source.bytes).digest() else { return };
+                let (key, record) = ((span.start, number), Arc::clone(&job.record));
+                self.sources.insert(key, Source { record, bytes: source.bytes, digest });
+                self.lanes.entry(lane).or_default().push_back(key);
+                (self.longest, self.watched) = (self.longest.max(span.len()), self.watched + 1);
+            }
         }
     }
 
     /// Retires the commands that the host now knows to be complete, and gives the writes whose sources have changed.
     pub fn retire(&mut self, known: &Known) -> Vec<(Arc<Record>, Rect)> {
         self.targets.retain(|(_, record)| !known.waited.covers(record.stamp));
-        let complete = self.sources.extract_if(.., |source| known.waited.covers(source.record.stamp));
-        let changed = complete.filter(|source| contents::digest(&source.bytes) != Some(source.digest));
-        changed.map(|source| (source.record, source.bytes)).collect()
+        let mut changed = Vec::new();
+        let has_changed =
+            |it: &Source| ![Contents::Digest(it.digest), Contents::Unknown].contains(&Contents::of(&it.bytes));
+        self.lanes.retain(|&lane, keys| {
+            while let Some(key) = keys.pop_front_if(|&mut (_, number)| known.waited.covers(Stamp { lane, number })) {
+                self.watched -= 1;
+                changed.extend(self.sources.remove(&key).filter(has_changed).map(|it| (it.record, it.bytes)));
+            }
+            !keys.is_empty()
+        });
+        if self.sources.is_empty() {
+            self.longest = 0;
+        }
+        changed
     }
 
     /// The reads and maps that have not been waited for.

@@ -53,8 +53,8 @@ pub enum Effect {
     /// With the address by which it will be unmapped.
     Map(Access, usize),
     Unmap(Arc<Object>, usize),
-    /// Frees SVM allocations, each given with a command that uses it.
-    Free(Vec<(Arc<Object>, Arc<Record>)>),
+    /// Frees SVM allocations, each given with the commands that use it.
+    Free(Vec<(Arc<Object>, Vec<Arc<Record>>)>),
 }
 
 impl Effect {

@@ -8,6 +8,7 @@ use crate::objects::ObjectId;
 
 /// How many commands can be told apart while none of them precedes another. It bounds the size of every clock.
 const MOST_LANES: usize = 1024;
+const FEW_LANES: usize = 32;
 
 /// What a queue adds to the clocks of its commands.
 #[derive(Default)]
@@ -56,7 +57,9 @@ impl Lanes {
     /// A lane whose last command precedes the new one. Other queues keep theirs for their own next commands.
     fn choose(&self, clock: &Clock, queue: ObjectId, known: &Known) -> usize {
         let own = clock.stamps().iter().find(|&&stamp| self.ends[stamp.lane] == (stamp, queue));
-        let idle = || self.ends.iter().map(|(end, _)| end).find(|&&end| known.waited.covers(end));
+        // Taking over a lane adds an edge, which would hide that only a callback orders the two commands.
+        let complete = if self.ends.len() < FEW_LANES { &known.proven } else { &known.waited };
+        let idle = || self.ends.iter().map(|(end, _)| end).find(|&&end| complete.covers(end));
         match own.or_else(idle) {
             Some(end) => end.lane,
             None if self.ends.len() < MOST_LANES => self.ends.len(),

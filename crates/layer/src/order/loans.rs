@@ -2,19 +2,26 @@
 //!
 //! The host's stores show only in the contents. So a digest is taken whenever nothing may rightly change them (no
 //! write map, and every command that could write is known to be complete), and compared when a command next reads the
-//! buffer. A digest costs a pass over the memory, so after the first few they are taken ever more seldom.
+//! buffer. A digest costs a pass over the memory, so once an allowance is spent they are taken ever more seldom.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Once};
 
 use clarify_api::conditions::Rect;
 use clarify_api::footprint::Usage;
+use clarify_report::journal;
 use smallvec::SmallVec;
 
 use super::clock::{Clock, Known};
-use super::contents;
+use super::contents::Contents;
 use super::job::{Access, Effect, Record};
 use crate::objects::{self, Object, ObjectId};
+
+/// The bytes that the process may still hash without thinning out: a fraction of a second's worth.
+static ALLOWANCE: AtomicUsize = AtomicUsize::new(1 << 30);
+/// What a digest costs besides its bytes.
+const OVERHEAD: usize = 1 << 14;
 
 #[derive(Default)]
 pub struct Loans(BTreeMap<ObjectId, Loan>);
@@ -27,6 +34,8 @@ struct Loan {
     /// Another buffer lies over some of it, through which it can change unseen.
     shared: bool,
     digest: Option<u64>,
+    /// A digest was called for, and was not taken.
+    skipped: bool,
     digests: Backoff,
     comparisons: Backoff,
     /// How many commands that may change it are on their way to the driver.
@@ -41,14 +50,17 @@ struct Loan {
 struct Backoff(u64);
 
 impl Backoff {
-    fn is_due(&mut self) -> bool {
+    fn is_due(&mut self, bytes: &Rect) -> bool {
+        let pay = |left: usize| left.checked_sub(bytes.span().len() + OVERHEAD);
         self.0 += 1;
-        self.0 <= 16 || self.0.is_power_of_two()
+        self.0 <= 16
+            || self.0.is_power_of_two()
+            || ALLOWANCE.fetch_update(Ordering::Relaxed, Ordering::Relaxed, pay).is_ok()
     }
 }
 
 pub enum Misuse {
-    Changed(Arc<Object>),
+    Changed(Vec<Arc<Object>>),
     /// The second buffer lies over the same memory, and the command has used it.
     Aliased(Arc<Object>, Arc<Object>, Arc<Record>),
 }
@@ -57,22 +69,27 @@ pub enum Misuse {
 #[derive(Default)]
 pub struct Entry {
     may_change: SmallVec<[ObjectId; 2]>,
-    stale: Option<Arc<Object>>,
+    stale: Vec<Arc<Object>>,
 }
 
 impl Loan {
     fn settle(&mut self) {
         let is_mapped = self.maps.iter().any(|&(_, usage)| usage != Usage::Read);
-        if self.entering == 0 && !is_mapped && !self.shared && self.digests.is_due() {
-            self.digest = contents::digest(&self.bytes);
+        if self.entering == 0 && !is_mapped && !self.shared {
+            self.skipped = !self.digests.is_due(&self.bytes);
+            self.digest = if self.skipped { None } else { Contents::of(&self.bytes).digest() };
         }
     }
 
     fn has_changed(&mut self) -> bool {
-        let differs = |digest: &mut u64| {
-            self.comparisons.is_due() && contents::digest(&self.bytes).is_some_and(|now| now != *digest)
-        };
-        self.digest.take_if(differs).is_some()
+        static TOLD: Once = Once::new();
+        if self.skipped || self.digest.is_some() && !self.comparisons.is_due(&self.bytes) {
+            let reason =
+                "host-pointer-misuse: after many uses, CL_MEM_USE_HOST_PTR buffers were compared only now and then";
+            TOLD.call_once(|| journal::not_checked(reason));
+            return false;
+        }
+        self.digest.take_if(|digest| Contents::of(&self.bytes).digest().is_some_and(|now| now != *digest)).is_some()
     }
 }
 
@@ -85,8 +102,9 @@ impl Loans {
         for other in self.0.values_mut().filter(|other| other.bytes.overlaps(&bytes)) {
             (shared, other.shared, other.digest) = (true, true, None);
         }
-        let (first_user, digest, digests, comparisons, entering, writers, maps) = Default::default();
-        let loan = Loan { buffer, bytes, first_user, shared, digest, digests, comparisons, entering, writers, maps };
+        let (first_user, digest, skipped, digests, comparisons, entering, writers, maps) = Default::default();
+        let loan =
+            Loan { buffer, bytes, first_user, shared, digest, skipped, digests, comparisons, entering, writers, maps };
         self.0.entry(loan.buffer.id).or_insert(loan).settle();
     }
 
@@ -120,7 +138,7 @@ impl Loans {
             if let Some(loan) = self.0.get_mut(&id)
                 && loan.has_changed()
             {
-                entry.stale = Some(Arc::clone(&loan.buffer));
+                entry.stale.push(Arc::clone(&loan.buffer));
             }
         }
         changes.into_iter().for_each(|id| self.0.get_mut(&id).into_iter().for_each(|loan| entry.disturb(loan)));
@@ -145,7 +163,7 @@ impl Loans {
             _ => {}
         }
         let aliased = effect.accesses().iter().filter_map(|access| self.note_use(root(access)?, record)).last();
-        aliased.or(entry.stale.map(Misuse::Changed))
+        aliased.or((!entry.stale.is_empty()).then_some(Misuse::Changed(entry.stale)))
     }
 
     pub fn retire(&mut self, known: &Known) {
@@ -168,7 +186,7 @@ impl Loans {
 
 impl Entry {
     fn disturb(&mut self, loan: &mut Loan) {
-        (loan.digest, loan.entering) = (None, loan.entering + 1);
+        (loan.digest, loan.skipped, loan.entering) = (None, false, loan.entering + 1);
         self.may_change.push(loan.buffer.id);
     }
 }

@@ -171,8 +171,9 @@ impl Check for Order {
         }
         let (state, clock, site) = (Arc::clone(&self.0), self.clock_of(objects::find(call.event)), call.site);
         callback::around_event(call, move |_, run| {
-            state.lock().waited(&clock, site);
+            state.lock().begin_callback(clock, site);
             run();
+            state.lock().end_callback();
         })
     }
 

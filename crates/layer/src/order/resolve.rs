@@ -45,9 +45,9 @@ pub fn effect(work: Work<'_>) -> Option<Effect> {
         Work::FreeSvm(pointers) => {
             let users = |allocation: Arc<Object>| {
                 let users = std::mem::take(&mut History::of(&allocation).users);
-                users.into_iter().map(move |user| (Arc::clone(&allocation), user))
+                (allocation, users)
             };
-            Effect::Free(pointers.iter().copied().filter_map(objects::svm_at).flat_map(users).collect())
+            Effect::Free(pointers.iter().copied().filter_map(objects::svm_at).map(users).collect())
         }
         Work::Marker | Work::Barrier | Work::Launch(..) | Work::Other => None?,
     })

@@ -19,6 +19,7 @@ use super::story;
 use super::verdict::{Mend, Verdict};
 use crate::command::Command;
 use crate::objects::{self, Object, ObjectId, unseen};
+use crate::site::thread_number;
 use crate::{CallSite, Report, trace};
 
 /// Kept with each event.
@@ -42,6 +43,8 @@ pub struct State {
     pub agenda: Agenda,
     mends: VecDeque<Mend>,
     host: History,
+    /// The thread of each running CL_COMPLETE callback, and the clock of its event.
+    callbacks: Vec<(u32, Clock)>,
 }
 
 impl State {
@@ -52,6 +55,7 @@ impl State {
         queue: &Object,
         waits: &[Arc<Object>],
     ) -> (Stamp, Past, Vec<ObjectId>) {
+        self.follow_callback();
         let (mut clock, mut gates) = (Clock::default(), Vec::new());
         for event in waits {
             let is_user = event.event().is_some_and(|event| event.is_user);
@@ -93,6 +97,7 @@ impl State {
         if status > CL_COMPLETE || event.state::<Signal>().is_set.swap(true, Ordering::Relaxed) {
             return;
         }
+        self.follow_callback();
         if status < CL_COMPLETE {
             self.agenda.abandon_held();
         }
@@ -100,8 +105,31 @@ impl State {
         self.judge_ready(false);
     }
 
-    /// A wait at `site` has returned, or a callback has begun.
+    /// A wait at `site` has returned.
     pub fn waited(&mut self, clock: &Clock, site: CallSite) {
+        self.learn(clock, site);
+        Arc::make_mut(&mut self.known).proven.join(clock);
+    }
+
+    /// On this thread. The callback was registered at `site`.
+    pub fn begin_callback(&mut self, clock: Clock, site: CallSite) {
+        self.learn(&clock, site);
+        self.callbacks.push((thread_number(), clock));
+    }
+
+    pub fn end_callback(&mut self) {
+        let innermost = self.callbacks.iter().rposition(|&(thread, _)| thread == thread_number());
+        innermost.map(|index| self.callbacks.remove(index));
+    }
+
+    /// What a callback itself enqueues or sets free is sure to follow its event.
+    fn follow_callback(&mut self) {
+        for (_, clock) in self.callbacks.iter().filter(|&&(thread, _)| thread == thread_number()) {
+            Arc::make_mut(&mut self.known).proven.join(clock);
+        }
+    }
+
+    fn learn(&mut self, clock: &Clock, site: CallSite) {
         self.judge_ready(false);
         Arc::make_mut(&mut self.known).waited.join(clock);
         for (write, bytes) in self.in_flight.retire(&self.known) {
@@ -119,6 +147,8 @@ impl State {
         let users = std::mem::take(&mut History::of(&allocation).users);
         if let Some(user) = users.iter().rfind(|user| !self.known.waited.covers(user.stamp)) {
             send(story::freed_early(&allocation, user, site, None, &self.known), &[user]);
+        } else if let Some(view) = objects::held_view_of(&allocation) {
+            story::freed_under(&allocation, &view, site).send();
         }
     }
 
@@ -154,16 +184,22 @@ impl State {
                 access.object.iter().for_each(|object| History::of(object).map(access, *address, job, &mut verdict));
             }
             Effect::Unmap(object, address) => History::of(object).unmap(object, *address, &job.record),
-            Effect::Free(users) => {
-                if let Some((allocation, user)) = users.iter().rfind(|(_, user)| !job.past.covers(user.stamp)) {
-                    let (free, known) = (&*job.record, &job.past.known);
-                    return send(story::freed_early(allocation, user, free.site, Some(free), known), &[user, free]);
-                }
-            }
+            Effect::Free(allocations) => allocations.iter().for_each(|(it, users)| judge_free(it, users, job)),
         }
         if let Some(conflict) = verdict.finish() {
             send(conflict.report(&job.record), &[&conflict.earlier.record, &job.record]);
         }
+    }
+}
+
+fn judge_free(allocation: &Arc<Object>, users: &[Arc<Record>], job: &Job) {
+    let free = &*job.record;
+    // A function of the program's own may keep the allocation, and is judged by its clSVMFree if not.
+    let is_freed = allocation.released() == Some(free.site);
+    if let Some(user) = users.iter().rfind(|user| !job.past.covers(user.stamp)) {
+        send(story::freed_early(allocation, user, free.site, Some(free), &job.past.known), &[user, free]);
+    } else if let Some(view) = objects::held_view_of(allocation).filter(|_| is_freed) {
+        story::freed_under(allocation, &view, free.site).send();
     }
 }
 

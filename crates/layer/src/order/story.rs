@@ -5,6 +5,7 @@ use std::sync::Arc;
 use clarify_api::conditions::Rect;
 use clarify_api::footprint::Usage;
 use clarify_report::{Rule, Severity};
+use itertools::Itertools;
 
 use super::clock::Known;
 use super::job::Record;
@@ -13,7 +14,7 @@ use super::verdict::{Cause, Conflict};
 use crate::objects::Object;
 use crate::{CallSite, Report};
 
-const POLLED: &str = "a query had shown that it was complete, but a query orders nothing";
+const POLLED: &str = "a query of its event had shown the command to be complete, but only a wait makes that count";
 const ESTIMATED: &str = "a kernel is taken to use the whole of each argument, so the overlap is only possible";
 
 impl Conflict {
@@ -56,11 +57,13 @@ impl Conflict {
             Cause::Unordered | Cause::Mapping => {
                 format!("{later} {does} {bytes} that {earlier} {did}, and nothing orders the two")
             }
-            Cause::Aliased => format!("{later} and {earlier} use two objects that share {bytes}, in no order"),
-            Cause::Atomics => format!("{later} and {earlier} use atomics on {bytes}, in no order"),
+            Cause::Aliased => {
+                format!("{later} and {earlier} use two objects that share {bytes}, and nothing orders the commands")
+            }
+            Cause::Atomics => format!("{later} and {earlier} use atomics on {bytes}, and nothing orders the two"),
             Cause::Mapped => format!("{later} {does} {bytes} while they are mapped for {purpose}"),
-            Cause::MappedElsewhere => format!("{later} {does} an object while {bytes} are mapped for {purpose}"),
-            Cause::MappingElsewhere => format!("{later} {does} {bytes} while {earlier} may be using the object"),
+            Cause::MappedElsewhere => format!("{later} {does} other bytes while {bytes} are mapped for {purpose}"),
+            Cause::MappingElsewhere => format!("{later} {does} {bytes} while {earlier} may be using other bytes of it"),
         }
     }
 
@@ -77,8 +80,16 @@ impl Conflict {
     }
 
     fn help(&self, later: &Record) -> String {
+        let is_out_of_order = later.queue.queue().is_some_and(|queue| queue.is_out_of_order());
         match (self.cause, &self.unmap) {
-            (Cause::Mapped | Cause::MappedElsewhere, None) => format!("enqueue the unmap before {later}"),
+            (Cause::Mapped | Cause::MappedElsewhere, None)
+                if self.earlier.record.queue.id == later.queue.id && !is_out_of_order =>
+            {
+                format!("enqueue the unmap before {later}")
+            }
+            (Cause::Mapped | Cause::MappedElsewhere, None) => {
+                format!("enqueue and flush the unmap first, and pass its event in the wait list of {later}")
+            }
             (_, unmap) => edge(unmap.as_ref().unwrap_or(&self.earlier.record), later, self.polled),
         }
     }
@@ -88,9 +99,10 @@ pub fn source_changed(write: &Record, bytes: &Rect, learnt: CallSite, known: &Kn
     let size: usize = bytes.extent().iter().product();
     let message = format!("the source of {write} changed before the host knew that the command was complete");
     let report = unawaited(Rule::HostMemoryInFlight, message, write, known);
-    let report = point(report, write, format!("reads {size} bytes of the host's memory at any time"));
-    report.at(learnt, "the host first knows here that it is complete").help(format!(
-        "call clWaitForEvents on the event of {write} before its source is changed or freed, or make it blocking"
+    let report = point(report, write, format!("may read its {size} bytes at any time until it is complete"));
+    report.at(learnt, "only here does the host learn that it is complete").help(format!(
+        "leave the source as it is until clWaitForEvents or clFinish has waited for {write}, or its event's \
+         CL_COMPLETE callback runs"
     ))
 }
 
@@ -98,10 +110,12 @@ impl Misuse {
     pub fn report(&self, user: &Record) -> Report {
         let report = |message| Report::error(Rule::HostPointerMisuse, message);
         match self {
-            Self::Changed(buffer) => {
-                let report = report(format!("the host has changed the memory under {buffer} without mapping it"));
-                point(report, user, "then uses the buffer")
-                    .created(buffer)
+            Self::Changed(buffers) => {
+                let (names, them) = (buffers.iter().join(", "), if buffers.len() == 1 { "it" } else { "them" });
+                let report = report(format!("the host has changed the memory under {names} without mapping {them}"));
+                buffers
+                    .iter()
+                    .fold(point(report, user, format!("then uses {them}")), |report, buffer| report.created(buffer))
                     .note("with CL_MEM_USE_HOST_PTR a driver may keep a copy on the device, which lacks the change")
                     .help(
                         "make the change between a map for writing and its unmap, or follow it with \
@@ -112,8 +126,8 @@ impl Misuse {
                 let report = report(format!("commands use {buffer} and {other}, which lie over the same host memory"));
                 let report = point(report, user, format!("uses {buffer}"));
                 point(report, other_user, format!("uses {other}")).created(buffer).created(other).help(
-                    "make one buffer over the memory and sub-buffers of that, or release the first before making the \
-                     second",
+                    "make one buffer over the memory and sub-buffers of that, or wait for the first buffer's \
+                     commands and release it before making the second",
                 )
             }
         }
@@ -124,7 +138,7 @@ pub fn unfinished(record: &Record, known: &Known) -> Report {
     let report = Report::warning(Rule::UnfinishedWork, format!("the program ended without waiting for {record}"));
     let report = if known.polled.covers(record.stamp) { report.note(POLLED) } else { report };
     point(report, record, "gives a result that is not ready when the call returns")
-        .help("make the call blocking, or call clWaitForEvents on its event before the result is used")
+        .help("call clWaitForEvents on its event, or clFinish on its queue, before the result is used")
 }
 
 /// `free` is the command that frees the allocation, if it is not clSVMFree at `site`.
@@ -136,12 +150,26 @@ pub fn freed_early(
     known: &Known,
 ) -> Report {
     let message = format!("{allocation} is freed while {user} may be using it");
-    let report = unawaited(Rule::UseAfterRelease, message, user, known).at(site, "freed here, which waits for nothing");
+    let report =
+        unawaited(Rule::UseAfterRelease, message, user, known).at(site, "freed here, without waiting for the command");
     let help = match free {
         Some(free) => edge(user, free, known.polled.covers(user.stamp)),
-        None => format!("call clFinish on {}, or clWaitForEvents on the event of {user}, first", user.queue),
+        None => format!(
+            "first wait for {user} with clWaitForEvents or clFinish, or free it with clEnqueueSVMFree after that command"
+        ),
     };
     point(report, user, "uses it").created(allocation).help(help)
+}
+
+pub fn freed_under(allocation: &Object, view: &Object, site: CallSite) -> Report {
+    Report::error(
+        Rule::UseAfterRelease,
+        format!("{allocation} is freed while the program holds {view}, which lies in it"),
+    )
+    .at(site, "freed here")
+    .created(view)
+    .created(allocation)
+    .help("release every buffer, sub-buffer and image that was made from the allocation before freeing it")
 }
 
 /// An error, unless the host had polled the command that it should have waited for.
@@ -171,9 +199,9 @@ fn edge(earlier: &Record, later: &Record, polled: bool) -> String {
     } else if earlier.id > later.id {
         format!("wait for {name} before setting the user event that holds {later} back")
     } else if earlier.queue.id == later.queue.id {
-        format!("{pass}, or enqueue a barrier between them: {} is out of order", later.queue)
+        format!("{pass}, or enqueue a barrier between them: {} is an out-of-order queue", later.queue)
     } else {
-        format!("{pass}, and flush {}", earlier.queue)
+        format!("{pass}, and call clFlush on {} before waiting", earlier.queue)
     }
 }
 

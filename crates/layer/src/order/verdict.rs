@@ -8,11 +8,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use clarify_api::footprint::Usage;
-use clarify_report::Severity;
+use clarify_report::{Severity, journal};
 
 use super::clock::Stamp;
 use super::job::{Access, Job, Record};
 use super::shadow::Mark;
+use crate::objects::Kind;
 
 const MOST_MENDS: usize = 64;
 
@@ -83,6 +84,15 @@ impl<'a> Verdict<'a> {
     pub fn consider(&mut self, cause: Cause, earlier: &Mark, access: &Access, bytes: Range<usize>) {
         if !self.job.past.covers(earlier.record.stamp) && !self.are_coherent(cause, earlier, access) {
             self.weigh(cause, earlier, None, access, bytes);
+        } else if cause == Cause::Unordered
+            && (earlier.usage, access.usage) != (Usage::Read, Usage::Read)
+            && self.job.past.rests_on_callback(earlier.record.stamp)
+        {
+            let (earlier, later) = (&earlier.record, &self.job.record);
+            journal::not_checked(format!(
+                "whether {later} at {} follows {earlier} at {}: it does only if the program waits for a callback",
+                later.site, earlier.site
+            ));
         }
     }
 
@@ -105,11 +115,13 @@ impl<'a> Verdict<'a> {
         Some(conflict)
     }
 
-    /// Atomics on SVM are sound within one device.
+    /// Atomics on SVM and on a program's variables are sound within one device.
     fn are_coherent(&self, cause: Cause, earlier: &Mark, access: &Access) -> bool {
         let device = |record: &Record| record.queue.queue().map(|queue| queue.device());
-        let is_svm = access.object.as_ref().is_some_and(|object| object.root().0.svm().is_some());
-        cause == Cause::Atomics && is_svm && device(&earlier.record) == device(&self.job.record)
+        let store = access.object.as_ref().map(|object| object.root().0.kind());
+        cause == Cause::Atomics
+            && matches!(store, Some(Kind::Svm | Kind::Variable))
+            && device(&earlier.record) == device(&self.job.record)
     }
 
     fn weigh(

@@ -18,6 +18,7 @@ pub struct Library {
     /// What the loader added to the addresses in the file.
     pub base: usize,
     pub code: Range<usize>,
+    pub is_executable: bool,
     /// Where `.eh_frame_hdr` is, and the segment that holds it.
     unwind_header: Option<(Range<usize>, Range<usize>)>,
 }
@@ -60,7 +61,7 @@ impl Library {
             b"" => env::current_exe().unwrap_or_default(),
             name => OsStr::from_bytes(name).into(),
         };
-        Some(Self { path, base, code, unwind_header })
+        Some(Self { path, base, code, is_executable: name.is_empty(), unwind_header })
     }
 
     pub fn name(&self) -> String {

@@ -15,6 +15,7 @@ use std::sync::{Arc, LazyLock};
 
 use clarify_report::Location;
 use indexmap::IndexMap;
+use library::Library;
 use parking_lot::RwLock;
 use resolve::Resolved;
 use rustc_hash::FxBuildHasher;
@@ -75,6 +76,12 @@ impl CallSite {
             None => label,
         };
         Location { label, ..resolved.location.clone() }
+    }
+
+    /// Whether a shared library made the call, and not the executable itself.
+    pub(crate) fn is_in_library(self) -> bool {
+        let caller = STACKS.read().get_index(self.0 as usize).and_then(|(stack, _)| stack.returns.first().copied());
+        caller.is_some_and(|address| Library::at(address).is_none_or(|library| !library.is_executable))
     }
 
     /// The file names of the libraries that the call came through, up to the program's own code.

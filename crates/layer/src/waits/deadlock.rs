@@ -10,8 +10,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use std::{mem, ptr, thread};
 
-use clarify_report::{Rule, Severity};
+use clarify_api::Result;
+use clarify_report::{Rule, Severity, journal};
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
 use super::graph::{Gate, Needs, Origin};
 use super::threads::{Switches, Thread};
@@ -25,6 +27,7 @@ const LOOKS_IF_BLOCKED: u32 = 3;
 const LOOKS_IF_PARKED: u32 = 30;
 /// When a wait that is not proven endless gets a warning.
 const STALL: Duration = Duration::from_secs(10);
+const WOULD_HANG: &str = "Clarify ended the process, which would have hung";
 
 #[derive(Default)]
 pub struct Watch {
@@ -35,14 +38,16 @@ pub struct Watch {
     due_callbacks: AtomicUsize,
     /// The driver's threads may run code of the program at a time that we cannot tell.
     hidden_code: AtomicBool,
+    /// A user event has been given an error, so commands may end without their other events.
+    cancelled: AtomicBool,
     lists: Mutex<Lists>,
 }
 
 #[derive(Default)]
 struct Lists {
     waits: Vec<Wait>,
-    /// What the other callbacks are behind.
-    gated_callbacks: Vec<Arc<Needs>>,
+    /// What the other callbacks are behind, by its address.
+    gated_callbacks: FxHashMap<usize, Arc<Needs>>,
     watched: bool,
 }
 
@@ -64,7 +69,7 @@ impl Expected {
     pub fn begin(&mut self) {
         if let Some(needs) = self.1.take() {
             self.0.due_callbacks.fetch_add(1, Ordering::SeqCst);
-            self.0.lists.lock().gated_callbacks.retain(|other| !Arc::ptr_eq(other, &needs));
+            self.0.lists.lock().gated_callbacks.remove(&Arc::as_ptr(&needs).addr());
         }
     }
 }
@@ -78,8 +83,9 @@ impl Drop for Expected {
 
 impl Watch {
     /// Blocks by calling `wait`, which ends when `needs` are met.
-    pub fn during<T>(self: &Arc<Self>, origin: Origin, needs: &Needs, wait: impl FnOnce() -> T) -> T {
-        if needs.shut_gates().next().is_none() && needs.commands.iter().all(|command| command.is_flushed()) {
+    pub fn during<T>(self: &Arc<Self>, origin: Origin, needs: &Needs, wait: impl FnOnce() -> Result<T>) -> Result<T> {
+        let is_free = needs.shut_gates().next().is_none() && !needs.may_have_more_gates();
+        if is_free && needs.commands.iter().all(|command| command.is_flushed()) {
             self.hopeful_waits.fetch_add(1, Ordering::SeqCst);
             let result = wait();
             self.hopeful_waits.fetch_sub(1, Ordering::SeqCst);
@@ -91,10 +97,19 @@ impl Watch {
         if !lists.watched {
             let watch = self.clone();
             lists.watched = thread::Builder::new().name("clarify-watch".into()).spawn(move || watch.keep()).is_ok();
+            if !lists.watched {
+                journal::not_checked("deadlock: no thread could be started to watch the waits");
+            }
         }
         drop(lists);
         let result = wait();
-        self.lists.lock().waits.retain(|wait| wait.thread != thread);
+        let ended = self.lists.lock().waits.extract_if(.., |wait| wait.thread == thread).last();
+        // Some drivers take the last release of a user event for its completion.
+        if let Some(wait) = ended.filter(|_| result.is_ok() && !self.cancelled.load(Ordering::Relaxed)) {
+            wait.end_if_abandoned(
+                "this driver let the wait end, but the specification has it hang, so Clarify ended the process",
+            );
+        }
         result
     }
 
@@ -102,7 +117,7 @@ impl Watch {
     pub fn expect_callback(self: &Arc<Self>, needs: &Needs) -> Expected {
         let gated = needs.shut_gates().next().map(|_| Arc::new(needs.clone()));
         match &gated {
-            Some(needs) => self.lists.lock().gated_callbacks.push(needs.clone()),
+            Some(needs) => _ = self.lists.lock().gated_callbacks.insert(Arc::as_ptr(needs).addr(), needs.clone()),
             None => _ = self.due_callbacks.fetch_add(1, Ordering::SeqCst),
         }
         Expected(self.clone(), gated)
@@ -110,6 +125,10 @@ impl Watch {
 
     pub fn expect_hidden_code(&self) {
         self.hidden_code.store(true, Ordering::Relaxed);
+    }
+
+    pub fn note_cancellation(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
     }
 
     fn keep(&self) {
@@ -121,7 +140,11 @@ impl Watch {
                 lists.watched = false;
                 return;
             }
-            lists.waits.iter().filter(|wait| wait.since.elapsed() > TICK).for_each(Wait::end_if_abandoned);
+            lists
+                .waits
+                .iter()
+                .filter(|wait| wait.since.elapsed() > TICK)
+                .for_each(|wait| wait.end_if_abandoned(WOULD_HANG));
             let now = self.standstill(&lists);
             let is_new = lists.waits.iter().any(|wait| wait.since.elapsed() < TICK);
             looks = if now == last && !is_new { looks + 1 } else { 0 };
@@ -140,7 +163,7 @@ impl Watch {
         let is_gated = |needs: &Needs| needs.shut_gates().next().is_some();
         let hope = !self.is_idle()
             || !lists.waits.iter().all(|wait| is_gated(&wait.needs))
-            || !lists.gated_callbacks.iter().all(|needs| is_gated(needs));
+            || !lists.gated_callbacks.values().all(|needs| is_gated(needs));
         let all = if hope { return None } else { Thread::all()? };
         let hidden_code = self.hidden_code.load(Ordering::Relaxed);
         let (mut threads, mut driver_is_busy) = (Standstill::new(), false);
@@ -169,7 +192,12 @@ impl Watch {
                     wait.report(Severity::Warning, gate, &why).note("another thread could still set it").send();
                 }
                 Some(_) => wait.warned = false,
-                None => self.suspicions.confirm(),
+                None => {
+                    if wait.needs.may_have_more_gates() {
+                        journal::not_checked("deadlock: a long wait depends on too many user events to follow");
+                    }
+                    self.suspicions.confirm();
+                }
             }
         }
     }
@@ -181,10 +209,11 @@ impl Watch {
 }
 
 impl Wait {
-    fn end_if_abandoned(&self) {
+    fn end_if_abandoned(&self, note: &str) {
         if let Some((gate, &released)) = self.needs.shut_gates().find_map(|gate| Some((gate, gate.released.get()?))) {
             let report = self.report(Severity::Error, gate, "which was released without being set");
-            end_run(report.at(released, "its last reference is released here"));
+            let help = "call clSetUserEventStatus before releasing the event";
+            end_run(report.at(released, "its last reference is released here").note(note).help(help));
         }
     }
 
@@ -204,12 +233,12 @@ impl Wait {
 fn end_standstill(waits: &[Wait]) {
     let Some((first, others)) = waits.split_first() else { return };
     let Some(gate) = first.needs.shut_gates().next() else { return };
-    let report = first.report(Severity::Error, gate, "which no thread or callback is left to set");
+    let report = first.report(Severity::Error, gate, "which no thread or callback is left to set").note(WOULD_HANG);
     end_run(others.iter().fold(report, |report, other| report.at(other.origin.site, "another thread blocks here")));
 }
 
 fn end_run(report: Report) -> ! {
-    report.note("Clarify ended the process, which would have hung").send();
+    report.send();
     // On another thread, since a blocked one may hold a stream's lock.
     let (flushed, done) = std::sync::mpsc::channel();
     // SAFETY: a null stream means all of them.

@@ -3,6 +3,7 @@
 //! A flush covers a prefix of its queue, so only the latest needed command of each queue is kept, and whatever has
 //! been flushed or set is dropped at the next merge. The state does not grow with the number of commands.
 
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -10,7 +11,7 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use crate::CallSite;
-use crate::command::{Command, Work};
+use crate::command::{Command, Events, Work};
 use crate::objects::{Object, ObjectId};
 
 /// A call of the program, as a report names it.
@@ -44,11 +45,14 @@ impl Pending {
     }
 }
 
+/// How many user events have not been set.
+static SHUT_GATES: AtomicU64 = AtomicU64::new(0);
+
 /// A user event.
 pub struct Gate {
     pub id: ObjectId,
     pub created: CallSite,
-    pub set: AtomicBool,
+    set: AtomicBool,
     /// The first command that named it in a wait list.
     pub waiter: OnceLock<Origin>,
     /// Where its last reference was released.
@@ -60,6 +64,12 @@ impl Gate {
         !self.set.load(Ordering::Acquire)
     }
 
+    pub fn open(&self) {
+        if !self.set.swap(true, Ordering::Release) {
+            SHUT_GATES.fetch_sub(1, Ordering::Relaxed);
+        }
+    }
+
     pub fn name(&self) -> String {
         format!("user event {}", self.id.number)
     }
@@ -68,8 +78,10 @@ impl Gate {
 #[derive(Clone, Default)]
 pub struct Needs {
     pub commands: SmallVec<[Pending; 1]>,
-    /// Only the oldest few: one is enough to hold a command up.
+    /// Only the first few and the latest: one is enough to hold a command up.
     pub gates: Vec<Arc<Gate>>,
+    /// Some were left out, which may be unset for as long as any user event is.
+    lacks_gates: bool,
 }
 
 impl Needs {
@@ -79,10 +91,15 @@ impl Needs {
         self.commands.retain(|command| !command.is_flushed());
         other.commands.iter().filter(|command| !command.is_flushed()).for_each(|command| self.add_command(command));
         self.gates.retain(|gate| gate.is_shut());
-        for gate in other.gates.iter().filter(|gate| gate.is_shut()) {
-            if self.gates.len() < Self::GATES && self.gates.iter().all(|known| known.id != gate.id) {
-                self.gates.push(gate.clone());
-            }
+        other.shut_gates().for_each(|gate| self.add_gate(gate));
+        self.lacks_gates = self.may_have_more_gates() || other.may_have_more_gates();
+    }
+
+    fn add_gate(&mut self, gate: &Arc<Gate>) {
+        if self.gates.iter().all(|known| known.id != gate.id) {
+            self.lacks_gates |= self.gates.len() == Self::GATES;
+            self.gates.truncate(Self::GATES - 1);
+            self.gates.push(gate.clone());
         }
     }
 
@@ -95,6 +112,10 @@ impl Needs {
             }
             None => self.commands.push(command.clone()),
         }
+    }
+
+    pub fn may_have_more_gates(&self) -> bool {
+        self.lacks_gates && SHUT_GATES.load(Ordering::Relaxed) > 0
     }
 
     pub fn shut_gates(&self) -> impl Iterator<Item = &Arc<Gate>> {
@@ -118,6 +139,7 @@ impl EventNeeds {
 
     /// Makes `event` a gate.
     pub fn of_user_event(event: &Object) {
+        SHUT_GATES.fetch_add(1, Ordering::Relaxed);
         let (set, waiter, released) = Default::default();
         let gate = Arc::new(Gate { id: event.id, created: event.created, set, waiter, released });
         event.state::<Self>().0.get_or_init(|| Needs { gates: vec![gate], ..Needs::default() });
@@ -141,6 +163,17 @@ struct Tail {
     all: Needs,
     /// What the barriers of an out-of-order queue need.
     barriers: Needs,
+    /// All the user events in its commands' wait lists, from the oldest that may be unset.
+    gates: VecDeque<Arc<Gate>>,
+}
+
+impl Tail {
+    /// What all its commands need. If their own wait lists have an unset user event, one is among that.
+    fn all(&mut self) -> &Needs {
+        while self.gates.pop_front_if(|gate| !gate.is_shut()).is_some() {}
+        self.gates.front().inspect(|gate| self.all.add_gate(gate));
+        &self.all
+    }
 }
 
 impl QueueNeeds {
@@ -149,18 +182,23 @@ impl QueueNeeds {
     }
 
     pub fn of_all(&self) -> Needs {
-        self.tail.lock().all.clone()
+        self.tail.lock().all().clone()
     }
 
-    /// What a command needs of its wait list and of the commands before it.
-    pub fn before(&self, queue: &Object, command: &Command<'_>) -> Needs {
-        let tail = self.tail.lock();
-        let mut needs = if command.position(queue).after_earlier { &tail.all } else { &tail.barriers }.clone();
+    /// What a command needs of its wait list, which is `awaited`, and of the commands before it.
+    pub fn before(&self, queue: &Object, command: &Command<'_>, awaited: &Events) -> Needs {
+        let mut tail = self.tail.lock();
+        let mut needs = if command.position(queue).after_earlier { tail.all() } else { &tail.barriers }.clone();
         drop(tail);
-        for event in command.awaited() {
-            EventNeeds::of(&event).into_iter().for_each(|listed| needs.add(listed));
-        }
+        awaited.iter().filter_map(|event| EventNeeds::of(event)).for_each(|listed| needs.add(listed));
         needs
+    }
+
+    /// Notes that a command that the driver has taken waits for `gate`.
+    pub fn hold(&self, gate: &Arc<Gate>) {
+        let gates = &mut self.tail.lock().gates;
+        while gates.pop_front_if(|gate| !gate.is_shut()).is_some() {}
+        gates.push_back(gate.clone());
     }
 
     /// Enters a command that the driver has taken, and adds it to its own `needs`.

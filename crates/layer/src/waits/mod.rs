@@ -9,7 +9,6 @@ mod threads;
 mod unflushed;
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use clarify_api::Result;
 use clarify_api::sys::*;
@@ -36,7 +35,7 @@ impl Waits {
     }
 
     /// Blocks by calling `wait`, once the queues that it flushes have been counted.
-    fn block<T>(&self, origin: Origin, needs: &Needs, wait: impl FnOnce() -> T) -> T {
+    fn block<T>(&self, origin: Origin, needs: &Needs, wait: impl FnOnce() -> Result<T>) -> Result<T> {
         // A call that we do not see may have flushed any queue.
         for command in needs.commands.iter().filter(|command| !command.is_flushed() && unseen::commands().is_none()) {
             self.watch.suspicions.raise(origin, command);
@@ -103,7 +102,8 @@ impl Check for Waits {
     fn enqueue(&self, command: &Command<'_>, onward: Onward<'_>) -> Result<Enqueued> {
         let Some(queue) = objects::find(command.queue) else { return onward.forward(command) };
         let (state, origin) = (queue.state::<QueueNeeds>(), Origin { call: command.call, site: command.site });
-        let mut needs = state.before(&queue, command);
+        let awaited = command.awaited();
+        let mut needs = state.before(&queue, command, &awaited);
         if matches!(command.work, Work::Native(_)) {
             self.expect_hidden_code();
         }
@@ -112,7 +112,10 @@ impl Check for Waits {
             self.block(origin, &needs, || onward.forward(command))?
         } else {
             let enqueued = onward.forward(command)?;
-            needs.shut_gates().for_each(|gate| self.awaited.add(gate, origin));
+            for gate in awaited.iter().filter_map(|event| EventNeeds::gate(event)).filter(|gate| gate.is_shut()) {
+                self.awaited.add(gate, origin);
+                state.hold(gate);
+            }
             enqueued
         };
         state.enter(&queue, command, origin, &mut needs);
@@ -178,7 +181,10 @@ impl Check for Waits {
     fn clSetUserEventStatus(&self, call: Call<'_, clSetUserEventStatus>) -> Result<()> {
         // Beforehand, since what waited may run before the call returns.
         if let Some(event) = objects::find(call.event).filter(|_| call.status <= CL_COMPLETE) {
-            EventNeeds::gate(&event).inspect(|gate| gate.set.store(true, Ordering::Release));
+            EventNeeds::gate(&event).inspect(|gate| gate.open());
+            if call.status < CL_COMPLETE {
+                self.watch.note_cancellation();
+            }
         }
         call.forward()
     }

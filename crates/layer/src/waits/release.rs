@@ -23,6 +23,9 @@ impl Awaited {
             let mut gates = self.gates.lock();
             if gates.len() == gates.capacity() {
                 gates.retain(|gate| gate.is_shut());
+                // Room for as many again keeps the sweeps rare.
+                let shut = gates.len();
+                gates.reserve(shut);
             }
             gates.push(gate.clone());
             self.any.store(true, Ordering::Relaxed);

@@ -70,7 +70,7 @@ impl Suspicion {
             .at(self.wait.site, "the host blocks here")
             .at(site, format!("this {call} need not start until queue {queue} is flushed"))
             .note(
-                "a wait flushes only the queues that it names, so on a driver that submits lazily this one never ends",
+                "a wait flushes only its own queues, and never ends on a driver that holds commands back until a flush",
             )
             .help(format!("call clFlush on queue {queue} before the wait"))
             .times(self.times)

@@ -39,7 +39,7 @@ fn an_allocation_is_checked() {
         (CL_MEM_SVM_ATOMICS, 4, 0, "needs CL_MEM_SVM_FINE_GRAIN_BUFFER"),
         (CL_MEM_SVM_ATOMICS | CL_MEM_SVM_FINE_GRAIN_BUFFER, 4, 0, "has no SVM atomics"),
         (0, 0, 0, "the size is 0"),
-        (0, usize::MAX, 0, "is not from 1 to"),
+        (0, usize::MAX, 0, "must be 1 to"),
         (0, 4, 3, "the alignment 3"),
         (0, 4, 256, "the alignment 256"),
     ] {
