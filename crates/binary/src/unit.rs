@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use clarify_front::Resolver;
+use clarify_report::journal;
 use serde::{Deserialize, Serialize};
 
 /// Contents by name.
@@ -48,7 +49,7 @@ impl Resolver for Includes<'_> {
     fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
         let name = path.as_os_str().as_bytes();
         if self.from_disk && !self.read.contains_key(name) {
-            self.read.insert(name.to_vec(), fs::read(path)?);
+            self.read.insert(name.to_vec(), fs::read(path).inspect(|text| journal::note_header(text))?);
         }
         self.read.get(name).cloned().ok_or(io::ErrorKind::NotFound.into())
     }

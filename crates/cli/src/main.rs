@@ -1,15 +1,18 @@
 //! The `clarify` command. Each subcommand has a module, which owns its arguments and its exit statuses.
 
 mod check;
+mod destination;
 mod driver;
 mod explain;
 mod icd;
+mod inputs;
 mod layer;
 mod lsp;
 mod manual;
 mod output;
 mod profile;
 mod project;
+mod replace;
 mod run;
 
 use std::env;

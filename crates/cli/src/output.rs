@@ -1,7 +1,6 @@
 //! Where a report goes, and in which form.
 
-use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use anstream::stream::{AsLockedWrite, RawStream};
@@ -12,6 +11,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clarify_report::Format;
 use strum::VariantNames;
 
+use crate::destination::Destination;
+use crate::inputs::Inputs;
+
 #[derive(Args)]
 pub struct Output {
     /// The form of the report; json gives one finding a line
@@ -19,19 +21,43 @@ pub struct Output {
     #[arg(value_parser = PossibleValuesParser::new(Format::VARIANTS).try_map(|name| name.parse::<Format>()))]
     pub format: Format,
 
+    /// Show every finding in full, where the human report would only list or count those that are alike
+    #[arg(long)]
+    pub show_all: bool,
+
     /// Write the findings to FILE; the summary stays on standard error
     #[arg(long = "output", value_name = "FILE")]
     file: Option<PathBuf>,
 }
 
 impl Output {
-    /// Opens the file, or else takes `default`.
-    pub fn open(&self, default: impl RawStream + AsLockedWrite + 'static) -> Result<Box<dyn Write>> {
+    pub fn open(&self, inputs: &Inputs) -> Result<Option<Destination>> {
+        self.file.as_deref().map(|path| Destination::open(path, "report", inputs)).transpose()
+    }
+
+    /// Has `report` write to the file, or else to `default`.
+    pub fn write(
+        &self,
+        file: Option<&Destination>,
+        default: impl RawStream + AsLockedWrite,
+        report: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        match file {
+            Some(file) => file.write(|file| self.write_to(file, report)),
+            None => self.write_to(default, report).context("cannot write the report"),
+        }
+    }
+
+    fn write_to(
+        &self,
+        stream: impl RawStream + AsLockedWrite,
+        report: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
         // Colours are stripped unless a terminal wants them. JSON has none, and passes untouched.
         let colours = if self.format == Format::Human { ColorChoice::Auto } else { ColorChoice::AlwaysAnsi };
-        let Some(path) = &self.file else { return Ok(Box::new(AutoStream::new(default, colours))) };
-        let file = File::create(path).with_context(|| format!("cannot write the report to {}", path.display()))?;
-        Ok(Box::new(AutoStream::new(file, colours)))
+        let mut out = BufWriter::new(AutoStream::new(stream, colours));
+        report(&mut out)?;
+        out.flush()
     }
 }
 

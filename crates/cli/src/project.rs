@@ -30,7 +30,7 @@ pub struct Setup {
 
 impl Setup {
     pub fn request<'a>(&'a self, name: &'a str, source: &'a [u8]) -> Request<'a> {
-        Request { name, source, options: &self.options, profiles: &self.profiles, allowed: &self.allow }
+        Request { name, source, options: &self.options, profiles: &self.profiles, allowed: &self.allow, pedantic: true }
     }
 }
 
@@ -46,6 +46,11 @@ impl Project {
             self.configs.insert(folder.to_owned(), Config::find(folder)?.into());
         }
         Ok(self.configs[folder].clone())
+    }
+
+    /// Those that it has read.
+    pub fn configs(&self) -> impl Iterator<Item = &Config> {
+        self.configs.values().map(Arc::as_ref)
     }
 
     pub fn setup(&mut self, file: &Path) -> Result<Arc<Setup>> {

@@ -48,7 +48,9 @@ pub fn compile(name: &str, source: &[u8], options: &Options, profile: &Profile, 
         }
         let mut sema = Sema::new(tree, &language, &input.symbols, input.diagnostics);
         parse::translation_unit(input.tokens, &input.pragmas, &sources, &mut sema);
-        let (tree, diagnostics, needs) = sema.finish();
+        let (tree, mut diagnostics, needs) = sema.finish();
+        diagnostics
+            .retain(|it| it.rule != Rule::VendorOnly || it.stops_build || !input.guarded_builtins.contains(&it.span));
         Unit { tree, diagnostics, sources, needs }
     })
 }

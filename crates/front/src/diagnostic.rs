@@ -13,6 +13,8 @@ pub struct Diagnostic {
     pub severity: Severity,
     /// Whether the built-in device refuses the program for it.
     pub stops_build: bool,
+    /// Whether every current driver accepts it, though the specification does not promise that.
+    pub is_pedantic: bool,
     pub span: Span,
     pub message: String,
     pub notes: Vec<Note>,
@@ -49,6 +51,7 @@ impl Diagnostic {
             rule,
             severity: Severity::Warning,
             stops_build: false,
+            is_pedantic: false,
             span,
             message,
             notes: vec![],
@@ -66,6 +69,10 @@ impl Diagnostic {
     /// Lets the built-in device build the program all the same, as other compilers do.
     pub fn tolerated(self) -> Self {
         Self { stops_build: false, ..self }
+    }
+
+    pub fn pedantic(self) -> Self {
+        Self { is_pedantic: true, ..self }
     }
 
     /// What any compiler warns of: a tolerated error, or a warning under no rule of its own. It shows in the build log

@@ -5,6 +5,7 @@
 //! were none.
 
 mod access;
+mod advice;
 mod assign;
 mod block;
 mod call;
@@ -181,10 +182,7 @@ impl<'a> Sema<'a> {
     }
 
     fn is_met(&self, need: impl Into<Need>) -> bool {
-        match self.language.support(need) {
-            Support::NeedsPragma(extension) => self.enabled.contains(extension),
-            support => support == Support::Present,
-        }
+        self.language.is_met(need, self.enabled)
     }
 
     fn ty(&self, expr: ExprId) -> Type {
@@ -209,6 +207,11 @@ impl<'a> Sema<'a> {
 
     /// In backticks, for a message.
     fn spell(&self, ty: Type) -> String {
+        format!("`{}`", self.tree.types.spell_briefly(ty))
+    }
+
+    /// For a message about address spaces.
+    fn spell_with_spaces(&self, ty: Type) -> String {
         format!("`{}`", self.tree.types.spell(ty))
     }
 

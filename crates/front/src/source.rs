@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use clarify_report::Location;
+use clarify_report::columns::Columns;
 
 pub(crate) const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
@@ -71,6 +72,7 @@ pub struct SourceFile {
     pub origin: Origin,
     base: u32,
     line_starts: OnceLock<Vec<u32>>,
+    columns: OnceLock<Columns>,
     renumberings: Vec<Renumbering>,
 }
 
@@ -168,7 +170,8 @@ impl SourceMap {
     /// Returns the offset of the file's first byte. The caller keeps the total within the limit on source size.
     pub(crate) fn add_file(&mut self, name: String, bytes: Arc<[u8]>, origin: Origin) -> u32 {
         let base = self.files.last().map_or(1, |last| last.base + last.bytes.len() as u32 + 1);
-        self.files.push(SourceFile { name, bytes, origin, base, line_starts: OnceLock::new(), renumberings: vec![] });
+        let (line_starts, columns, renumberings) = Default::default();
+        self.files.push(SourceFile { name, bytes, origin, base, line_starts, columns, renumberings });
         base
     }
 
@@ -218,19 +221,21 @@ impl SourceFile {
     pub fn locate(&self, range: Range<usize>) -> Location {
         let index = self.line_index(range.start);
         let start = self.line_starts()[index] as usize;
-        let rest = &self.bytes[start..];
-        let line = &rest[..memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())];
-        let characters_before = |offset: usize| {
-            String::from_utf8_lossy(&line[..offset.saturating_sub(start).min(line.len())]).chars().count() as u32
-        };
-        let (file, number) = self.presumed(index);
-        let before = characters_before(range.start);
+        let next = self.line_starts().get(index + 1).map_or(self.bytes.len(), |&next| next as usize);
+        let line = &self.bytes[start..next];
+        let line = line.strip_suffix(b"\n").unwrap_or(line);
+        let line = line.strip_suffix(b"\r").unwrap_or(line);
+        let columns = self.columns.get_or_init(|| Columns::new(&self.bytes));
+        let column = |offset: usize| columns.extent(&self.bytes, start..start + offset).characters as u32 + 1;
+        let [from, to] = [range.start, range.end].map(|offset| offset.saturating_sub(start).min(line.len()));
+        let ((file, number), quoted) = (self.presumed(index), Location::quoted(line, from));
         Location {
             file: file.to_owned(),
             line: number,
-            column: before + 1,
-            length: characters_before(range.end).saturating_sub(before),
-            text: String::from_utf8_lossy(line).into_owned(),
+            column: column(from),
+            length: column(to).saturating_sub(column(from)),
+            text_column: (quoted.len() < line.len()).then(|| column(quoted.start)),
+            text: String::from_utf8_lossy(&line[quoted]).into_owned(),
             label: String::new(),
         }
     }

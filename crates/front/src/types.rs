@@ -134,7 +134,7 @@ impl Types {
 
     /// A new struct or union, incomplete until [`Types::define_record`].
     pub fn declare_record(&mut self, name: Option<Box<str>>, is_union: bool) -> RecordId {
-        self.records.push(Record { name, is_union, fields: Vec::new(), layout: None })
+        self.records.push(Record { has_tag: name.is_some(), name, is_union, fields: Vec::new(), layout: None })
     }
 
     pub fn kind(&self, ty: Type) -> TypeKind {

@@ -62,8 +62,8 @@ fn write(folder: &Path, name: &str, object: &[u8]) -> io::Result<()> {
     make_room(folder)
 }
 
-/// Keeps the entries that were used last.
-fn make_room(folder: &Path) -> io::Result<()> {
+/// Trims a folder of a cache to the entries that were used last.
+pub fn make_room(folder: &Path) -> io::Result<()> {
     let described = |entry: fs::DirEntry| Some((entry.metadata().ok()?, entry.path()));
     let mut entries: Vec<_> = fs::read_dir(folder)?.flatten().filter_map(described).collect();
     entries.sort_by_key(|(metadata, _)| Reverse(metadata.modified().ok()));

@@ -15,6 +15,7 @@ use std::ptr::{null, null_mut};
 
 use api::{Api, Handle};
 use cache::Cache;
+pub use cache::make_room;
 pub use exit::retire;
 use machine::Machine;
 pub use machine::vector_bits;

@@ -5,7 +5,6 @@
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
-use std::ptr;
 use std::sync::{Arc, OnceLock};
 
 use clarify_api::on_large_stack;
@@ -20,7 +19,7 @@ use parking_lot::Mutex;
 use crate::calls::{clBuildProgram, clGetKernelArgInfo};
 use crate::objects::{self, Memory, Object, Variable};
 use crate::source::Build;
-use crate::{Beneath, Call, Check, Reply};
+use crate::{Beneath, Call, Check, Reply, macros};
 
 pub struct Directions {
     arguments: Vec<Uses>,
@@ -67,7 +66,7 @@ impl Directions {
 /// The first call for a kernel asks the driver, and may compile.
 pub fn of<'a>(kernel: &'a Object, beneath: &Beneath) -> &'a Directions {
     let state: &OnceLock<Directions> = kernel.state();
-    state.get_or_init(|| analysed(kernel, beneath).unwrap_or_else(|| declared(kernel, beneath)))
+    state.get_or_init(|| analysed(kernel).unwrap_or_else(|| declared(kernel, beneath)))
 }
 
 /// By the kernel's name. Absent if there is no source that we can compile.
@@ -75,7 +74,14 @@ type Kernels = Option<HashMap<String, ArgumentUses>>;
 
 /// What a program was last built from, by device.
 #[derive(Default)]
-struct Builds(Mutex<HashMap<usize, (Unit, OnceCell<Kernels>)>>);
+struct Builds(Mutex<HashMap<usize, Built>>);
+
+struct Built {
+    unit: Unit,
+    /// Absent if we cannot tell how the driver reads the source.
+    profile: Option<Profile>,
+    kernels: OnceCell<Kernels>,
+}
 
 /// The variables of a program's last build that its kernels use, by where they start.
 #[derive(Default)]
@@ -93,10 +99,18 @@ pub struct Sources;
 impl Check for Sources {
     fn clBuildProgram(&self, call: Call<'_, clBuildProgram>) -> Reply<clBuildProgram> {
         call.forward()?;
-        if let Some((program, (devices, unit))) =
-            objects::find(call.program).zip(Build::of_build(&call).read(call.beneath).ok())
+        let build = Build::of_build(&call);
+        if let Some(program) = objects::find(call.program)
+            && let Ok(context) = build.context(call.beneath)
+            && let Ok((devices, unit)) = build.read(call.beneath)
         {
-            let builds = devices.iter().map(|device| (device.expose_provenance(), (unit.clone(), OnceCell::new())));
+            // Now, since asking the driver for its macros runs a kernel, which must not wait among the program's.
+            let built = |device| Built {
+                profile: macros::profile_for(call.beneath, context, device, &unit).ok(),
+                unit: unit.clone(),
+                kernels: OnceCell::new(),
+            };
+            let builds: Vec<_> = devices.into_iter().map(|device| (device.addr(), built(device))).collect();
             program.state::<Builds>().0.lock().extend(builds);
             program.state::<Variables>().0.lock().clear();
         }
@@ -105,14 +119,13 @@ impl Check for Sources {
 }
 
 /// What the kernel may do on any device that it was built for.
-fn analysed(object: &Object, beneath: &Beneath) -> Option<Directions> {
+fn analysed(object: &Object) -> Option<Directions> {
     let kernel = object.kernel()?;
     let arguments = vec![Uses::empty(); kernel.lock_arguments().len()];
     let mut merged = None;
     let builds = kernel.program.state::<Builds>().0.lock();
-    for (&device, (unit, kernels)) in &*builds {
-        let device = ptr::with_exposed_provenance_mut(device);
-        let kernels = kernels.get_or_init(|| analyse(unit.clone(), &beneath.profile(device).ok()?));
+    for Built { unit, profile, kernels } in builds.values() {
+        let kernels = kernels.get_or_init(|| analyse(unit.clone(), profile.as_ref()?));
         let found = kernels.as_ref()?.get(&kernel.name).filter(|found| found.arguments.len() == arguments.len())?;
         let merged = merged.get_or_insert_with(|| Directions {
             arguments: arguments.clone(),

@@ -14,6 +14,7 @@ mod device;
 pub mod directions;
 mod exit;
 mod extensions;
+mod macros;
 mod misuse;
 pub mod objects;
 mod order;

@@ -1,10 +1,12 @@
 //! One source, judged for several profiles.
 
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
-use clarify_front::{Diagnostic, Feature, Options, Profile, Resolver, Unit, Version, compile};
+use clarify_front::{Diagnostic, Feature, Options, Profile, Resolver, Switches, Unit, Version, compile};
 use clarify_report::{Finding, Rule, Severity};
 
+use crate::fix::Fixer;
 use crate::merge::Merger;
 use crate::needs::Survey;
 use crate::suppress::Suppressions;
@@ -19,6 +21,8 @@ pub struct Request<'a> {
     pub profiles: &'a [Profile],
     /// Rules to leave out.
     pub allowed: &'a [Rule],
+    /// Whether to report what every current driver accepts, though the specification does not promise it.
+    pub pedantic: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -46,9 +50,11 @@ pub fn judge(request: &Request, resolver: &mut dyn Resolver) -> Judgement {
         let mut diagnostics: Vec<_> = unit.diagnostics.iter().filter(|it| is_finding(it)).cloned().collect();
         diagnostics.extend(rules::check(&unit.tree, &profile.limits, request));
         verdicts.push(Verdict::of(&diagnostics));
+        request.drop_guarded_vendor_code(&mut diagnostics, &unit, profile, resolver);
         let suppressions = Suppressions::new(&unit.sources, request.allowed);
-        for diagnostic in diagnostics.iter().filter(|it| !suppressions.covers(it)) {
-            let fix = Fix::of(diagnostic, &unit.sources, request);
+        let mut fixer = Fixer::new(&unit.sources, request);
+        for diagnostic in diagnostics.iter().filter(|it| request.wants(it) && !suppressions.covers(it)) {
+            let fix = fixer.fix(diagnostic);
             merger.add(Judged { fix, ..Judged::new(diagnostic, &unit.sources) }, &profile.name);
         }
         suppressions.mistakes().for_each(|mistake| merger.add(mistake, &profile.name));
@@ -69,8 +75,33 @@ impl Request<'_> {
         self.profiles.iter().map(|profile| self.options.std.unwrap_or_else(|| profile.default_language()))
     }
 
+    fn wants(&self, diagnostic: &Diagnostic) -> bool {
+        let fails_build = diagnostic.is_compiler_warning() && self.options.has(Switches::WARNINGS_ARE_ERRORS);
+        self.pedantic || !diagnostic.is_pedantic || fails_build
+    }
+
+    /// A vendor's assembly or built-in hurts nobody if only that vendor's macros lead to it.
+    fn drop_guarded_vendor_code(
+        &self,
+        found: &mut Vec<Diagnostic>,
+        unit: &Unit,
+        profile: &Profile,
+        resolver: &mut dyn Resolver,
+    ) {
+        let is_vendors = |diagnostic: &Diagnostic| diagnostic.rule == Rule::VendorOnly;
+        if self.pedantic || profile.macros.is_empty() || !found.iter().any(is_vendors) {
+            return;
+        }
+        let plain = self.compile(&Profile { macros: BTreeMap::new(), ..profile.clone() }, resolver);
+        let unguarded: HashSet<_> =
+            plain.diagnostics.iter().filter(|it| is_vendors(it)).map(|it| plain.sources.spelling(it.span)).collect();
+        found.retain(|it| !is_vendors(it) || unguarded.contains(&unit.sources.spelling(it.span)));
+    }
+
     fn compile(&self, profile: &Profile, resolver: &mut dyn Resolver) -> Unit {
-        compile(self.name, self.source, self.options, profile, resolver)
+        let mut profile = profile.clone();
+        profile.other_extensions = self.profiles.iter().flat_map(|other| other.extensions.clone()).collect();
+        compile(self.name, self.source, self.options, &profile, resolver)
     }
 }
 

@@ -6,8 +6,8 @@ use clarify_front::{Diagnostic, Origin, SourceMap, Span};
 use clarify_report::{Location, Rule, Severity};
 use indexmap::IndexMap;
 
-use crate::Judged;
 use crate::citation::citation;
+use crate::{Fix, Judged};
 
 /// Further messages for one finding beyond this many are left out.
 const MOST_VARIANTS: usize = 3;
@@ -23,13 +23,15 @@ struct Group {
     counts: IndexMap<String, u64>,
     /// The other messages, each with its profiles.
     variants: IndexMap<String, Vec<String>>,
+    fixes: Vec<Fix>,
 }
 
 impl Merger {
     pub fn add(&mut self, judged: Judged, profile: &str) {
         let finding = &judged.finding;
         let key = (finding.rule, finding.severity, finding.locations.first().cloned());
-        let new = || Group { judged: judged.clone(), counts: IndexMap::new(), variants: IndexMap::new() };
+        let new =
+            || Group { judged: judged.clone(), counts: IndexMap::new(), variants: IndexMap::new(), fixes: Vec::new() };
         self.groups.entry(key).or_insert_with(new).add(judged, profile);
     }
 
@@ -49,10 +51,7 @@ impl Group {
                 profiles.push(profile.to_owned());
             }
         }
-        match (&mut self.judged.fix, other.fix) {
-            (Some(fix), Some(more)) => fix.absorb(more),
-            (fix, more) => *fix = fix.take().or(more),
-        }
+        self.fixes.extend(other.fix);
     }
 
     fn finish(mut self) -> Judged {
@@ -65,7 +64,7 @@ impl Group {
             finding.notes.push(format!("{scope}, {message}"));
         }
         finding.notes.extend(citation(finding.rule));
-        self.judged
+        Judged { fix: Fix::joined(&self.fixes), ..self.judged }
     }
 }
 

@@ -1,5 +1,6 @@
 //! `// clarify: allow(RULE, ...)` comments. One covers its own line or, if it stands alone, the next.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use memchr::{memchr2, memmem, memrchr2};
@@ -11,8 +12,8 @@ const MARK: &[u8] = b"clarify:";
 /// The rules that the comments of one file allow.
 #[derive(Clone, Debug, Default)]
 pub struct Allowances {
-    /// With the bytes that each is allowed in.
-    rules: Vec<(Rule, Range<usize>)>,
+    /// Each with the start and the end of a line that it is allowed in.
+    rules: BTreeSet<(Rule, usize, usize)>,
     /// With the bytes that spell each name.
     pub unknown: Vec<(UnknownRule, Range<usize>)>,
 }
@@ -28,7 +29,7 @@ impl Allowances {
 
     /// Whether a finding at this byte of the file is allowed.
     pub fn covers(&self, rule: Rule, offset: usize) -> bool {
-        self.rules.iter().any(|(allowed, bytes)| *allowed == rule && (bytes.start..=bytes.end).contains(&offset))
+        self.rules.range((rule, 0, 0)..=(rule, offset, usize::MAX)).next_back().is_some_and(|&(.., end)| offset <= end)
     }
 
     fn read_comment(&mut self, source: &[u8], mark: usize) -> Option<()> {
@@ -47,7 +48,7 @@ impl Allowances {
         let mut start = line.end - rest.len();
         for name in names.split(|&byte| byte == b',') {
             match Rule::named(&String::from_utf8_lossy(name.trim_ascii())) {
-                Ok(rule) => self.rules.push((rule, covered.clone())),
+                Ok(rule) => _ = self.rules.insert((rule, covered.start, covered.end)),
                 Err(unknown) => {
                     let start = start + name.len() - name.trim_ascii_start().len();
                     self.unknown.push((unknown, start..start + name.trim_ascii().len()));

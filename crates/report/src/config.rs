@@ -13,6 +13,7 @@ use serde::Deserialize;
 
 use crate::exemptions::{Exemption, Exemptions};
 use crate::suggest::did_you_mean;
+use crate::text::decode;
 use crate::{Finding, Rule, UnknownRule};
 
 /// The version of the stored form.
@@ -78,8 +79,8 @@ impl Config {
         else {
             return Ok(Self::default());
         };
-        let text = fs::read_to_string(&path).map_err(|error| error.to_string());
-        match text.and_then(|text| Self::parse(&text)) {
+        let bytes = fs::read(&path).map_err(|error| error.to_string());
+        match bytes.and_then(|bytes| Self::parse(&decode(&bytes))) {
             Ok(config) => Ok(Self { folder: path.with_file_name(""), ..config }),
             Err(reason) => Err(ConfigError { path, reason }),
         }
@@ -109,6 +110,11 @@ impl Config {
     pub fn common(&self) -> Choices {
         let allow = self.allow.iter().map(|name| name.0).collect();
         Choices { options: self.options.clone(), profiles: self.profiles.clone(), allow }
+    }
+
+    /// The profiles that it names for any file.
+    pub fn all_profiles(&self) -> impl Iterator<Item = &String> {
+        self.profiles.iter().chain(self.files.iter().flat_map(|files| files.profiles.iter().flatten()))
     }
 
     /// Options and allowed rules add up; the last list of profiles wins.

@@ -1,8 +1,11 @@
 //! One thing that is wrong, and where.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Rule;
+use crate::columns::boundary;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -20,9 +23,32 @@ pub struct Location {
     pub column: u32,
     /// How many characters of the line are meant.
     pub length: u32,
-    /// The whole source line.
+    /// The source line. Of a huge one, only the part around the place.
     pub text: String,
+    /// The column at which `text` starts, if it is only a part.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text_column: Option<u32>,
     pub label: String,
+}
+
+impl Location {
+    /// The bytes of `line` to quote for a place that starts at `offset` in it. Each finding holds its own copy, so
+    /// quoting a generated table whole would take memory by the square of its length.
+    pub fn quoted(line: &[u8], offset: usize) -> Range<usize> {
+        const LONGEST: usize = 2048;
+        const CONTEXT: usize = 100;
+        if line.len() <= LONGEST {
+            return 0..line.len();
+        }
+        boundary(line, offset.saturating_sub(CONTEXT))..boundary(line, offset + 2 * CONTEXT)
+    }
+
+    /// The bytes of `text` that are meant, cut off at its end.
+    pub(crate) fn marked(&self, text: &str) -> Range<usize> {
+        let offset = |characters: usize| text.char_indices().nth(characters).map_or(text.len(), |(offset, _)| offset);
+        let start = self.column.saturating_sub(self.text_column.unwrap_or(1)) as usize;
+        offset(start)..offset(start + self.length as usize)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use strum::{EnumString, VariantNames};
 
+use crate::fold::{Entry, fold};
 use crate::{Finding, Rule, human, sarif};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, VariantNames)]
@@ -26,12 +27,14 @@ pub struct Report<'a> {
     pub failures: Vec<&'a String>,
     /// A rule's page, in Markdown: a heading, a summary and the rest.
     pub page: fn(Rule) -> Option<&'static str>,
+    /// Whether the human report shows even the findings that are alike in full.
+    pub shows_all: bool,
 }
 
 impl Format {
     pub fn write(self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
         match self {
-            Self::Human => human::write(&report.findings, out)?,
+            Self::Human => human::write(&entries(report), report.shows_all, out)?,
             Self::Json => {
                 for finding in &report.findings {
                     writeln!(out, "{}", serde_json::to_string(finding)?)?;
@@ -41,4 +44,14 @@ impl Format {
         }
         out.flush()
     }
+
+    /// A line for the summary, if the report shows fewer findings in full than the summary counts.
+    pub fn folding(self, report: &Report) -> Option<String> {
+        let (all, shown) = (report.findings.len(), (self == Self::Human).then(|| entries(report).len())?);
+        (shown < all).then(|| format!("{all} findings are shown as {shown}; `--show-all` shows each in full"))
+    }
+}
+
+fn entries<'a>(report: &Report<'a>) -> Vec<Entry<'a>> {
+    if report.shows_all { report.findings.iter().copied().map(Entry::alone).collect() } else { fold(&report.findings) }
 }

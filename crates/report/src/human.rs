@@ -3,46 +3,77 @@
 use std::collections::HashSet;
 use std::fmt;
 use std::io::{self, Write};
-use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet, Title};
-use indexmap::IndexMap;
 
-use crate::text::{counted, printable, printable_lines};
+use crate::fold::{Entry, Site, file};
+use crate::text::{counted, printable, printable_lines, wording};
 use crate::{Finding, Location, Severity};
 
-/// How many findings of a source rule are shown in full.
-const SHOWN: usize = 5;
+/// How many of the sites under a finding get a line.
+const MOST_LISTED: usize = 5;
+/// A finding with more locations than this shows only its first few.
+const MOST_LOCATIONS: usize = 8;
+const FEW_LOCATIONS: usize = 5;
+/// Characters of source in the line of a listed site.
+const QUOTED: usize = 80;
 
 /// Plain text, as in a build log, with no line break at the end.
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&Renderer::plain().render(&[group(self)]))
+        f.write_str(&Renderer::plain().render(&[group(self, false)]))
     }
 }
 
-/// The same text with ANSI colours. One habit can break a source rule on every line, so only the first few findings of
-/// such a rule are shown.
-pub fn write(findings: &[&Finding], out: &mut dyn Write) -> io::Result<()> {
-    let mut show = |group| writeln!(out, "{}\n", Renderer::styled().render(&[group]));
-    let mut by_rule: IndexMap<_, Vec<_>> = IndexMap::new();
-    for &finding in findings {
-        if !finding.profiles.is_empty() {
-            let alike = by_rule.entry((finding.rule, finding.severity)).or_default();
-            alike.push(finding);
-            if alike.len() > SHOWN {
-                continue;
-            }
+/// The same text with ANSI colours, and under each finding those that are alike.
+pub fn write(entries: &[Entry], shows_all: bool, out: &mut dyn Write) -> io::Result<()> {
+    entries.iter().try_for_each(|entry| {
+        let notes = copies(&entry.shown).map(|copies| format!("the same line is at fault in {copies}"));
+        let notes = notes.into_iter().chain(list(entry)).map(|note| Level::NOTE.message(note));
+        writeln!(out, "{}\n", Renderer::styled().render(&[group(entry.shown.finding, shows_all).elements(notes)]))
+    })
+}
+
+fn copies(site: &Site) -> Option<String> {
+    let files: HashSet<_> = site.copies.iter().map(|copy| file(copy)).collect();
+    (!files.is_empty()).then(|| counted(files.len() as u64, "more file", "more files"))
+}
+
+/// Differently worded findings come before repeats, since they are the likeliest to have a cause of their own.
+fn list(Entry { shown, listed }: &Entry) -> Option<String> {
+    let (mut wordings, mut messages) = (HashSet::new(), HashSet::new());
+    let mut is_repeat = |site: &Site| {
+        let message = &site.finding.message;
+        (!wordings.insert(wording(message)), !messages.insert(message.replace(char::is_numeric, "")))
+    };
+    is_repeat(shown);
+    let mut ranked: Vec<_> = listed.iter().map(|site| (is_repeat(site), site)).collect();
+    ranked.sort_by_key(|&(rank, _)| rank);
+    let lines = ranked.iter().take(MOST_LISTED).map(|(_, site)| brief(site, shown.finding));
+    let rest = (listed.len() > MOST_LISTED).then(|| format!("and {} more", listed.len() - MOST_LISTED));
+    let heading = format!("also at {}:", counted(listed.len() as u64, "other place", "other places"));
+    (!listed.is_empty()).then(|| [heading].into_iter().chain(lines).chain(rest).collect::<Vec<_>>().join("\n"))
+}
+
+/// The place, and its message or, where that would say nothing new, its text.
+fn brief(site: &Site, shown: &Finding) -> String {
+    let Some(main) = site.finding.locations.first() else { return printable(&site.finding.message) };
+    let place = match main.line {
+        0 => main.file.clone(),
+        line if shown.locations.first().is_some_and(|it| (&it.file, it.line) == (&main.file, line)) => {
+            format!("line {line}, column {}", main.column)
         }
-        show(group(finding))?;
-    }
-    by_rule.values().filter(|alike| alike.len() > SHOWN).try_for_each(|alike| show(tally(&alike[SHOWN..])))
-}
-
-fn tally(rest: &[&Finding]) -> Group<'static> {
-    let files: HashSet<_> = rest.iter().map(|finding| finding.locations.first().map(|main| &main.file)).collect();
-    let files = counted(files.len() as u64, "file", "files");
-    Group::with_title(title(rest[0], &format!("{} more in {files}; `--format json` lists them all", rest.len())))
+        line if file(shown) == Some(&main.file) => format!("line {line}"),
+        line => format!("{}:{line}", main.file),
+    };
+    let what = if site.finding.message == shown.message && !main.text.is_empty() {
+        let start = if main.text.trim().len() > QUOTED { main.marked(&main.text).start } else { 0 };
+        main.text[start..].trim().chars().take(QUOTED).collect()
+    } else {
+        site.finding.message.clone()
+    };
+    let copies = copies(site).map(|copies| format!(" (and in {copies})")).unwrap_or_default();
+    printable(&format!("{place}: {what}{copies}"))
 }
 
 fn title(finding: &Finding, text: &str) -> Title<'static> {
@@ -53,11 +84,15 @@ fn title(finding: &Finding, text: &str) -> Title<'static> {
     level.primary_title(printable(text)).id(<&str>::from(finding.rule))
 }
 
-fn group(finding: &Finding) -> Group<'static> {
-    let lines = finding.locations.chunk_by(|a, b| (&a.file, a.line, &a.text) == (&b.file, b.line, &b.text));
+fn group(finding: &Finding, shows_all: bool) -> Group<'static> {
+    let is_cut = !shows_all && finding.locations.len() > MOST_LOCATIONS;
+    let (shown, rest) = finding.locations.split_at(if is_cut { FEW_LOCATIONS } else { finding.locations.len() });
+    let rest = is_cut.then(|| format!("{} more places take part; `--show-all` shows them", rest.len()));
+    let lines =
+        shown.chunk_by(|a, b| (&a.file, a.line, &a.text, a.text_column) == (&b.file, b.line, &b.text, b.text_column));
     Group::with_title(title(finding, &finding.message))
         .elements(lines.enumerate().flat_map(|(index, places)| line(places, index == 0)))
-        .elements(finding.all_notes().map(|note| Level::NOTE.message(printable_lines(&note))))
+        .elements(rest.into_iter().chain(finding.all_notes()).map(|note| Level::NOTE.message(printable_lines(&note))))
         .elements(finding.help.iter().map(|help| Level::HELP.message(printable_lines(help))))
 }
 
@@ -70,11 +105,15 @@ fn line(places: &[Location], holds_main: bool) -> Vec<Element<'static>> {
         return [origin(first).into()].into_iter().chain(notes).collect();
     }
     let text = printable(first.text.trim_end_matches(['\r', '\n']));
+    // Blanks stand for the start of a huge line, so that the column is right. They are not shown.
+    let skipped = first.text_column.map_or(0, |column| column.saturating_sub(1) as usize);
     let marks = places.iter().zip(labels).enumerate().map(|(index, (place, label))| {
         let kind = if holds_main && index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
-        kind.span(bytes(&text, place)).label(label)
+        let marked = place.marked(&text);
+        kind.span(skipped + marked.start..skipped + marked.end).label(label)
     });
-    let snippet = Snippet::source(text.clone()).path(printable(&first.file)).line_start(first.line as usize);
+    let snippet =
+        Snippet::source(" ".repeat(skipped) + &text).path(printable(&first.file)).line_start(first.line as usize);
     vec![snippet.annotations(marks).into()]
 }
 
@@ -87,13 +126,6 @@ fn origin(place: &Location) -> Origin<'static> {
     }
 }
 
-/// The bytes of `text` that `place` means, cut off at the end of the line.
-fn bytes(text: &str, place: &Location) -> Range<usize> {
-    let offset = |characters: usize| text.char_indices().nth(characters).map_or(text.len(), |(offset, _)| offset);
-    let start = place.column.saturating_sub(1) as usize;
-    offset(start)..offset(start + place.length as usize)
-}
-
 #[cfg(test)]
 mod tests {
     use expect_test::expect;
@@ -102,7 +134,15 @@ mod tests {
     use crate::Rule;
 
     fn at(line: u32, column: u32, length: u32, text: &str, label: &str) -> Location {
-        Location { file: "a.cl".into(), line, column, length, text: text.into(), label: label.into() }
+        Location {
+            file: "a.cl".into(),
+            line,
+            column,
+            length,
+            text: text.into(),
+            text_column: None,
+            label: label.into(),
+        }
     }
 
     fn finding(locations: Vec<Location>) -> Finding {
@@ -158,6 +198,24 @@ mod tests {
               = note: ␛[2J�␇␍�
               = help: ␛[2J�␇␍�"#]]
         .assert_eq(&finding.to_string());
+    }
+
+    #[test]
+    fn of_very_many_locations_the_first_few_are_shown() {
+        let text = finding((1..=28).map(|line| at(line, 1, 1, "x", "")).collect()).to_string();
+        assert!(text.contains("5 | x") && !text.contains("6 | x") && text.contains("23 more places"), "{text}");
+    }
+
+    #[test]
+    fn part_of_a_huge_line_keeps_its_column() {
+        let place = Location { text_column: Some(5000), ..at(1, 5005, 3, "0.5, 1.5, 2.5", "") };
+        expect![[r#"
+            error[out-of-bounds]: a write past the end
+             --> a.cl:1:5005
+              |
+            1 | ...                   0.5, 1.5, 2.5
+              |                            ^^^"#]]
+        .assert_eq(&finding(vec![place]).to_string());
     }
 
     #[test]

@@ -2,9 +2,11 @@
 
 pub mod allow;
 mod checks;
+pub mod columns;
 mod config;
 mod exemptions;
 mod finding;
+mod fold;
 mod format;
 mod human;
 pub mod journal;

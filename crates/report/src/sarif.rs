@@ -68,6 +68,16 @@ fn location((id, place): (usize, &Location)) -> Value {
         if !place.text.is_empty() {
             physical["contextRegion"] = json!({ "startLine": place.line, "snippet": { "text": place.text } });
         }
+        if let Some(start) = place.text_column {
+            let end = start.saturating_add(place.text.chars().count() as u32);
+            // A context must hold all of its region.
+            if end >= place.column.saturating_add(place.length) {
+                physical["contextRegion"]["startColumn"] = start.into();
+                physical["contextRegion"]["endColumn"] = end.into();
+            } else {
+                physical["contextRegion"] = json!({ "startLine": place.line });
+            }
+        }
     }
     let mut location = json!({ "id": id, "physicalLocation": physical });
     if !place.label.is_empty() {

@@ -1,4 +1,17 @@
-//! Makes users' text safe to print, so that a file name or a source line cannot steer a terminal or forge a report.
+//! Users' text on its way in and out. A file name or a source line must not steer a terminal or forge a report.
+
+use std::borrow::Cow;
+
+/// The text of a file of settings: UTF-8, unless a byte-order mark says UTF-16, as PowerShell writes.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The encoding that a byte-order mark names, unless that is UTF-8.
+pub fn foreign_encoding(bytes: &[u8]) -> Option<&'static str> {
+    let (encoding, _) = encoding_rs::Encoding::for_bom(bytes)?;
+    (encoding != encoding_rs::UTF_8).then(|| encoding.name())
+}
 
 /// Replaces each control character, line breaks included, by one visible character, so columns stay as they were.
 pub fn printable(text: &str) -> String {
@@ -24,4 +37,9 @@ fn visible(character: char) -> char {
 /// Such as "1 launch" or "2 launches".
 pub fn counted(count: u64, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
+}
+
+/// A message without its numbers and quoted names: what those about one kind of thing have in common.
+pub fn wording(message: &str) -> String {
+    message.split('`').step_by(2).flat_map(str::chars).filter(|character| !character.is_ascii_digit()).collect()
 }

@@ -24,11 +24,14 @@ pub struct File {
 }
 
 impl File {
-    /// Gives the file, as it is now, to [`clarify_lint::judge`] or its like.
-    pub fn submit<T>(&self, to: fn(&Request, &mut dyn Resolver) -> T) -> Result<T> {
+    /// Gives the file, as it is now, to [`clarify_lint::judge`] or its like. Also tells which headers that read.
+    pub fn submit<T>(&self, to: fn(&Request, &mut dyn Resolver) -> T) -> Result<(T, HashSet<PathBuf>)> {
         let source = fs::read(&self.path).with_context(|| format!("cannot read {}", self.name))?;
-        let work = || to(&self.setup.request(&self.name, &source), &mut read_source);
-        panic::catch_unwind(AssertUnwindSafe(work)).map_err(|_| anyhow!("Clarify itself failed on {}", self.name))
+        let mut headers = HashSet::new();
+        let mut read = |path: &Path| read_source(path).inspect(|_| _ = headers.insert(path.to_owned()));
+        let work = || to(&self.setup.request(&self.name, &source), &mut read);
+        let done = panic::catch_unwind(AssertUnwindSafe(work));
+        Ok((done.map_err(|_| anyhow!("Clarify itself failed on {}", self.name))?, headers))
     }
 }
 

@@ -8,17 +8,19 @@ mod fix;
 mod overview;
 mod results;
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueEnum};
 use clarify_front::{MacroOption, Options};
 use clarify_report::text::{counted, printable_lines};
 use clarify_report::{Format, Report, Severity};
 use indexmap::IndexSet;
 
+use crate::destination::Destination;
 use crate::explain;
+use crate::inputs::Inputs;
 use crate::output::Output;
 use crate::project::Project;
 use results::Results;
@@ -90,21 +92,40 @@ impl Check {
         let mut project = Project::new(self.build_options()?, &self.profiles)?;
         let mut failures = Failures::default();
         let files = files::gather(&self.paths, &mut project, &mut failures);
-        let mut out = BufWriter::new(self.output.open(io::stdout())?);
+        let mut inputs = self.inputs(&files, &project);
+        let file = self.output.open(&inputs)?;
         let mut results = Results::of(&files, &mut failures);
+        // Only now are the headers known, and a fix can bring in more.
+        let mut spare = |results: &Results| {
+            inputs.add("an included header", &results.headers);
+            file.iter().try_for_each(|file| file.spare(&inputs))
+        };
+        spare(&results)?;
         let fixed = if self.fix { fix::apply(&files, &mut results, &mut failures) } else { Vec::new() };
-        let written = self.write_report(&results, &failures, &mut out);
+        let report = |out: &mut dyn Write| self.write_report(&results, &failures, out);
+        let written = match file.as_ref().and_then(Destination::replaced).filter(|old| old.exists()) {
+            Some(old) if results.files.is_empty() => Err(anyhow!("nothing was checked, so {} is kept", old.display())),
+            _ => spare(&results).and_then(|()| self.output.write(file.as_ref(), io::stdout(), report)),
+        };
         let fixed = fixed.iter().map(|path| format!("fixed {}", path.display()));
         for line in fixed.chain(failures.0.iter().cloned()).chain(self.summary(&results, &failures)) {
             writeln!(io::stderr(), "clarify: {}", printable_lines(&line))?;
         }
         match written {
             // As under `| head`.
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
-            other => other.context("cannot write the report")?,
+            Err(error) if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) => {}
+            other => other?,
         }
         let least = self.deny.map_or(Severity::Error, |Deny::Warnings| Severity::Warning);
         Ok(if failures.0.is_empty() { results.findings().any(|it| it.severity >= least).into() } else { FAILED })
+    }
+
+    fn inputs(&self, files: &[files::File], project: &Project) -> Inputs {
+        let mut inputs = Inputs::default();
+        inputs.add("a kernel to check", self.paths.iter().chain(files.iter().map(|file| &file.path)));
+        inputs.add("a profile", &self.profiles);
+        project.configs().for_each(|config| inputs.add_config(config));
+        inputs
     }
 
     fn build_options(&self) -> Result<Options> {
@@ -116,12 +137,16 @@ impl Check {
     }
 
     fn write_report(&self, results: &Results, failures: &Failures, out: &mut dyn Write) -> io::Result<()> {
-        let (findings, failures) = (results.findings().collect(), failures.0.iter().collect());
-        self.output.format.write(&Report { findings, not_checked: Vec::new(), failures, page: explain::page }, out)?;
+        self.output.format.write(&self.report(results, failures), out)?;
         if self.output.format == Format::Human && !results.files.is_empty() {
             overview::write(results, out)?;
         }
-        out.flush()
+        Ok(())
+    }
+
+    fn report<'a>(&self, results: &'a Results, failures: &'a Failures) -> Report<'a> {
+        let (findings, failures) = (results.findings().collect(), failures.0.iter().collect());
+        Report { findings, not_checked: Vec::new(), failures, page: explain::page, shows_all: self.output.show_all }
     }
 
     fn summary(&self, results: &Results, failures: &Failures) -> impl Iterator<Item = String> {
@@ -136,6 +161,7 @@ impl Check {
             counted(results.profiles().len() as u64, "profile", "profiles"),
             if failures.0.is_empty() { "" } else { "; the check is incomplete" },
         );
-        hint.into_iter().chain([totals])
+        let folding = self.output.format.folding(&self.report(results, failures));
+        folding.into_iter().chain(hint).chain([totals])
     }
 }

@@ -1,6 +1,6 @@
 //! Judges the files in parallel, and joins what was found in their order.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -19,6 +19,8 @@ const BATCH: usize = 32;
 #[derive(Default)]
 pub struct Results<'f> {
     pub files: Vec<Checked<'f>>,
+    /// Those that the files included.
+    pub headers: HashSet<PathBuf>,
     findings: IndexMap<Fault, Judged>,
     identities: HashMap<String, PathBuf>,
 }
@@ -49,7 +51,8 @@ impl<'f> Results<'f> {
             let judgements = batch.par_iter().with_max_len(1).map(|file| file.submit(judge));
             let judgements: Vec<_> = judgements.inspect(|_| progress.advance()).collect();
             for (file, judgement) in batch.iter().zip(judgements) {
-                if let Some(judgement) = failures.note(judgement) {
+                if let Some((judgement, headers)) = failures.note(judgement) {
+                    results.headers.extend(headers);
                     results.add(file, judgement);
                 }
             }

@@ -7,8 +7,11 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use clarify_report::Location;
+use clarify_report::columns::Columns;
 use lsp_types::{Position, Uri};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
+
+const MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// The one name of the document's file. A buffer that has no file goes by its URI.
 pub fn path_of(uri: &Uri) -> PathBuf {
@@ -33,18 +36,18 @@ pub fn resolved(path: &Path) -> PathBuf {
 pub struct Lines<'a> {
     text: &'a [u8],
     starts: Vec<usize>,
+    columns: Columns,
 }
 
 impl<'a> Lines<'a> {
     /// Of a text that the editor sent, in which every character counts.
     pub fn of_buffer(text: &'a [u8]) -> Self {
         let ends = (0..text.len()).filter(|&at| matches!(text[at], b'\n' | b'\r') && !text[at..].starts_with(b"\r\n"));
-        Self { text, starts: [0].into_iter().chain(ends.map(|end| end + 1)).collect() }
+        Self { text, starts: [0].into_iter().chain(ends.map(|end| end + 1)).collect(), columns: Columns::new(text) }
     }
 
     /// Of a file that the editor has yet to open, and whose byte-order mark it will hide.
     pub fn of_file(text: &'a [u8]) -> Self {
-        const MARK: &[u8] = "\u{feff}".as_bytes();
         let mut lines = Self::of_buffer(text);
         lines.starts[0] = if text.starts_with(MARK) { MARK.len() } else { 0 };
         lines
@@ -56,20 +59,20 @@ impl<'a> Lines<'a> {
 
     fn position(&self, offset: usize) -> Position {
         let line = self.starts.partition_point(|&start| start <= offset).saturating_sub(1);
-        let before = String::from_utf8_lossy(self.text.get(self.starts[line]..offset).unwrap_or_default());
-        Position::new(line as u32, before.encode_utf16().count() as u32)
+        Position::new(line as u32, self.columns.extent(self.text, self.starts[line]..offset).utf16_units as u32)
     }
 
     /// Fails if `#line` has given the location a number that is not its line's.
     pub fn locate(&self, location: &Location) -> Option<lsp_types::Range> {
-        let index = location.line.checked_sub(1)?;
-        let line = String::from_utf8_lossy(self.line(index)?);
-        let mark = line.strip_suffix(&location.text)?.chars().count();
-        let at = |column: u32| {
-            let before = line.chars().take(mark + column.saturating_sub(1) as usize);
-            Position::new(index, before.map(char::len_utf16).sum::<usize>() as u32)
-        };
-        Some(lsp_types::Range::new(at(location.column), at(location.column + location.length)))
+        let start = *self.starts.get(location.line.checked_sub(1)? as usize)?;
+        let start = if start == 0 && self.text.starts_with(MARK) { MARK.len() } else { start };
+        let at = |column: u32| self.columns.advance(self.text, start, column.saturating_sub(1) as usize);
+        let first = location.text_column.unwrap_or(1);
+        let quoted = at(first)..at(first + location.text.chars().count() as u32);
+        let ends_line = self.text.get(quoted.end).is_none_or(|byte| matches!(byte, b'\n' | b'\r'));
+        let is_there = String::from_utf8_lossy(&self.text[quoted]) == location.text;
+        (is_there && (ends_line || location.text_column.is_some()))
+            .then(|| self.range(at(location.column)..at(location.column + location.length)))
     }
 
     /// A column past the end of its line means that end.

@@ -9,8 +9,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
 use clarify_front::{DeviceInfo, Profile, read_clinfo};
-use clarify_report::text::printable;
+use clarify_report::text::{decode, printable};
 
+use crate::destination::Destination;
+use crate::inputs::Inputs;
 use crate::output::write_table;
 use crate::project;
 
@@ -80,6 +82,9 @@ fn list() -> io::Result<()> {
 
 impl Capture {
     fn execute(self) -> Result<()> {
+        let mut inputs = Inputs::default();
+        inputs.add("the description to read", self.clinfo.iter().chain([&"/dev/stdin".into()]));
+        let file = self.output.as_deref().map(|path| Destination::open(path, "profile", &inputs)).transpose()?;
         let devices = match &self.clinfo {
             Some(path) => described_in(path).with_context(|| format!("cannot use {}", path.display()))?,
             None => installed::devices()?,
@@ -90,8 +95,8 @@ impl Capture {
         profile.name = self.name.unwrap_or(profile.name);
         let origin = printable(&format!("{}, {}", device.name, device.version));
         let text = format!("# {origin}\n{}", profile.to_toml()?);
-        match &self.output {
-            Some(path) => fs::write(path, text).with_context(|| format!("cannot write {}", path.display())),
+        match file {
+            Some(file) => file.write(|mut file| file.write_all(text.as_bytes())),
             None => Ok(io::stdout().write_all(text.as_bytes())?),
         }
     }
@@ -104,9 +109,7 @@ fn described_in(path: &Path) -> Result<Vec<Result<DeviceInfo>>> {
     } else {
         bytes = fs::read(path)?;
     }
-    // This honours a byte-order mark: PowerShell's `>` writes UTF-16.
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    Ok(read_clinfo(&text)?.into_iter().map(|device| Ok(device?)).collect())
+    Ok(read_clinfo(&decode(&bytes))?.into_iter().map(|device| Ok(device?)).collect())
 }
 
 fn choose(mut devices: Vec<Result<DeviceInfo>>, wanted: Option<&str>) -> Result<DeviceInfo> {

@@ -5,21 +5,24 @@ mod profiles;
 mod summary;
 mod trace;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::Permissions;
 use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
-use clarify_report::journal::{Outcome, Settings};
+use clarify_report::journal::{self, Outcome, Settings};
 use clarify_report::text::printable;
 use clarify_report::{Checks, Config};
 use tempfile::TempDir;
 
+use crate::destination::Destination;
 use crate::driver::Driver;
+use crate::inputs::Inputs;
 use crate::output::Output;
 use child::Supervisor;
 use summary::Summary;
@@ -96,12 +99,14 @@ impl Run {
             exemptions: config.exemptions(),
         };
         // Before the program, so that a bad path does not cost a long run its report.
-        let mut report = self.output.open(std::io::stderr())?;
+        let inputs = self.inputs(&config);
+        let file = self.output.open(&inputs)?;
         let (folder, command) = self.prepare(&settings).with_context(|| {
             let temp = std::env::temp_dir();
             format!("cannot unpack the driver in {} (set TMPDIR to another folder)", temp.display())
         })?;
-        let trace = self.trace.as_deref().map(|path| Trace::begin(path, folder.path(), checks)).transpose()?;
+        let begin = |path| Trace::begin(path, folder.path(), checks, &inputs, file.as_ref());
+        let trace = self.trace.as_deref().map(begin).transpose()?;
         let ending = supervisor.run(command)?;
         let mut outcome = Outcome::read(folder.path()).context("cannot read what the program recorded")?;
         if checks != self.checks {
@@ -113,12 +118,34 @@ impl Run {
             // The findings quote their lines, so the report is still of use.
             writeln!(std::io::stderr(), "clarify: {}", printable(&format!("{error:#}")))?;
         }
-        let summary = Summary { outcome: &outcome, checks, ending };
-        let written = self.output.format.write(&outcome.report(crate::explain::page), &mut report);
+        let report = outcome.report(crate::explain::page, self.output.show_all);
+        let folding = self.output.format.folding(&report);
+        let summary = Summary { outcome: &outcome, checks, ending, folding, shows_all: self.output.show_all };
+        // The program may have made a file that it was given, or built a kernel from one that we did not know of.
+        let inputs = self.inputs(&config);
+        let spare = |file: &Destination| file.spare(&inputs).and_then(|()| spare_built(file, folder.path()));
+        let spared = file.iter().try_for_each(spare);
+        let file = file.as_ref().filter(|_| spared.is_ok());
+        let written = self.output.write(file, std::io::stderr(), |out| self.output.format.write(&report, out));
         write!(std::io::stderr(), "{summary}")?;
-        written.context("cannot write the report")?;
-        trace.map(|trace| trace.write(folder.path())).transpose()?;
-        Ok(summary.status())
+        let traced = trace.iter().try_for_each(|trace| spare(&trace.file).and_then(|()| trace.write(folder.path())));
+        spared.and(written).and(traced).map(|()| summary.status())
+    }
+
+    fn inputs(&self, config: &Config) -> Inputs {
+        let (mut inputs, (program, arguments)) = (Inputs::default(), (&self.command[0], &self.command[1..]));
+        let search_path = std::env::var_os("PATH").unwrap_or_default();
+        let on_path = std::env::split_paths(&search_path).map(|folder| folder.join(program));
+        inputs.add("the command to run", on_path.chain([program.into()]));
+        // Also the file in `--input=FILE`, and those in a shell's command line.
+        let words = arguments.iter().flat_map(|word| word.as_bytes().split(|byte| b"= ;<'\"".contains(byte)));
+        let values = arguments.iter().filter_map(|word| word.as_bytes().splitn(2, |&byte| byte == b'=').nth(1));
+        inputs.add("an argument of the command", arguments);
+        inputs.add("named in an argument of the command", words.chain(values).map(OsStr::from_bytes));
+        inputs.add("the command's standard input", ["/dev/stdin"]);
+        inputs.add("a profile", self.profiles.iter().chain(&self.impersonated));
+        inputs.add_config(config);
+        inputs
     }
 
     /// Makes the run's folder, which only this user can enter, and the command that uses it.
@@ -137,9 +164,17 @@ impl Run {
     }
 }
 
+fn spare_built(file: &Destination, run: &Path) -> Result<()> {
+    let was_built = file.replaced().is_some_and(|path| journal::was_compiled(path, run));
+    ensure!(!was_built, "{}: the program built a kernel from it; name another file", file.failure());
+    Ok(())
+}
+
 fn save_sources(outcome: &mut Outcome, run: &Path) -> Result<()> {
     let Some(cache) = dirs::cache_dir() else { return Ok(()) };
     let lasting = cache.join("clarify/programs");
+    // First, so that every text of this report stays. A folder that is not there has room.
+    let _ = clarify_jit::make_room(&lasting);
     let saved = outcome.save_sources(run, &lasting);
     saved.with_context(|| format!("cannot save the programs' text in {} (set XDG_CACHE_HOME)", lasting.display()))
 }

@@ -6,6 +6,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use crate::support::{Checked, Program, in_package, python};
+use crate::system::over_pocl;
 
 const QUALIFIED: &str = "kernel void k(global read_only int *x) {}";
 const RULE: &str = "access-qualifier-on-non-image";
@@ -124,4 +125,68 @@ fn a_cache_that_cannot_be_written_costs_no_finding() {
     let checked = project.compile(&[], &[("KERNEL", QUALIFIED)]);
     assert_eq!(checked.verdict(), (1, vec![RULE]), "{checked:#?}");
     assert!(checked.done.stderr.contains("set XDG_CACHE_HOME"), "{checked:#?}");
+}
+
+#[test]
+fn what_every_driver_accepts_is_reported_only_if_a_profile_is_named() {
+    let kernel = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#pragma OPENCL EXTENSION cl_amd_printf : enable\n\
+        #define F(...) f(__VA_ARGS__)\ninline float f(float4 v) { return v[0] + v.g; }\n\
+        kernel void k(global float4 *p, global half *h) { half uniform = F(*p); }";
+    let rules = |flags, config| {
+        let checked = Project::with(&[("clarify.toml", config)]).compile(flags, &[("KERNEL", kernel)]);
+        checked.verdict().1.join(" ")
+    };
+    assert_eq!(rules(&[], "format = 1"), "missing-pragma reserved-name");
+    let all = "needless-pragma missing-extension variadic-macro inline-without-definition vector-subscript \
+        language-version missing-pragma reserved-name";
+    assert_eq!(rules(&["--profile=builtin"], "format = 1"), all);
+    assert_eq!(rules(&["--as=builtin"], "format = 1"), all);
+    assert_eq!(rules(&[], "format = 1\nprofiles = ['builtin']"), all);
+}
+
+#[test]
+fn a_barrier_is_judged_in_the_source_only_if_it_is_not_watched() {
+    let kernel = [("KERNEL", "kernel void k() { if (get_local_id(0)) barrier(CLK_LOCAL_MEM_FENCE); }")];
+    assert_eq!(Project::with(&[]).compile(&[], &kernel).verdict(), (0, vec![]));
+    assert_eq!(Project::with(&[]).compile(&["--checks=source"], &kernel).verdict(), (0, vec!["divergent-barrier"]));
+}
+
+#[test]
+fn old_programs_make_room_for_those_of_the_report() {
+    let project = Project::with(&[]);
+    let saved = project.0.path().join("clarify/programs");
+    fs::create_dir_all(&saved).unwrap();
+    (0..400).for_each(|number| fs::write(saved.join(format!("{number}.cl")), "").unwrap());
+    let checked = project.compile(&[], &[("KERNEL", QUALIFIED)]);
+    assert_eq!(fs::read_to_string(checked.place()["file"].as_str().unwrap()).unwrap(), QUALIFIED);
+    assert_eq!(fs::read_dir(saved).unwrap().count(), 257);
+}
+
+#[test]
+fn over_a_driver_the_source_is_read_with_its_macros() {
+    let project = Project::with(&[("inner.h", &format!("#if __clang_major__ > 1\n{QUALIFIED}\n#endif"))]);
+    let kernel =
+        "#ifdef __clang__\n#include \"inner.h\"\nvoid f() { __builtin_trap(); }\n#else\n#error not this side\n#endif";
+    let builds = Program::build("programs/builds.c");
+    let run = |flag| {
+        over_pocl(|run| {
+            run.current_dir(&project.0)
+                .envs([("KERNEL", kernel), ("OPTIONS", "-I.")])
+                .arg(flag)
+                .arg(&builds)
+                .arg("good")
+        })
+    };
+    assert_eq!(run("--checks=source").verdict().1, [RULE]);
+    let checked = run("--profile=cl1.2-min");
+    assert_eq!(checked.verdict().1, [RULE, "vendor-only", "invalid-source"], "{checked:#?}");
+    assert_eq!(checked.findings[2]["profiles"], json!(["cl1.2-min"]));
+}
+
+#[test]
+fn over_a_driver_a_kernel_does_to_its_arguments_what_that_driver_builds() {
+    let script = in_package("tests/programs/vendor_branch.py");
+    let rules =
+        |test| over_pocl(|run| run.arg("--checks=host").args([&python(), &script]).arg(test)).verdict().1.join(" ");
+    assert_eq!(["ifdef", "ifndef"].map(rules), ["unordered-access", ""]);
 }

@@ -5,7 +5,7 @@ use std::fs;
 
 use expect_test::expect;
 
-use crate::support::{Folder, files};
+use crate::support::{Checked, Folder, files};
 
 pub const BAD: &str = "kernel void k(read_only global int *p) {}\n";
 const DOUBLE: &str = "kernel void k(global double *p) { *p = 1; }\n";
@@ -27,7 +27,7 @@ fn each_source_case_gives_exactly_its_findings() {
         }
         let mut arguments = vec!["--options", header("// options: "), case.to_str().unwrap()];
         arguments.extend(profiles.split(' ').flat_map(|name| ["--profile", name]));
-        let checked = Folder::of(&[]).check(&arguments);
+        let checked = Checked::check_in(case.parent().unwrap(), &arguments);
         let mut found = BTreeSet::new();
         for finding in &checked.findings {
             let (line, rule) = (finding["locations"][0]["line"].as_u64().unwrap(), finding["rule"].as_str().unwrap());
@@ -67,11 +67,86 @@ fn the_report_ends_with_needs_and_verdicts() {
 }
 
 #[test]
-fn many_findings_of_a_rule_are_counted() {
+fn a_rule_at_many_places_is_shown_once_with_the_different_faults_first() {
     let source: String = (0..8).map(|n| BAD.replace(" k(", &format!(" k{n}("))).collect();
-    let report = Folder::of(&[("a.cl", &source)]).clarify(&["check", "a.cl"]).stdout;
-    assert_eq!(report.matches("--> a.cl").count(), 5);
-    assert!(report.contains("3 more in 1 file"), "{report}");
+    let source = source + "void f(write_only int x) {}";
+    let folder = Folder::of(&[("a.cl", &source), ("b.cl", &BAD.replace(" k(", " k0("))]);
+    let done = folder.clarify(&["check", "."]);
+    expect![[r#"
+        error[access-qualifier-on-non-image]: `read_only` applies only to images and pipes
+         --> a.cl:1:16
+          |
+        1 | kernel void k0(read_only global int *p) {}
+          |                ^^^^^^^^^
+          |
+          = note: on cl3.0-max
+          = note: see "Access Qualifiers" in the OpenCL C specification
+          = help: delete it; `const` is what makes other data read-only
+          = note: the same line is at fault in 1 more file
+          = note: also at 8 other places:
+                  line 9: `write_only` applies only to images and pipes
+                  line 2: kernel void k1(read_only global int *p) {}
+                  line 3: kernel void k2(read_only global int *p) {}
+                  line 4: kernel void k3(read_only global int *p) {}
+                  line 5: kernel void k4(read_only global int *p) {}
+                  and 3 more
+
+        file  needs
+        a.cl  OpenCL C 1.0
+        b.cl  OpenCL C 1.0
+
+        file  cl3.0-max
+        a.cl  FAILS
+        b.cl  FAILS
+        clarify: 10 findings are shown as 1; `--show-all` shows each in full
+        clarify: `--fix` mends 10 findings
+        clarify: 10 errors, 0 warnings in 2 files for 1 profile
+    "#]]
+    .assert_eq(&(done.stdout + &done.stderr));
+    assert_eq!(folder.clarify(&["check", "--show-all", "."]).stdout.matches("error[").count(), 10);
+    assert_eq!(folder.check(&["."]).findings.len(), 10);
+}
+
+#[test]
+fn a_huge_line_is_quoted_around_each_place() {
+    let source = format!("constant float t[] = {{/* \u{e9} */ {}2.5f}};", "1.5, ".repeat(1000));
+    let folder = Folder::of(&[("a.cl", &source)]);
+    let findings = folder.check(&["--profile=cl1.2-min", "a.cl"]).findings;
+    assert_eq!(findings.len(), 1000);
+    for (index, place) in findings.iter().map(|finding| &finding["locations"][0]).enumerate() {
+        let [column, length, start] =
+            ["column", "length", "text_column"].map(|key| place[key].as_u64().unwrap() as usize);
+        let text = place["text"].as_str().unwrap();
+        assert_eq!((column, length), (31 + 5 * index, 3));
+        assert!(text.len() < 400 && text.chars().skip(column - start).take(length).eq("1.5".chars()), "{place}");
+    }
+}
+
+#[test]
+fn settings_may_be_utf_16_and_a_kernel_is_told_that_it_may_not() {
+    let folder = Folder::of(&[("a.cl", DOUBLE), ("b.cl", "\n#include \"wide.h\"")]);
+    let profile = folder.clarify(&["profile", "show", "cl1.2-min"]).stdout;
+    let config = "format = 1\r\nprofiles = ['d\u{e9}vice']";
+    for (name, text) in [("d\u{e9}vice", &*profile), ("clarify.toml", config), ("wide.cl", DOUBLE), ("wide.h", DOUBLE)]
+    {
+        let units = [0xFEFF].into_iter().chain(text.encode_utf16());
+        fs::write(folder.path(name), units.flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
+    }
+    assert_eq!(folder.check(&["a.cl"]).verdict(), (1, vec!["missing-feature"]));
+    for (file, line) in [("wide.cl", 0), ("b.cl", 2)] {
+        let checked = folder.check(&[file]);
+        assert_eq!((checked.verdict(), &checked.place()["line"]), ((1, vec!["invalid-source"]), &line.into()));
+        assert!(checked.done.stdout.contains("is in UTF-16LE"), "{checked:#?}");
+    }
+}
+
+#[test]
+fn an_extension_of_another_checked_device_is_no_misspelling() {
+    let folder = Folder::of(&[("a.cl", "#pragma OPENCL EXTENSION cl_acme_warp : enable")]);
+    let profile = folder.clarify(&["profile", "show", "cl1.2-max"]).stdout;
+    fs::write(folder.path("acme"), profile.replace("cl_khr_icd\"", "cl_acme_warp\"")).unwrap();
+    assert_eq!(folder.check(&["--profile=cl1.2-min", "a.cl"]).verdict().1, ["unknown-extension"]);
+    assert_eq!(folder.check(&["--profile=cl1.2-min", "--profile=acme", "a.cl"]).verdict().1, ["missing-extension"]);
 }
 
 #[test]

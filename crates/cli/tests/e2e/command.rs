@@ -105,8 +105,14 @@ fn the_summary_claims_only_checks_that_were_made() {
     let summary =
         |checks| clarify(&["run", "--checks", checks, "--"]).arg(&platforms).arg("libOpenCL.so.1").finish().stderr;
     expect![[r#"
+        clarify: no kernel was checked: the program launched none
+            if it fell back to host code, turn on its own switch for OpenCL;
+            if it picks devices by vendor or type, try `--as` with a GPU's profile, such as `--as nvidia-h200`
         clarify: 0 errors, 0 warnings in 0 programs, 0 launches and 1 process (checks: source, host, bounds, races, uninit)
         clarify: 0 errors, 0 warnings in 0 programs, 0 launches and 1 process (checks: none)
+        clarify: no kernel was checked: the program launched none
+            if it fell back to host code, turn on its own switch for OpenCL;
+            if it picks devices by vendor or type, try `--as` with a GPU's profile, such as `--as nvidia-h200`
         clarify: 0 errors, 0 warnings in 0 programs, 0 launches and 1 process (checks: bounds, races)
     "#]]
     .assert_eq(&["all", "none", "bounds,races"].map(summary).concat());

@@ -113,6 +113,7 @@ fn judged(page: &str, heading: &str) -> Vec<(Rule, Severity)> {
         options: &Options::parse(options).unwrap(),
         profiles: &[Profile::named(profile).unwrap()],
         allowed: &[],
+        pedantic: true,
     };
     judge(&request, &mut NoIncludes).findings.iter().map(|it| (it.finding.rule, it.finding.severity)).collect()
 }

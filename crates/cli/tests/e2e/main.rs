@@ -23,6 +23,7 @@ mod manual;
 mod objects;
 mod odd_text;
 mod order;
+mod outputs;
 mod piglit;
 mod processes;
 mod profiles;

@@ -56,6 +56,11 @@ impl Checked {
         Self { done, findings: lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect() }
     }
 
+    pub fn check_in(folder: &Path, arguments: &[&str]) -> Self {
+        let done = clarify(&["check", "--format=json"]).args(arguments).current_dir(folder).finish();
+        Self { findings: done.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect(), done }
+    }
+
     /// The main location of the first finding.
     pub fn place(&self) -> &Value {
         &self.findings[0]["locations"][0]
@@ -157,7 +162,6 @@ impl Folder {
     }
 
     pub fn check(&self, arguments: &[&str]) -> Checked {
-        let done = self.clarify(&[&["check", "--format=json"], arguments].concat());
-        Checked { findings: done.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect(), done }
+        Checked::check_in(self.0.path(), arguments)
     }
 }

@@ -62,6 +62,7 @@ pub fn type_needs(ty: Type, types: &Types) -> Needs {
         }
         TypeKind::Atomic(scalar) => {
             needs.extend([Version::V2_0.into()].into_iter().chain(scalar_need(scalar)));
+            needs.extend((scalar == Scalar::Half).then_some(Extension::FloatAtomics.into()));
             if scalar.size() == 8 {
                 needs.extend([Extension::Int64BaseAtomics, Extension::Int64ExtendedAtomics].map(Need::from));
             }

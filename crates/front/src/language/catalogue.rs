@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use clarify_report::suggest::did_you_mean;
+use clarify_report::text::decode;
 
 use super::{Profile, ProfileError, Version};
 use crate::Resolver;
@@ -58,6 +59,6 @@ impl Profile {
             ErrorKind::NotFound => LoadError::Unknown(name.to_owned()),
             _ => LoadError::Unreadable(name.to_owned(), error),
         })?;
-        Self::from_toml(&String::from_utf8_lossy(&bytes)).map_err(|error| LoadError::Faulty(name.to_owned(), error))
+        Self::from_toml(&decode(&bytes)).map_err(|error| LoadError::Faulty(name.to_owned(), error))
     }
 }

@@ -43,6 +43,8 @@ impl Profile {
             extensions: extensions.map(str::to_owned).collect(),
             limits: device.limits,
             macros: BTreeMap::new(),
+            absent_macros: Default::default(),
+            other_extensions: Default::default(),
         };
         if version < Version::V3_0 || device.opencl_c_features.is_empty() {
             profile.infer_features(device);

@@ -135,6 +135,9 @@ impl Language {
             _ if extension == Extension::Subgroups && self.reported.contains(Extension::IntelSubgroups) => {
                 Support::Present
             }
+            _ if extension == Extension::Fp64 && !reported && self.reported.contains(Extension::AmdFp64) => {
+                self.extension_support(Extension::AmdFp64)
+            }
             State::Unavailable => {
                 let first = Version::LANGUAGES.into_iter().find(|&v| extension.state(v) != State::Unavailable);
                 Support::NeedsVersion(first.unwrap_or(Version::V3_1))
@@ -151,16 +154,38 @@ impl Language {
         }
     }
 
+    /// Whether a program can use it at a place where `enabled` holds.
+    pub fn is_met(&self, need: impl Into<Need>, enabled: Enabled) -> bool {
+        match self.support(need) {
+            Support::NeedsPragma(Extension::Fp64) if enabled.contains(Extension::AmdFp64) => {
+                self.reported.contains(Extension::AmdFp64) || enabled.contains(Extension::Fp64)
+            }
+            Support::NeedsPragma(extension) => enabled.contains(extension),
+            support => support == Support::Present,
+        }
+    }
+
+    /// The vendor's extension that brings a built-in function to this language, which is older than the function.
+    pub fn extension_for(&self, function: &str) -> Option<Extension> {
+        let mut extensions = [Extension::AmdPrintf, Extension::ArmPrintf].into_iter();
+        extensions.find(|&it| function == "printf" && self.version < Version::V1_2 && self.reported.contains(it))
+    }
+
     /// What is wrong, if anything, with using `what` (such as "`double`") at a place where `enabled` holds.
     pub fn require(&self, need: impl Into<Need>, what: &str, span: Span, enabled: Enabled) -> Option<Diagnostic> {
+        let need = need.into();
         let guard = |name: &str| format!("use it only under `#ifdef {name}`");
         Some(match self.support(need) {
             Support::Present => return None,
-            Support::NeedsPragma(extension) if enabled.contains(extension) => return None,
+            Support::NeedsPragma(_) if self.is_met(need, enabled) => return None,
             Support::NeedsPragma(extension) => {
-                Diagnostic::warning(Rule::MissingPragma, span, format!("{what} needs `{extension}` to be enabled"))
-                    .with_help(format!("add `#pragma OPENCL EXTENSION {extension} : enable` before it"))
-                    .about(extension)
+                let warning =
+                    Diagnostic::warning(Rule::MissingPragma, span, format!("{what} needs `{extension}` to be enabled"))
+                        .with_help(format!("add `#pragma OPENCL EXTENSION {extension} : enable` before it"))
+                        .about(extension);
+                // Current compilers insist on the pragma for types of numbers alone.
+                let is_enforced = matches!(extension, Extension::Fp16 | Extension::Fp64 | Extension::AmdFp64);
+                if is_enforced { warning } else { warning.pedantic() }
             }
             Support::NeedsVersion(version) => {
                 let message =

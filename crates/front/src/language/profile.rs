@@ -33,6 +33,12 @@ pub struct Profile {
     /// What the vendor's compiler predefines beyond the specification.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub macros: BTreeMap<String, String>,
+    /// Macros that the vendor's compiler is found to lack, whatever the specification says.
+    #[serde(skip)]
+    pub absent_macros: BTreeSet<String>,
+    /// What the devices that it is judged beside report, and so is no misspelling.
+    #[serde(skip)]
+    pub other_extensions: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -186,6 +192,8 @@ impl Profile {
                 non_uniform_work_groups: version.major == 2,
             },
             macros: BTreeMap::new(),
+            absent_macros: BTreeSet::new(),
+            other_extensions: BTreeSet::new(),
         };
         if version >= Version::V3_0 {
             profile.languages.insert(Version::V3_0);
@@ -202,11 +210,15 @@ impl Profile {
         profile.limits.svm = if version >= Version::V2_0 { Svm::FineGrainSystem } else { Svm::None };
         profile.limits.non_uniform_work_groups = version >= Version::V2_0;
         profile.features.insert(Feature::Images);
-        for &extension in Extension::ALL.iter().filter(|it| it.is_khronos() && it.state(version) != State::Unavailable)
-        {
-            profile.add(extension);
+        // Sub-groups are an extension of OpenCL 2.0, though a device that has them has them in any language.
+        let is_offered = |name: &str| version >= Version::V2_0 || !name.starts_with("cl_khr_subgroup");
+        for &extension in Extension::ALL.iter().filter(|it| it.is_khronos() && is_offered(it.name())) {
+            if extension.state(version) != State::Unavailable {
+                profile.add(extension);
+            }
         }
-        profile.extensions.extend(super::registry::khronos_api_extensions().map(str::to_owned));
+        let of_the_api = super::registry::khronos_api_extensions().filter(|name| is_offered(name));
+        profile.extensions.extend(of_the_api.map(str::to_owned));
         let parts = Feature::ALL.iter().filter(|feature| matches!(feature.history(), History::PartOf(_)));
         profile.features.extend(parts);
         profile.add_required();

@@ -75,6 +75,7 @@ impl Preprocessor<'_> {
         let guard = conditional.guard.take();
         match keyword {
             Keyword::Endif => {
+                self.close_guards(span);
                 self.end_conditional(guard);
                 true
             }
@@ -107,6 +108,7 @@ impl Preprocessor<'_> {
                 .macro_name(span, line.first())
                 .is_some_and(|name| self.macros.is_defined(name.symbol) == (test == Test::Defined)),
         };
+        self.open_guards(span, line);
         if let Some(conditional) = self.conditionals.last_mut() {
             conditional.decided = chosen;
         }

@@ -135,7 +135,7 @@ impl Preprocessor<'_> {
         if definition.variadic && self.language.version() < Version::V3_0 {
             let message = "macros with `...` are not part of OpenCL C before 3.0";
             let help = "give the macro a fixed number of parameters, or build with `-cl-std=CL3.0`";
-            self.report(Diagnostic::warning(Rule::VariadicMacro, name.span, message).with_help(help));
+            self.report(Diagnostic::warning(Rule::VariadicMacro, name.span, message).with_help(help).pedantic());
         }
         if let Some(earlier) = self.macros.get(name.symbol).filter(|it| !it.predefined && !it.is_same_as(definition)) {
             let message = format!("the macro `{}` is defined again, differently", self.spelling(name));

@@ -13,6 +13,7 @@ pub(super) enum Dynamic {
     Line,
     Counter,
     HasInclude,
+    HasBuiltin,
     /// Asks whether the compiler knows a name.
     Has(fn(&str) -> bool),
 }
@@ -22,7 +23,7 @@ const MACROS: &[(&str, Dynamic)] = &[
     ("__LINE__", Dynamic::Line),
     ("__COUNTER__", Dynamic::Counter),
     ("__has_include", Dynamic::HasInclude),
-    ("__has_builtin", Dynamic::Has(crate::sema::has_builtin)),
+    ("__has_builtin", Dynamic::HasBuiltin),
     ("__has_feature", Dynamic::Has(|_| false)),
     ("__has_extension", Dynamic::Has(|_| false)),
     ("__has_attribute", Dynamic::Has(is_attribute)),
@@ -56,6 +57,11 @@ impl Preprocessor<'_> {
             Dynamic::HasInclude => {
                 let found = self.has_include(name);
                 return self.truth(found, name);
+            }
+            Dynamic::HasBuiltin => {
+                let operand = self.operand(name);
+                self.guards.ask(&operand);
+                return self.truth(crate::sema::has_builtin(&self.text_of(&operand)), name);
             }
             Dynamic::Has(knows) => {
                 let operand = self.operand(name);

@@ -149,7 +149,7 @@ impl Preprocessor<'_> {
         if let Some(version) = definition.premature {
             let message = format!("`{}` is not predefined before OpenCL C {version}", self.spelling(name));
             let help = format!("define it yourself, or build with `-cl-std=CL{version}`");
-            self.report(Diagnostic::warning(Rule::LanguageVersion, name.span, message).with_help(help));
+            self.report(Diagnostic::warning(Rule::LanguageVersion, name.span, message).with_help(help).pedantic());
         }
         let Expansion { arguments, held, .. } = &self.expansion;
         let call = Call { name, definition, first_argument: arguments.len(), first_held: held.len(), done: 0 };

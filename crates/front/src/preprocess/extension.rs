@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 
 use super::Preprocessor;
 use crate::{
-    Diagnostic, Enabled, Extension, Feature, History, Pragma, Span, State, Token, TokenKind, is_registered_extension,
-    nearest_extension,
+    Diagnostic, Enabled, Extension, Feature, History, Pragma, Profile, Span, State, Token, TokenKind,
+    is_registered_extension, nearest_extension,
 };
 
 /// Findings that depend on the rest of the source.
@@ -37,13 +37,13 @@ impl Preprocessor<'_> {
         })?;
         if self.spelling(name) == "all" {
             if enable {
-                self.report(Diagnostic::invalid(name.span, "`all` can only be disabled").tolerated());
+                self.report(Diagnostic::invalid(name.span, "`all` can only be disabled").tolerated().pedantic());
             }
             return Some(Pragma::Extension { extension: None, enable });
         }
         let extension = Extension::from_name(self.spelling(name));
         if !self.is_known_extension(name) {
-            self.report(self.unknown_extension(name, enable));
+            self.report(self.unknown_extension(name, enable).pedantic());
         } else if enable {
             self.judge_enabling(span, name, extension);
         }
@@ -52,7 +52,8 @@ impl Preprocessor<'_> {
 
     fn is_known_extension(&self, name: Token) -> bool {
         let name = self.spelling(name);
-        self.language.profile().extensions.contains(name) || is_registered_extension(name)
+        let Profile { extensions, other_extensions, .. } = self.language.profile();
+        extensions.contains(name) || other_extensions.contains(name) || is_registered_extension(name)
     }
 
     fn unknown_extension(&self, name: Token, is_error: bool) -> Diagnostic {
@@ -71,12 +72,14 @@ impl Preprocessor<'_> {
         match state {
             Some((extension, State::Unavailable)) => {
                 let lack = self.language.require(extension, &format!("`{text}`"), name.span, Enabled::default());
-                lack.into_iter().for_each(|lack| self.report(lack.tolerated()));
+                lack.into_iter().for_each(|lack| self.report(lack.tolerated().pedantic()));
             }
             _ if !self.language.profile().extensions.contains(text) => {
                 let message = format!("`{text}` is enabled, but the device lacks it");
                 let help = format!("put the pragma, and what needs it, under `#ifdef {text}`");
-                self.report(Diagnostic::error(Rule::MissingExtension, name.span, message).tolerated().with_help(help));
+                let error = Diagnostic::error(Rule::MissingExtension, name.span, message).with_help(help);
+                // Drivers pass over the pragma, and a use of the extension has an error of its own.
+                self.report(error.tolerated().pedantic());
             }
             Some((extension, State::Core | State::Optional)) => self.needless_pragma(pragma, extension),
             _ => {}
@@ -91,6 +94,7 @@ impl Preprocessor<'_> {
         let message = format!("this pragma has no effect: `{extension}` is part of OpenCL C {version}");
         let mut warning = Diagnostic::warning(Rule::NeedlessPragma, pragma, message)
             .about(extension)
+            .pedantic()
             .with_help("delete it, unless the kernel must also build as an older version");
         if !pragma.is_from_macro() {
             warning = warning.with_fix(pragma, "");

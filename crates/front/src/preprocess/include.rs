@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use clarify_report::Rule;
+use clarify_report::text::foreign_encoding;
 use rustc_hash::FxHashMap;
 
 use super::Preprocessor;
@@ -149,8 +150,12 @@ impl Preprocessor<'_> {
         if origin != Origin::Generated {
             self.files.bytes_opened += file.bytes.len();
         }
+        let span = if let Origin::Included(span) = origin { span } else { Span::default() };
+        if let Some(encoding) = foreign_encoding(&file.bytes) {
+            let what = if origin == Origin::Main { "the source" } else { "this header" };
+            return self.abandon(span, format!("{what} is in {encoding}, which drivers cannot read; save it as UTF-8"));
+        }
         if self.files.bytes_opened > limits::SOURCE_BYTES {
-            let span = if let Origin::Included(span) = origin { span } else { Span::default() };
             return self
                 .abandon(span, format!("the source is larger than the limit of {} MiB", limits::SOURCE_BYTES >> 20));
         }

@@ -11,6 +11,7 @@ mod dynamic;
 mod expand;
 mod expression;
 mod extension;
+mod guarded;
 mod include;
 mod pragma;
 mod predefined;
@@ -18,6 +19,7 @@ mod substitute;
 
 pub use include::{NoIncludes, Resolver};
 pub use predefined::predefined_macro_needs;
+use rustc_hash::FxHashSet;
 
 use crate::{Diagnostic, Interner, Language, Origin, Pragma, SourceMap, Span, Symbol, Token, TokenKind, limits};
 
@@ -35,6 +37,8 @@ pub struct Preprocessed {
     pub symbols: Interner,
     pub sources: SourceMap,
     pub diagnostics: Vec<Diagnostic>,
+    /// The tokens that name a built-in under its own `__has_builtin` test.
+    pub guarded_builtins: FxHashSet<Span>,
     /// A limit was passed or a header is missing, so there are no tokens to parse.
     pub abandoned: bool,
 }
@@ -52,6 +56,7 @@ pub fn preprocess(name: &str, source: &[u8], language: &Language, resolver: &mut
         conditionals: Vec::new(),
         pragmas: Default::default(),
         extensions: Default::default(),
+        guards: Default::default(),
         errors: 0,
     };
     // The file opened last is read first.
@@ -75,6 +80,7 @@ struct Preprocessor<'a> {
     conditionals: Vec<conditional::Conditional>,
     pragmas: pragma::Pragmas,
     extensions: extension::Doubts,
+    guards: guarded::Guards,
     errors: usize,
 }
 
@@ -115,6 +121,7 @@ impl Preprocessor<'_> {
             self.output.pragmas.clear();
         } else {
             self.settle_extension_doubts();
+            self.output.guarded_builtins = self.guarded_builtins();
         }
         let last = self.output.tokens.last().map_or(end.span, |last| self.output.sources.outermost(last.span).after());
         self.output.tokens.push(Token { span: last, ..end });

@@ -122,7 +122,9 @@ pub(super) fn text(language: &Language) -> String {
     define(&format!("__OPENCL_VERSION__ {}", language.profile().version.number()));
     define(&format!("__OPENCL_C_VERSION__ {}", language.version().number()));
     flags(language).for_each(|name| define(&format!("{name} 1")));
+    float_atomic_features(language).iter().for_each(|name| define(&format!("{name} 1")));
     language.profile().macros.iter().for_each(|(name, value)| define(&one_line(&format!("{name} {value}"))));
+    text.extend(language.profile().absent_macros.iter().flat_map(|name| ["#undef ", name, "\n"]));
     text
 }
 
@@ -143,6 +145,23 @@ fn flags(language: &Language) -> impl Iterator<Item = &str> {
         ("__FAST_RELAXED_MATH__", language.options().has(Switches::FAST_RELAXED_MATH)),
     ];
     extensions.chain(features.map(|feature| feature.name())).chain(others.into_iter().filter(|it| it.1).map(|it| it.0))
+}
+
+/// The macros of `cl_ext_float_atomics`, for each type that the device has.
+fn float_atomic_features(language: &Language) -> Vec<String> {
+    if !language.has(V2_0) || !language.has(Extension::FloatAtomics) {
+        return Vec::new();
+    }
+    let types = [(16, language.has(Extension::Fp16)), (32, true), (64, language.has(Feature::Fp64))];
+    let mut names = Vec::new();
+    for (bits, _) in types.into_iter().filter(|&(_, is_present)| is_present) {
+        for operations in ["add", "min_max"].into_iter().chain((bits == 16).then_some("load_store")) {
+            names.extend(
+                ["global", "local"].map(|space| format!("__opencl_c_ext_fp{bits}_{space}_atomic_{operations}")),
+            );
+        }
+    }
+    names
 }
 
 pub(super) fn directive_for(option: &MacroOption) -> String {

@@ -71,8 +71,9 @@ impl Sema<'_> {
             (Some(a), Some(b)) => {
                 let (wide, narrow) = if a.quals.space.contains(b.quals.space) { (a, b) } else { (b, a) };
                 if !wide.quals.space.contains(narrow.quals.space) {
-                    let (left, right) = (self.spell(left), self.spell(right));
-                    let message = format!("`{op}` cannot mix {left} and {right}: their address spaces are apart");
+                    let (left, right) = (self.spell_with_spaces(left), self.spell_with_spaces(right));
+                    let message =
+                        format!("`{op}` cannot mix {left} and {right}: they point into different address spaces");
                     self.error(Rule::AddressSpaceMismatch, at, message);
                     return None;
                 }

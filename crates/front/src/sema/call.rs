@@ -1,12 +1,14 @@
 //! Calls, to the program's own functions and to built-ins. A program may add forms to a built-in's name or replace
 //! them.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use clarify_report::Rule;
 use rustc_hash::FxHashMap;
 
 use super::Sema;
+use super::advice::Role;
 use super::convert::Conversion;
 use super::overload::{Choice, Form};
 use super::scope::Entity;
@@ -14,7 +16,7 @@ use crate::builtins::{self, Needs, Overload};
 use crate::syntax::Name;
 use crate::tree::{Builtin, BuiltinId, ExprId, ExprKind, FunctionId};
 use crate::types::{Scalar, Signature, Type, TypeKind};
-use crate::{Diagnostic, Feature, Span, Symbol};
+use crate::{Diagnostic, Feature, Need, Span, Symbol};
 
 #[derive(Default)]
 pub struct Callees {
@@ -60,7 +62,9 @@ impl Sema<'_> {
         let builtins = self.builtin_forms(text);
         if own.is_none() && builtins.is_empty() {
             if !self.explain_absence(name) {
-                self.error(Rule::UnsupportedC99, name.span, format!("the function `{text}` is not declared"));
+                let message = format!("the function `{text}` is not declared");
+                let help = self.advice_on_name(text, Role::Function);
+                self.report(Diagnostic { help, ..Diagnostic::error(Rule::UnsupportedC99, name.span, message) });
             }
             return self.poison(span);
         }
@@ -80,10 +84,11 @@ impl Sema<'_> {
         if let Some(forms) = self.callees.builtin_forms.get(name) {
             return forms.clone();
         }
+        let extension = self.language.extension_for(name).map(Need::from);
         let form = |overload: Overload| Form {
             function: None,
-            is_available: overload.needs.iter().all(|&need| self.language.has(need)),
-            needs: overload.own_needs().into(),
+            is_available: extension.is_some() || overload.needs.iter().all(|&need| self.language.has(need)),
+            needs: extension.as_ref().map_or(overload.own_needs(), std::slice::from_ref).into(),
             signature: Signature {
                 result: overload.result,
                 params: overload.params.into(),
@@ -159,7 +164,8 @@ impl Sema<'_> {
         if choice.worst == Conversion::Widening && form.function.is_none() {
             let message = format!("{} takes no scalar for a vector, though many compilers widen it", list(form));
             let warning = Diagnostic::warning(Rule::VectorConversion, span, message)
-                .with_help("cast the scalar to the vector type");
+                .with_help("cast the scalar to the vector type")
+                .pedantic();
             self.report(self.widening(warning, args, &form.signature.params));
         } else if let Some(rival) = choice.rival {
             let message = format!("{} fits {} no better than {}", self.spell_call(name, args), list(form), list(rival));
@@ -176,9 +182,12 @@ impl Sema<'_> {
 
     /// Explains a call that fits no form, by the most specific rule that the nearest form breaks.
     fn no_form(&self, name: &str, forms: &[Form], args: &[ExprId], span: Span) -> Diagnostic {
-        if let [only] = forms {
-            let message = format!("`{name}` takes {} arguments, not {}", only.signature.params.len(), args.len());
-            return Diagnostic::invalid(span, message);
+        if !forms.iter().any(|form| form.takes(args.len())) {
+            let counts: BTreeSet<_> = forms.iter().map(|form| form.signature.params.len()).collect();
+            let least = if forms.iter().any(|form| form.signature.variadic) { "at least " } else { "" };
+            let noun = if counts == [1].into() { "argument" } else { "arguments" };
+            let counts = counts.iter().map(usize::to_string).collect::<Vec<_>>().join(" or ");
+            return Diagnostic::invalid(span, format!("`{name}` takes {least}{counts} {noun}, not {}", args.len()));
         }
         let faults = forms.iter().filter(|form| form.takes(args.len())).map(|form| {
             let pairs = args.iter().zip(&form.signature.params);

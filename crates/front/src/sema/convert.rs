@@ -200,7 +200,8 @@ impl Sema<'_> {
             None => return self.reject(self.mismatch(value, to, self.span(value))),
             Some(Conversion::Tolerated) => {
                 let message = format!("{} needs a cast to become {}", self.spell_type_of(value), self.spell(to));
-                self.report(Diagnostic::invalid(self.span(value), message).tolerated());
+                let help = self.advice_on_pointer(value, to);
+                self.report(Diagnostic { help, ..Diagnostic::invalid(self.span(value), message).tolerated() });
             }
             Some(_) => {}
         }
@@ -209,7 +210,9 @@ impl Sema<'_> {
 
     /// Why a value cannot become another type.
     pub(super) fn mismatch(&self, value: ExprId, to: Type, span: Span) -> Diagnostic {
-        let message = format!("{} cannot become {}", self.spell_type_of(value), self.spell(to));
+        let are_pointers = [self.ty(value), to].iter().all(|&ty| self.tree.types.pointee(ty).is_some());
+        let spell = if are_pointers { Self::spell_with_spaces } else { Self::spell };
+        let message = format!("{} cannot become {}", spell(self, self.ty(value)), spell(self, to));
         let error = |rule| Diagnostic::error(rule, span, message);
         match (self.kind_of(value), self.kind(to)) {
             (TypeKind::Vector(_, from), TypeKind::Vector(_, lanes)) if from == lanes => {

@@ -215,9 +215,14 @@ impl Sema<'_> {
         let WrittenQualifiers { space, is_const, is_volatile, is_restrict } = written.quals;
         match (space, self.kind(written.ty)) {
             (_, TypeKind::Error) => {}
-            (Some(space), TypeKind::Image(..) | TypeKind::Pipe(..) | TypeKind::Opaque(Opaque::Sampler))
-                if space != AddressSpace::Private =>
-            {
+            (Some(space), TypeKind::Image(..) | TypeKind::Pipe(..)) => {
+                let message = format!("{} cannot be `{space}`", self.spell(written.ty));
+                let error = Diagnostic::error(Rule::OpaqueTypeMisuse, span, message)
+                    .with_help(format!("delete `{space}`: images and pipes take no address space"));
+                // Every parameter is private, so that word changes nothing.
+                self.report(if space == AddressSpace::Private { error.tolerated().pedantic() } else { error });
+            }
+            (Some(space), TypeKind::Opaque(Opaque::Sampler)) if space != AddressSpace::Private => {
                 self.error(Rule::OpaqueTypeMisuse, span, format!("{} cannot be `{space}`", self.spell(written.ty)));
             }
             (Some(space), _) if space != AddressSpace::Private => {
@@ -225,8 +230,9 @@ impl Sema<'_> {
             }
             (_, TypeKind::Image(..)) if is_const || is_volatile || is_restrict => {
                 let message = "an image cannot be `const`, `volatile` or `restrict`";
-                let warning =
-                    Diagnostic::warning(Rule::OpaqueTypeMisuse, span, message).with_help("delete the qualifier");
+                let warning = Diagnostic::warning(Rule::OpaqueTypeMisuse, span, message)
+                    .with_help("delete the qualifier")
+                    .pedantic();
                 self.report(specifiers.qualifier_words.iter().fold(warning, |it, &word| it.with_fix(word, "")));
             }
             _ => {}

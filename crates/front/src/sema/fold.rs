@@ -43,7 +43,9 @@ impl Sema<'_> {
             Some((length, read_variable)) => {
                 if read_variable {
                     let message = "this length comes from a variable, which not every compiler takes as constant";
-                    self.report(Diagnostic::warning(Rule::VariableLengthArray, span, message).with_help(help));
+                    self.report(
+                        Diagnostic::warning(Rule::VariableLengthArray, span, message).with_help(help).pedantic(),
+                    );
                 }
                 return Some(length as u64);
             }

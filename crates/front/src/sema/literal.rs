@@ -50,7 +50,7 @@ impl Sema<'_> {
             return Scalar::Double;
         }
         let message = "this literal is a `double`, which is not available here, so it is taken as a `float`";
-        let warning = Diagnostic::warning(Rule::DoubleLiteral, span, message);
+        let warning = Diagnostic::warning(Rule::DoubleLiteral, span, message).pedantic();
         self.report(warning.with_help("append `f`").with_fix(span.after(), "f"));
         Scalar::Float
     }

@@ -2,6 +2,7 @@
 
 use clarify_report::Rule;
 
+use super::advice::Role;
 use super::scope::Entity;
 use super::{Sema, predeclared, vendor};
 use crate::builtins::type_needs;
@@ -36,7 +37,7 @@ impl Sema<'_> {
             _ if self.scopes.tags.visible(name.symbol).is_some() => {
                 self.invalid(name.span, format!("`{text}` is a tag: it needs `struct`, `union` or `enum` before it"));
             }
-            _ => self.invalid(name.span, format!("`{text}` is not a type")),
+            _ => self.unknown(name, Role::Type, "is not a type"),
         }
         (Type::ERROR.into(), Spelling::Other)
     }
@@ -67,9 +68,15 @@ impl Sema<'_> {
             return self.int(value, Type::UINT, name.span);
         }
         if !self.explain_absence(name) {
-            self.invalid(name.span, format!("`{text}` is not declared"));
+            self.unknown(name, Role::Value, "is not declared");
         }
         self.poison(name.span)
+    }
+
+    fn unknown(&mut self, name: Name, role: Role, complaint: &str) {
+        let text = self.text(name.symbol);
+        let help = self.advice_on_name(text, role);
+        self.report(Diagnostic { help, ..Diagnostic::invalid(name.span, format!("`{text}` {complaint}")) });
     }
 
     /// Reports an undeclared name that another version, device or language has. Says whether that is all to say.

@@ -9,7 +9,7 @@ use super::scope::{Entity, Tag};
 use crate::syntax::{Attributes, Declarator, Name, Specifiers, Spelling, TagKind, WrittenType};
 use crate::tree::ExprId;
 use crate::types::{AddressSpace, Field, Opaque, Packing, RecordId, Scalar, Type, TypeKind};
-use crate::{Span, Symbol, limits, with_stack};
+use crate::{Diagnostic, Span, Symbol, limits, with_stack};
 
 /// A struct or union whose body is being read.
 pub struct Members {
@@ -157,7 +157,8 @@ impl Sema<'_> {
         if path.is_none() && ty != Type::ERROR && !self.excused.contains(&name.symbol) {
             let is_incomplete = matches!(self.kind(ty), TypeKind::Record(_)) && self.tree.types.layout(ty).is_none();
             let lack = if is_incomplete { "is not defined yet, so it has" } else { "has" };
-            self.invalid(name.span, format!("{} {lack} no member `{text}`", self.spell(ty)));
+            let error = Diagnostic::invalid(name.span, format!("{} {lack} no member `{text}`", self.spell(ty)));
+            self.report(Diagnostic { help: self.advice_on_member(ty, text), ..error });
         }
         path
     }

@@ -47,14 +47,18 @@ impl Sema<'_> {
     pub(super) fn swizzle(&mut self, vector: ExprId, name: Name, span: Span) -> ExprId {
         let (text, (_, lanes)) = (self.text(name.symbol), self.shape(self.ty(vector)));
         let Some(components) = named_components(text, lanes) else {
-            return self
-                .fail(name.span, format!("`{text}` does not name components of {}", self.spell_type_of(vector)));
+            let message = format!("`{text}` does not name components of {}", self.spell_type_of(vector));
+            let letters = if lanes <= 4 { format!("`.{}`, or ", &"xyzw"[..lanes.into()]) } else { String::new() };
+            let help = format!("its components are {letters}`.s0` to `.s{:x}`", lanes - 1);
+            return self.reject(Diagnostic::invalid(name.span, message).with_help(help));
         };
         let names_colours = text.starts_with(['r', 'g', 'b', 'a']);
         self.needs.extend(names_colours.then_some(Need::Version(Version::V3_0)));
         if names_colours && self.language.version() < Version::V3_0 {
             let message = format!("`.{text}` needs OpenCL C 3.0 or later, though many compilers take it");
-            self.report(Diagnostic::warning(Rule::LanguageVersion, name.span, message).with_help("use `.xyzw`"));
+            self.report(
+                Diagnostic::warning(Rule::LanguageVersion, name.span, message).with_help("use `.xyzw`").pedantic(),
+            );
         }
         if components.len() == 3 && lanes != 3 {
             self.require(&[Version::V1_1.into()], &format!(".{text}"), name.span);
@@ -76,7 +80,8 @@ impl Sema<'_> {
     /// `vector[index]`.
     pub(super) fn component(&mut self, mut vector: ExprId, index: ExprId, brackets: Span, span: Span) -> ExprId {
         let (component, lanes) = self.shape(self.ty(vector));
-        let warning = Diagnostic::warning(Rule::VectorSubscript, span, "OpenCL C has no subscripts on vectors");
+        let warning =
+            Diagnostic::warning(Rule::VectorSubscript, span, "OpenCL C has no subscripts on vectors").pedantic();
         let is_fixed = matches!(self.tree[index].kind, ExprKind::Int(_)) && !self.span(index).is_from_macro();
         if let Some((index, _)) = self.try_integer(index).filter(|&(index, _)| (0..lanes.into()).contains(&index)) {
             let warning = warning.with_help(format!("write `.s{index:x}`"));

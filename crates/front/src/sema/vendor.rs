@@ -50,7 +50,8 @@ impl Sema<'_> {
     }
 
     pub fn cuda_name(&mut self, name: Name) {
-        self.report(unrunnable(self.not_standard(name), "it is CUDA's, and Clarify's device cannot run it"));
+        let warning = unrunnable(self.not_standard(name), "it is CUDA's, and Clarify's device cannot run it");
+        self.report(Diagnostic { help: super::advice::counterpart(self.text(name.symbol)), ..warning });
     }
 
     /// A call to `__builtin_STEM`. The arguments are values.

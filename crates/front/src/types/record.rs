@@ -13,10 +13,21 @@ pub struct Layout {
 pub struct Record {
     /// The tag, or failing that the first typedef name.
     pub name: Option<Box<str>>,
+    pub has_tag: bool,
     pub is_union: bool,
     pub fields: Vec<Field>,
     /// `None` while the record is incomplete.
     pub layout: Option<Layout>,
+}
+
+impl Record {
+    pub(super) fn spelling(&self) -> String {
+        let keyword = if self.is_union { "union" } else { "struct" };
+        match &self.name {
+            Some(name) if !self.has_tag => name.to_string(),
+            name => format!("{keyword} {}", name.as_deref().unwrap_or("<anonymous>")),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

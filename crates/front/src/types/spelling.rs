@@ -1,35 +1,16 @@
 //! Types as text, for messages and link names.
 
-use super::{Qualifiers, SignatureId, Type, TypeKind, Types};
+use super::{AddressSpace, Qualifiers, Type, TypeKind, Types};
 
 impl Types {
-    /// The type much as a cast would spell it, such as `const global float4 *`.
+    /// The type as a cast would spell it, with every address space, such as `const private float4 (*)[3]`.
     pub fn spell(&self, ty: Type) -> String {
-        crate::with_stack(|| match self.kind(ty) {
-            TypeKind::Error => "<error>".into(),
-            TypeKind::Void => "void".into(),
-            TypeKind::Scalar(scalar) => scalar.to_string(),
-            TypeKind::Vector(scalar, lanes) => format!("{scalar}{lanes}"),
-            TypeKind::Pointer(pointee) => {
-                let (inner, quals) = (self.spell(pointee.ty), spell_qualifiers(pointee.quals));
-                match self.kind(pointee.ty) {
-                    TypeKind::Pointer(_) => format!("{inner}{quals} *"),
-                    _ => format!("{quals} {inner} *"),
-                }
-            }
-            TypeKind::Array(..) => self.spell_array(ty),
-            TypeKind::Record(id) => {
-                let record = self.record(id);
-                let keyword = if record.is_union { "union" } else { "struct" };
-                format!("{keyword} {}", record.name.as_deref().unwrap_or("<anonymous>"))
-            }
-            TypeKind::Function(id) => self.spell_signature(id, ""),
-            TypeKind::Block(id) => self.spell_signature(id, "(^)"),
-            TypeKind::Atomic(scalar) => format!("atomic_{scalar}"),
-            TypeKind::Image(kind, access) => format!("{access} {kind}"),
-            TypeKind::Pipe(packet, access) => format!("{access} pipe {}", self.spell(packet)),
-            TypeKind::Opaque(opaque) => opaque.to_string(),
-        })
+        self.declare(ty, true)
+    }
+
+    /// The same without the address spaces that people leave unwritten.
+    pub fn spell_briefly(&self, ty: Type) -> String {
+        self.declare(ty, false)
     }
 
     /// The types with commas between them.
@@ -43,23 +24,64 @@ impl Types {
         format!("{name}({})", self.spell_list(params))
     }
 
-    fn spell_array(&self, mut ty: Type) -> String {
-        let mut dimensions = String::new();
-        while let TypeKind::Array(element, length) = self.kind(ty) {
-            dimensions += &length.map_or_else(|| "[]".into(), |length| format!("[{length}]"));
-            ty = element;
-        }
-        self.spell(ty) + &dimensions
-    }
-
-    fn spell_signature(&self, id: SignatureId, declarator: &str) -> String {
-        let signature = self.signature(id);
-        format!("{} {declarator}({})", self.spell(signature.result), self.spell_list(&signature.params))
+    /// Builds an abstract declarator from the inside out, as C reads one.
+    fn declare(&self, mut ty: Type, names_every_space: bool) -> String {
+        // What goes before the declarator's centre is gathered in reverse.
+        let (mut before, mut after, mut quals) = (Vec::new(), String::new(), String::new());
+        let spell = |ty| crate::with_stack(|| self.declare(ty, names_every_space));
+        let base = loop {
+            let kind = self.kind(ty);
+            let binds_tighter = matches!(kind, TypeKind::Array(..) | TypeKind::Function(_));
+            if binds_tighter && before.last().is_some_and(|last: &String| last.starts_with('*')) {
+                before.push("(".into());
+                after.push(')');
+            }
+            ty = match kind {
+                TypeKind::Pointer(pointee) => {
+                    before.push(format!("*{quals}"));
+                    quals = spell_qualifiers(pointee.quals, names_every_space);
+                    pointee.ty
+                }
+                TypeKind::Array(element, length) => {
+                    after += &length.map_or_else(|| "[]".into(), |length| format!("[{length}]"));
+                    element
+                }
+                TypeKind::Function(id) | TypeKind::Block(id) => {
+                    if matches!(kind, TypeKind::Block(_)) {
+                        before.push("(^".into());
+                        after.push(')');
+                    }
+                    let signature = self.signature(id);
+                    let params: Vec<_> = signature.params.iter().copied().map(spell).collect();
+                    after += &format!("({})", params.join(", "));
+                    signature.result
+                }
+                TypeKind::Error => break "<error>".into(),
+                TypeKind::Void => break "void".into(),
+                TypeKind::Scalar(scalar) => break scalar.to_string(),
+                TypeKind::Vector(scalar, lanes) => break format!("{scalar}{lanes}"),
+                TypeKind::Record(id) => break self.record(id).spelling(),
+                TypeKind::Atomic(scalar) => break format!("atomic_{scalar}"),
+                TypeKind::Image(kind, access) => break format!("{access} {kind}"),
+                TypeKind::Pipe(packet, access) => break format!("{access} pipe {}", spell(packet)),
+                TypeKind::Opaque(opaque) => break opaque.to_string(),
+            };
+        };
+        let declarator = before.into_iter().rev().collect::<String>() + &after;
+        let gap = if declarator.is_empty() || declarator.starts_with('[') { "" } else { " " };
+        format!("{quals}{base}{gap}{declarator}")
     }
 }
 
-fn spell_qualifiers(quals: Qualifiers) -> String {
-    let words = [(quals.is_const, "const "), (quals.is_volatile, "volatile "), (quals.is_restrict, "restrict ")];
-    let written: String = words.into_iter().filter_map(|(present, word)| present.then_some(word)).collect();
-    format!("{written}{}", quals.space)
+/// Each word with a space after it.
+fn spell_qualifiers(quals: Qualifiers, names_every_space: bool) -> String {
+    let space = format!("{} ", quals.space);
+    let names_space = names_every_space || !matches!(quals.space, AddressSpace::Private | AddressSpace::Generic);
+    let words = [
+        (quals.is_const, "const "),
+        (quals.is_volatile, "volatile "),
+        (quals.is_restrict, "restrict "),
+        (names_space, &space),
+    ];
+    words.into_iter().filter_map(|(present, word)| present.then_some(word)).collect()
 }

@@ -13,7 +13,7 @@ kernel void k(global int *p,
     p[1] = work_group_reduce_add(own.head); // expect: language-version
     p[2] = ATOMIC_VAR_INIT(1); // expect: language-version
     p[3] = p == NULL; // expect: language-version
-    p[4] = get_sub_group_id(); // expect: language-version
+    p[4] = get_local_linear_id(); // expect: language-version
     work_group_barrier(CLK_LOCAL_MEM_FENCE); // expect: language-version
     barrier(CLK_IMAGE_MEM_FENCE); // expect: language-version
     atomic_fetch_add(p, 1); // expect: language-version

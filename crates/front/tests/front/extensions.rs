@@ -17,7 +17,9 @@ fn enabling() {
     assert_eq!(findings("cl1.2-max", &enable("cl_khr_fp64")), "Warning needless-pragma");
     assert_eq!(findings("cl1.2-min", &enable("cl_khr_fp64")), "Error missing-extension");
     assert_eq!(findings("cl1.2-max", &enable("cl_amd_printf")), "Error missing-extension");
-    assert_eq!(findings("cl3.0-max", &enable("cl_khr_subgroups")), "Error language-version");
+    assert_eq!(findings("cl3.0-max", &enable("cl_khr_subgroups")), "");
+    assert_eq!(findings("cl1.2-max", &enable("cl_khr_subgroups")), "Error missing-extension");
+    assert_eq!(findings("cl1.1-max", &enable("cl_khr_depth_images")), "Error language-version");
     assert_eq!(findings("cl1.2-max", &enable("all")), "Error invalid-source");
 }
 

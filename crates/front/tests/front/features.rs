@@ -41,7 +41,9 @@ the version of the language:
 Enabling an extension that the device lacks is an error, so put the pragma under `#ifdef`.
 
 {}
-A device may have sub-groups without reporting `cl_khr_subgroups`: from 3.0, test `__opencl_c_subgroups`.
+A device may have sub-groups without reporting `cl_khr_subgroups`: from 3.0, test `__opencl_c_subgroups`. No `cl1.x`
+profile has a sub-group extension. `cl_amd_fp64` gives `double`, and `cl_amd_printf` and `cl_arm_printf` give `printf`, where
+the language or the device would otherwise lack them.
 
 ## Features
 
@@ -62,6 +64,7 @@ extensions.
 |---|---|---|
 | GNU C: statement expressions, `typeof`, `__auto_type`, case ranges, casts to a union, `#include_next` | None | Yes |
 | The `__builtin_*` functions for which `__has_builtin` is 1 | `vendor-only` | Yes |
+| The same under their own `__has_builtin` test | None | Yes |
 | Other `__builtin_*` functions, `__nv_*`, and CUDA's names | `vendor-only` | No: the build fails |
 | Inline assembly | `vendor-only` | Only if it is empty |
 ",

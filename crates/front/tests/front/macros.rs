@@ -76,7 +76,7 @@ fn predefined_macros_follow_the_profile_and_the_version() {
         "__OPENCL_VERSION__ __OPENCL_C_VERSION__ cl_khr_fp64 __opencl_c_fp64 cl_khr_subgroups __IMAGE_SUPPORT__";
     let on = |profile, options| text(run_with(&language(profile, options), source, &[]));
     assert_eq!(on("cl3.0-max", "-cl-std=CL3.0"), "300 300 1 1 1 1");
-    assert_eq!(on("cl3.0-max", ""), "300 120 1 __opencl_c_fp64 cl_khr_subgroups 1");
+    assert_eq!(on("cl3.0-max", ""), "300 120 1 __opencl_c_fp64 1 1");
     assert_eq!(on("cl1.1-min", ""), "110 110 cl_khr_fp64 __opencl_c_fp64 cl_khr_subgroups __IMAGE_SUPPORT__");
     expands("M_PI M_SQRT2_F", "3.141592653589793 1.4142135623730951f");
 }

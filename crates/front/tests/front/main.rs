@@ -1,5 +1,6 @@
 //! The front end, fed with text.
 
+mod advice;
 mod builtins;
 mod cases;
 mod devices;

@@ -115,12 +115,14 @@ fn source_location(file: &Path, line: u32, column: u32) -> Location {
     });
     let marked = word.unwrap_or(bytes.len() - bytes.trim_ascii_start().len()..bytes.len());
     let characters = |bytes| String::from_utf8_lossy(bytes).chars().count() as u32;
+    let quoted = Location::quoted(bytes, marked.start);
     Location {
         file: file.to_string_lossy().into_owned(),
         line,
         column: if bytes.is_empty() { column } else { characters(&bytes[..marked.start]) + 1 },
         length: characters(&bytes[marked]),
-        text: String::from_utf8_lossy(bytes).into_owned(),
+        text_column: (quoted.len() < bytes.len()).then(|| characters(&bytes[..quoted.start]) + 1),
+        text: String::from_utf8_lossy(&bytes[quoted]).into_owned(),
         label: String::new(),
     }
 }

@@ -7,7 +7,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
-use clarify_api::sys::cl_device_id;
+use clarify_api::sys::{cl_context, cl_device_id};
 use clarify_api::{Result, on_large_stack};
 use clarify_binary::Unit;
 use clarify_front::{Options, Profile};
@@ -17,11 +17,13 @@ use clarify_report::{Checks, Rule, Severity};
 use itertools::Itertools;
 use parking_lot::Mutex;
 
-use crate::Beneath;
+use crate::{Beneath, macros};
 
 pub struct SourceRules {
     other_profiles: Vec<Profile>,
     left_out: Vec<Rule>,
+    /// Only a user who asks about other devices hears of what every current driver accepts.
+    pedantic: bool,
     judged: Mutex<HashMap<u64, Verdict>>,
 }
 
@@ -56,11 +58,12 @@ impl SourceRules {
         Self {
             other_profiles: settings.profiles.iter().flat_map(read).collect(),
             left_out: watches_barriers.then_some(Rule::DivergentBarrier).into_iter().collect(),
+            pedantic: settings.names_a_profile(),
             judged: Mutex::default(),
         }
     }
 
-    pub(super) fn judge(&self, beneath: &Beneath, devices: &[cl_device_id], unit: Unit) {
+    pub(super) fn judge(&self, beneath: &Beneath, context: cl_context, devices: &[cl_device_id], unit: Unit) {
         if devices.is_empty() {
             return;
         }
@@ -68,16 +71,16 @@ impl SourceRules {
         let earlier = self.judged.lock().get(&key).cloned();
         // A program may write a header anew between two builds of one source.
         let earlier = earlier.filter(|verdict| verdict.read.iter().all(FileRead::is_unchanged));
-        let verdict = earlier.unwrap_or_else(|| self.judge_anew(beneath, devices, unit));
+        let verdict = earlier.unwrap_or_else(|| self.judge_anew(beneath, context, devices, unit));
         if verdict.has_errors {
             crate::report::count_error();
         }
         self.judged.lock().insert(key, verdict);
     }
 
-    fn judge_anew(&self, beneath: &Beneath, devices: &[cl_device_id], mut unit: Unit) -> Verdict {
+    fn judge_anew(&self, beneath: &Beneath, context: cl_context, devices: &[cl_device_id], mut unit: Unit) -> Verdict {
         let (reads_disk, mut has_errors) = (unit.includes.is_none(), false);
-        match self.profiles(beneath, devices) {
+        match self.profiles(beneath, context, devices, &unit) {
             Ok(profiles) => on_large_stack(|| has_errors = self.report(&mut unit, &profiles))
                 .unwrap_or_else(|panic| journal::failure(format!("the source rules failed inside Clarify: {panic}"))),
             Err(error) => journal::not_checked(format!("source rules: {}", error.reason)),
@@ -86,8 +89,21 @@ impl SourceRules {
         Verdict { has_errors, read: read.map(FileRead::new).collect() }
     }
 
-    fn profiles(&self, beneath: &Beneath, devices: &[cl_device_id]) -> Result<Vec<Profile>> {
-        let mut profiles = devices.iter().map(|&device| beneath.profile(device)).collect::<Result<Vec<_>>>()?;
+    fn profiles(
+        &self,
+        beneath: &Beneath,
+        context: cl_context,
+        devices: &[cl_device_id],
+        unit: &Unit,
+    ) -> Result<Vec<Profile>> {
+        let profile = |&device| {
+            macros::profile_for(beneath, context, device, unit).or_else(|error| {
+                let plain = beneath.profile(device)?;
+                journal::not_checked(format!("source rules: code under a vendor's own macros, since {}", error.reason));
+                Ok(plain)
+            })
+        };
+        let mut profiles = devices.iter().map(profile).collect::<Result<Vec<_>>>()?;
         profiles.extend_from_slice(&self.other_profiles);
         Ok(profiles.into_iter().unique_by(|profile| profile.name.clone()).collect())
     }
@@ -104,7 +120,8 @@ impl SourceRules {
         };
         let (source, mut files) = unit.open();
         let name = &journal::name_source(source);
-        let request = Request { name, source, options: &options, profiles, allowed: &self.left_out };
+        let request =
+            Request { name, source, options: &options, profiles, allowed: &self.left_out, pedantic: self.pedantic };
         let findings = clarify_lint::judge(&request, &mut files).findings;
         let has_errors = findings.iter().any(|judged| judged.finding.severity == Severity::Error);
         findings.into_iter().for_each(|judged| journal::finding(judged.finding));

@@ -7,7 +7,7 @@
 mod judge;
 
 use clarify_api::sys::*;
-use clarify_api::{FromC, List, Result, programs};
+use clarify_api::{FromC, List, Result, error, programs};
 use clarify_binary::{Binary, Files, Unit};
 use clarify_report::journal;
 pub use judge::SourceRules;
@@ -36,7 +36,9 @@ impl Check for SourceRules {
         };
         for (&device, bytes) in devices.items.unwrap_or_default().iter().zip(binaries.unwrap_or_default()) {
             match bytes.and_then(Binary::from_bytes) {
-                Ok(binary) => binary.units.into_iter().for_each(|unit| self.judge(call.beneath, &[device], unit)),
+                Ok(binary) => {
+                    binary.units.into_iter().for_each(|unit| self.judge(call.beneath, call.context, &[device], unit))
+                }
                 Err(_) => journal::not_checked("source rules: a program was made from a vendor's binary"),
             }
         }
@@ -59,10 +61,11 @@ pub struct Build<'a> {
 impl SourceRules {
     fn judge_build(&self, beneath: &Beneath, build: Build<'_>) {
         // Arguments that cannot be read are the driver's to refuse. A program without source was dealt with when made.
-        if let Ok((devices, unit)) = build.read(beneath)
+        if let Ok(context) = build.context(beneath)
+            && let Ok((devices, unit)) = build.read(beneath)
             && !unit.source.is_empty()
         {
-            self.judge(beneath, &devices, unit);
+            self.judge(beneath, context, &devices, unit);
         }
     }
 }
@@ -82,6 +85,11 @@ impl<'a> Build<'a> {
         };
         let headers = headers.and_then(|headers| read_headers(call.beneath, &headers));
         Build { program: call.program, devices, options, headers }
+    }
+
+    pub fn context(&self, beneath: &Beneath) -> Result<cl_context> {
+        let context = beneath.program_info(self.program, CL_PROGRAM_CONTEXT)?.handles().pop();
+        context.ok_or_else(|| error!(CL_INVALID_PROGRAM, "the program has no context"))
     }
 
     pub fn read(self, beneath: &Beneath) -> Result<(Vec<cl_device_id>, Unit)> {

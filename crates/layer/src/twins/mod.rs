@@ -7,8 +7,7 @@
 mod arguments;
 mod kernel;
 mod logs;
-mod macros;
-mod owned;
+pub(crate) mod owned;
 mod program;
 
 use std::ptr;

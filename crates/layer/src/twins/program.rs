@@ -1,6 +1,6 @@
 //! A program as our own front end sees it, for each device that it was built for.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use clarify_api::sys::*;
@@ -15,8 +15,8 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 
 use super::kernel::Checked;
-use super::macros;
 use crate::chain::beneath;
+use crate::macros;
 use crate::objects::{self, Object};
 
 /// The vendor's compiler gets no source of the program's, so these would only do harm.
@@ -99,8 +99,7 @@ pub fn inside<T: Send>(step: impl FnOnce() -> Result<T, Refusal> + Send) -> Resu
 }
 
 fn translate(context: &Object, device: cl_device_id, mut unit: Unit) -> Result<Translation, Refusal> {
-    let profile = beneath()
-        .profile(device)
+    let profile = macros::profile_for(beneath(), context.handle(), device, &unit)
         .map_err(|error| format!("runs on a device that we cannot describe: {}", error.reason))?;
     let (given, foreign) =
         Options::parse_known(&unit.options).map_err(|error| format!("has options that we cannot read: {error}"))?;
@@ -115,21 +114,8 @@ fn translate(context: &Object, device: cl_device_id, mut unit: Unit) -> Result<T
     let twin_options =
         kept.switch_words().map(str::to_owned).chain(version).chain(foreign).chain(["-w".into()]).collect_vec();
 
-    let (mut options, mut names) = (given.clone(), BTreeSet::new());
-    let compiled = loop {
-        unit.includes = None;
-        let (source, mut files) = unit.open();
-        let compiled = compile(&journal::name_source(source), source, &options, &profile, &mut files);
-        let before = names.len();
-        names.extend(macros::tested_names(&compiled.sources));
-        if names.len() == before {
-            break compiled;
-        }
-        let predefined = macros::as_predefined(context.handle(), device, &twin_options.join(" "), &names);
-        options.macros =
-            predefined.map_err(|error| format!("tests macros that the driver would not tell of: {}", error.reason))?;
-        options.macros.extend(given.macros.iter().cloned());
-    };
+    let (source, mut files) = unit.open();
+    let compiled = compile(&journal::name_source(source), source, &given, &profile, &mut files);
     if let Some(error) = compiled.diagnostics.iter().find(|diagnostic| diagnostic.stops_build) {
         return Err(format!(
             "has source that Clarify cannot compile (line {}: {})",

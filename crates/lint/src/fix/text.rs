@@ -24,13 +24,15 @@ pub fn fits(source: &[u8], bytes: &Range<usize>, replacement: &str) -> bool {
 
 /// What to delete with some bytes: their line if they are alone on it, or else the blanks that would be doubled.
 pub fn with_spacing(source: &[u8], bytes: Range<usize>) -> Range<usize> {
-    let (start, end) = (line_at(source, bytes.start).start, line_at(source, bytes.end).end);
-    let (before, after) = (&source[start..bytes.start], &source[bytes.end..end]);
-    let is_continued = source[..start].trim_ascii_end().ends_with(b"\\");
-    if before.trim_ascii().is_empty() && after.trim_ascii().is_empty() && !is_continued {
+    let blanks = |side: &mut dyn Iterator<Item = &u8>| side.take_while(|byte| b" \t\x0c".contains(byte)).count();
+    let start = bytes.start - blanks(&mut source[..bytes.start].iter().rev());
+    let end = bytes.end + blanks(&mut source[bytes.end..].iter());
+    let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| b"\r\n".contains(byte));
+    let is_continued = || source[..start].trim_ascii_end().ends_with(b"\\");
+    if is_edge(source[..start].last()) && is_edge(source.get(end)) && !is_continued() {
         start..past_line_break(source, end)
-    } else if before.last().is_none_or(|byte| b" \t(,".contains(byte)) {
-        bytes.start..end - after.trim_ascii_start().len()
+    } else if source[..bytes.start].last().is_none_or(|byte| b" \t(,\r\n".contains(byte)) {
+        bytes.start..end
     } else {
         bytes
     }

@@ -22,7 +22,7 @@ fn warning(function: &Function, language: Version) -> Diagnostic {
     } else {
         ("delete `inline`: there is no `static` before OpenCL C 1.2", "")
     };
-    let warning = Diagnostic::warning(Rule::InlineWithoutDefinition, function.span, message).with_help(help);
+    let warning = Diagnostic::warning(Rule::InlineWithoutDefinition, function.span, message).with_help(help).pedantic();
     // Other functions may use the macro together with `static` or `extern`.
     if function.inline_keywords.iter().any(|keyword| keyword.is_from_macro()) {
         return warning;

@@ -22,7 +22,10 @@ fn with_request<R>(
     let options = Options::parse(options).unwrap();
     let mut resolver =
         |path: &Path| if path == "header.h" { Ok(header.into()) } else { Err(io::ErrorKind::NotFound.into()) };
-    action(&Request { name: NAME, source, options: &options, profiles: &profiles, allowed: &[] }, &mut resolver)
+    action(
+        &Request { name: NAME, source, options: &options, profiles: &profiles, allowed: &[], pedantic: true },
+        &mut resolver,
+    )
 }
 
 fn judged(profiles: &str, options: &str, source: &str) -> Judgement {

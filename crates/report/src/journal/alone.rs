@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{env, io};
 
 use super::format::{Counter, Entry};
-use super::outcome::is_commented;
+use super::sources::Comments;
 use super::{Outcome, Settings, complain};
 use crate::text::printable_lines;
 use crate::{Checks, Config};
@@ -67,7 +67,7 @@ impl Alone {
         let mut outcome = self.outcome();
         match &entry {
             _ if outcome.has(&entry) => {}
-            Entry::Finding(found) if self.config.allows(found) || is_commented(found, Path::new("")) => return,
+            Entry::Finding(found) if self.config.allows(found) || Comments::new(Path::new("")).allow(found) => return,
             Entry::Finding(found) => _ = writeln!(io::stderr(), "{found}\n"),
             Entry::NotChecked(reason) => complain(format_args!("not checked: {}", printable_lines(reason))),
             Entry::Failure(message) => complain(format_args!("Clarify itself failed: {}", printable_lines(message))),

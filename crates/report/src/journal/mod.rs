@@ -27,7 +27,7 @@ pub use alone::{conclude, stand_alone};
 use format::{Counter, Entry};
 pub use outcome::Outcome;
 pub use settings::{Settings, stay_out};
-pub use sources::name_source;
+pub use sources::{name_source, note_header, was_compiled};
 
 use crate::{Checks, Finding};
 

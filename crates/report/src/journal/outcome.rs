@@ -6,8 +6,8 @@ use std::{fs, io};
 use indexmap::IndexMap;
 
 use super::format::{Counter, EXTENSION, Entry, Line, TABLE_BYTES};
-use crate::allow::Allowances;
-use crate::finding::{Fault, Finding, Location};
+use super::sources::{self, Comments};
+use crate::finding::{Fault, Finding};
 use crate::text::counted;
 use crate::{Checks, Report, Rule, Severity};
 
@@ -54,13 +54,14 @@ impl Outcome {
         self.findings.values()
     }
 
-    pub fn drop_findings(&mut self, is_allowed: impl Fn(&Finding) -> bool) {
+    pub fn drop_findings(&mut self, mut is_allowed: impl FnMut(&Finding) -> bool) {
         self.findings.retain(|_, finding| !is_allowed(finding));
     }
 
     /// Drops the run-time findings that a comment allows at one of their locations. `run` is the run's folder.
     pub fn drop_commented(&mut self, run: &Path) {
-        self.drop_findings(|found| is_commented(found, run));
+        let mut comments = Comments::new(run);
+        self.drop_findings(|found| comments.allow(found));
     }
 
     pub fn count(&self, severity: Severity) -> u64 {
@@ -85,13 +86,12 @@ impl Outcome {
 
     /// Copies the programs that findings point into from the folder `run` to `lasting`, and points the findings there.
     pub fn save_sources(&mut self, run: &Path, lasting: &Path) -> io::Result<()> {
-        let mut locations = self.findings.values_mut().flat_map(|finding| &mut finding.locations);
-        locations.try_for_each(|location| super::sources::save(location, run, lasting))
+        sources::save(self.findings.values_mut().flat_map(|finding| &mut finding.locations), run, lasting)
     }
 
-    pub fn report(&self, page: fn(Rule) -> Option<&'static str>) -> Report<'_> {
+    pub fn report(&self, page: fn(Rule) -> Option<&'static str>, shows_all: bool) -> Report<'_> {
         let (not_checked, failures) = (self.not_checked.keys().collect(), self.failures.keys().collect());
-        Report { findings: self.findings().collect(), not_checked, failures, page }
+        Report { findings: self.findings().collect(), not_checked, failures, page, shows_all }
     }
 
     fn add_process(&mut self, file: &[u8]) {
@@ -132,17 +132,4 @@ impl Outcome {
         };
         *count = count.saturating_add(times);
     }
-}
-
-/// Whether a comment allows a run-time finding at one of its locations.
-pub(super) fn is_commented(found: &Finding, run: &Path) -> bool {
-    let is_allowed = |location: &Location| {
-        let source = super::sources::read(location, run);
-        let before = (location.line as usize).saturating_sub(1);
-        let start = source.split_inclusive(|&byte| byte == b'\n').take(before).map(<[u8]>::len).sum();
-        Allowances::scan(&source).covers(found.rule, start)
-            || Allowances::scan(location.text.as_bytes()).covers(found.rule, 0)
-    };
-    // The source rules, which name profiles, read such comments themselves.
-    found.profiles.is_empty() && found.locations.iter().any(is_allowed)
 }

@@ -50,6 +50,11 @@ impl Settings {
     /// Over a vendor's driver, a link of this name beside the library leads to the real loader.
     pub const LOADER_LINK: &str = "loader";
 
+    /// Whether the user has asked about some device other than the one in use.
+    pub fn names_a_profile(&self) -> bool {
+        self.impersonated.is_some() || !self.profiles.is_empty()
+    }
+
     /// The folder of the `clarify run` that this process is under, if any.
     pub fn folder() -> Option<PathBuf> {
         env::var_os(Self::FOLDER_VARIABLE).map(PathBuf::from)

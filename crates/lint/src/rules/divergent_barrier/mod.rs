@@ -75,7 +75,8 @@ impl<'a> Program<'a> {
 /// Whether all work-items of a group must call it together.
 fn is_collective(tree: &Tree, builtin: BuiltinId) -> bool {
     let name = &*tree[builtin].name;
-    matches!(name, "barrier" | "wait_group_events") || name.trim_start_matches("async_").starts_with("work_group_")
+    matches!(name, "barrier" | "wait_group_events")
+        || name.trim_start_matches("async_").trim_start_matches("intel_").starts_with("work_group_")
 }
 
 fn warning(tree: &Tree, call: ExprId, control: &Control) -> Option<Diagnostic> {
