@@ -82,6 +82,10 @@ impl Variant {
     pub fn shadows(&self) -> std::ops::Range<usize> {
         self.objects.len() - 2 * self.tracking.followed.len()..self.objects.len()
     }
+
+    pub fn barrier_before(&self, region: u32) -> Loc {
+        self.barriers[region as usize - 1]
+    }
 }
 
 pub fn link(program: &Module, kernel: &Kernel, statics: &Statics, sub_group_size: u32) -> Result<Linked, LaunchError> {
@@ -143,8 +147,8 @@ pub fn specialise(
 
     let objects = Objects::used_by(&module, &functions, &facts);
     let subject = Subject { functions: &functions, objects: &objects, facts: &facts };
-    let wanted =
-        Wanted { checks: settings.checks, proofs: settings.proofs, footprint: fixed.footprint, launch: Some(launch) };
+    let Settings { checks, proofs, equal_scopes, .. } = settings;
+    let wanted = Wanted { checks, proofs, equal_scopes, footprint: fixed.footprint, launch: Some(launch) };
     let Instrumented { tracking, watch } = clarify_guard::instrument(&mut module, subject, wanted);
     let mut private = PrivateLayout::new();
     if settings.checks.intersects(KERNEL_CHECKS) {
@@ -170,7 +174,7 @@ pub fn specialise(
             private.bytes
         )));
     }
-    let (code, arguments, checks) = (&code, &linked.arguments, settings.checks);
+    let (code, arguments) = (&code, &linked.arguments);
     let plan = Plan {
         code,
         objects: &objects,

@@ -35,7 +35,7 @@ pub enum Field {
     Frames,
     /// Rows of [`ROW_BYTES`], through which vectors pass to and from the host.
     Scratch,
-    /// Words that compiled code keeps up to date for the host: see [`PASSED_FENCES`].
+    /// Words that compiled code keeps up to date for the host: see [`Passed`].
     Counters,
     /// The start and size of the shadows of all local objects.
     LocalShadows,
@@ -55,12 +55,20 @@ impl Field {
     }
 }
 
-/// The first counter: the flags of the barriers that have passed since the host last cleared it. Then come two for each
-/// site that notes a footprint: the start and end of the bytes last touched.
-pub const PASSED_FENCES: u64 = 0;
+/// The first counters, as offsets. They tell of the barriers that have passed since the host last cleared them.
+#[derive(Clone, Copy)]
+pub enum Passed {
+    /// The region after the last of them.
+    Last = 0,
+    /// Likewise for those with any flag.
+    LastFencing = 8,
+    Flags = 16,
+    End = 24,
+}
 
+/// Then come two for each site that notes a footprint: the start and end of the bytes last touched.
 pub fn open_run_offset(site: usize) -> u64 {
-    8 + 16 * site as u64
+    Passed::End as u64 + 16 * site as u64
 }
 
 /// The start of a frame, as offsets.
@@ -72,7 +80,9 @@ pub enum Header {
     Signature = 4,
     /// A `u64` with a bit for each work-item that has not come with it.
     Absent = 8,
-    End = 16,
+    /// Likewise for those of them that have come, but with other flags.
+    Dissenting = 16,
+    End = 24,
 }
 
 /// Holds the widest gang's 64-bit values.

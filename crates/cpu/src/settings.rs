@@ -12,6 +12,8 @@ pub struct Settings {
     pub width: u32,
     /// Whether checks that cannot fail are left out. Findings do not depend on it.
     pub proofs: bool,
+    /// The device is older than OpenCL 3.1, so that atomics need equal scopes.
+    pub equal_scopes: bool,
 }
 
 impl Settings {
@@ -20,7 +22,7 @@ impl Settings {
     pub fn new(checks: Checks) -> Settings {
         let chosen = number_from("CLARIFY_WIDTH").filter(|&width| is_gang_width(width));
         let proofs = std::env::var_os("CLARIFY_PROOFS").is_none_or(|proofs| proofs != "off");
-        Settings { checks, width: chosen.unwrap_or_else(native_width), proofs }
+        Settings { checks, width: chosen.unwrap_or_else(native_width), proofs, equal_scopes: true }
     }
 }
 

@@ -21,8 +21,6 @@ pub mod shadow;
 mod uninit;
 pub mod wording;
 
-use std::sync::Arc;
-
 use clarify_ir::opt::{self, Stage};
 use clarify_ir::{FuncRef, Function, Module, Op, Space, Type, Value, ValueDef};
 use clarify_report::Checks;
@@ -31,11 +29,11 @@ pub use alignment::Alignments;
 pub use entry::add_entry;
 pub use launch::{Geometry, Launch, Span};
 pub use objects::{Object, Objects};
+pub use races::RaceWatch;
 pub use reaches::{Reach, Reaches, Spans};
 pub use uninit::{Contents, Origin, STORE_TAGS, Tracking};
 
 use pointees::Pointees;
-use races::{Contested, Rivalries};
 
 /// The groups of checks that are compiled into kernels.
 pub const KERNEL_CHECKS: Checks = Checks::BOUNDS.union(Checks::RACES).union(Checks::UNINIT);
@@ -83,6 +81,8 @@ pub struct Wanted<'a> {
     pub checks: Checks,
     /// Leave out the checks that cannot fail. The findings are the same either way.
     pub proofs: bool,
+    /// As in [`shadow::Scopes::must_be_equal`].
+    pub equal_scopes: bool,
     pub footprint: bool,
     /// The launch that the code is made for. Races are looked for only if there is one.
     pub launch: Option<Launch<'a>>,
@@ -92,21 +92,6 @@ pub struct Wanted<'a> {
 pub struct Instrumented {
     pub tracking: Tracking,
     pub watch: Option<RaceWatch>,
-}
-
-/// Which accesses the code tells the race detector of.
-pub struct RaceWatch {
-    rivalries: Rivalries,
-    watched: Arc<Contested>,
-}
-
-impl RaceWatch {
-    /// How many of them a launch does not need, or `None` if it needs others.
-    pub fn excess(&self, launch: Launch) -> Option<usize> {
-        let needed = self.rivalries.contested(launch);
-        (Arc::ptr_eq(&needed, &self.watched) || needed.is_subset(&self.watched))
-            .then(|| self.watched.len() - needed.len())
-    }
 }
 
 /// A kernel and what is known of it. `functions` are all that it reaches: callees first, and so the root last.
@@ -143,10 +128,8 @@ pub fn instrument(module: &mut Module, subject: Subject, wanted: Wanted) -> Inst
     if wanted.checks.intersects(KERNEL_CHECKS) {
         let pointees = guard(module, subject);
         provenance::locate_unknown(module, subject, &pointees);
-        watch = wanted.launch.filter(|_| wanted.checks.contains(Checks::RACES)).map(|launch| {
-            let rivalries = Rivalries::new(module, subject, &pointees, wanted.proofs);
-            RaceWatch { watched: rivalries.contested(launch), rivalries }
-        });
+        let launch = wanted.launch.filter(|_| wanted.checks.contains(Checks::RACES));
+        watch = launch.map(|launch| RaceWatch::new(module, subject, &pointees, wanted, launch));
         if wanted.checks.contains(Checks::UNINIT) {
             tracking = uninit::plan(module, subject, &pointees, wanted.proofs);
         }
@@ -155,7 +138,7 @@ pub fn instrument(module: &mut Module, subject: Subject, wanted: Wanted) -> Inst
             uninit::instrument(module, subject, &pointees, &mut tracking, &guards);
         }
         if let Some(watch) = &watch {
-            races::observe(module, subject, &watch.watched, &guards);
+            watch.observe(module, subject, &guards);
             barriers::sign(&mut module.functions[subject.root()]);
         }
     }
@@ -183,7 +166,7 @@ fn remove_unwanted(function: &mut Function, checks: Checks) {
             Op::Check(Fault::BroadcastDiffers | Fault::BroadcastOutside) => Checks::RACES,
             Op::Check(Fault::LoadOrder | Fault::StoreOrder | Fault::FailureOrder) => Checks::RACES,
             Op::Check(_) => Checks::BOUNDS,
-            Op::Observe { event: Event::Copy | Event::Wait, .. } => Checks::RACES,
+            Op::Observe { event: Event::Copy | Event::BeginWait | Event::Wait, .. } => Checks::RACES,
             _ => Checks::empty(),
         };
         if checks.contains(group) {

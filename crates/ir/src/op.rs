@@ -28,7 +28,8 @@ pub enum Op {
     Load(Access),
     /// `[pointer, values...]`, laid out as for a load.
     Store(Access),
-    /// `[pointer, i32 order, i32 scope, operands...]`: gives the old value, except for a store.
+    /// `[pointer, i32 order, i32 scope, operands...]`: gives the old value, except for a store. The order of a
+    /// compare-exchange has that for failure in its second byte.
     Atomic(AtomicOp, Access),
     /// `[i32 flags, i32 order, i32 scope]`
     Fence,
@@ -352,23 +353,39 @@ pub enum Event {
     TouchAtomic,
     /// `[pointer]`: an access that might race.
     Read,
+    VolatileRead,
+    /// It only seeds a compare-exchange retry loop.
+    Seed,
+    /// It is part of an asynchronous copy.
+    CopyRead,
     /// `[pointer, values...]`
     Write,
-    /// These four take `[pointer, i32 order, i32 scope]`.
-    AtomicRead,
-    AtomicWrite,
-    /// Comes before an atomic write that might order other accesses.
-    Release,
-    /// Comes after such a read.
-    Acquire,
-    /// `[i32 order, i32 scope]`
+    CopyWrite,
+    /// `[pointer, i32 scope, i32 writes]`
+    Atomic,
+    /// `[pointer]`: comes before an atomic that might order other accesses.
+    BeginAtomic,
+    /// `[pointer, i32 scope, i32 writes, i32 reads, i32 order]`: comes after it.
+    EndAtomic,
+    /// `[pointer]`: a work-item might read a pixel that it wrote.
+    PixelRead,
+    PixelWrite,
+    /// `[i32 flags, i32 order, i32 scope]`
     Fence,
     /// `[i32 flags]`: the sub-group passes a barrier.
     SubGroupBarrier,
     /// `[target, i64 its step, source, i64 its step, i64 count, i64 event]`: gives the `i64` event to wait for.
     Copy,
-    /// `[i64 event]`, once the whole group has come to wait for it.
+    /// `[i64 count]`: the whole group has come to wait for so many events.
+    BeginWait,
+    /// `[i64 event, i64 its index]`
     Wait,
+}
+
+impl Event {
+    pub fn is_touch(self) -> bool {
+        matches!(self, Event::TouchRead | Event::TouchWrite | Event::TouchAtomic)
+    }
 }
 
 /// Operations of code that runs a gang of work-items in step. Only a back end creates them.

@@ -78,6 +78,7 @@ impl Device {
     pub fn get() -> &'static Self {
         static DEVICE: LazyLock<Device> = LazyLock::new(|| {
             let model = impersonation::wanted_profile();
+            let equal_scopes = model.version < clarify_front::Version::V3_1;
             Device {
                 handle: Handle::default(),
                 kind: match model.device_type {
@@ -87,7 +88,7 @@ impl Device {
                 },
                 profile: impersonation::runnable_part(&model),
                 model,
-                settings: clarify_cpu::Settings::new(journal::checks()),
+                settings: clarify_cpu::Settings { equal_scopes, ..clarify_cpu::Settings::new(journal::checks()) },
                 memory_size: crate::memory::physical_size(),
                 impersonates: journal::Settings::current().is_some_and(|run| run.impersonated.is_some()),
                 started: Instant::now(),

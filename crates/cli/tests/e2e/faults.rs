@@ -15,8 +15,8 @@ fn each_case_is_judged_right(environment: &[(&str, &str)]) {
         let bad = run("bad");
         let is_error = bad.findings.iter().any(|finding| finding["severity"] == "error");
         assert_eq!(bad.verdict(), (i32::from(is_error), vec![rule.as_str()]), "{case:?}: {bad:#?}");
-        // Either access of a race may be the one that is met second.
-        let candidates = if rule == "data-race" { 2 } else { 1 };
+        // A race names both its accesses, after any barrier that is to blame.
+        let candidates = if rule == "data-race" { 3 } else { 1 };
         let mut places = bad.findings[0]["locations"].as_array().unwrap().iter().take(candidates);
         assert!(places.any(|place| place["text"].as_str().unwrap().contains("/* here */")), "{case:?}: {bad:#?}");
     }

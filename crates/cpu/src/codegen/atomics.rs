@@ -1,13 +1,11 @@
 //! Atomic operations and fences.
 
+use clarify_guard::shadow::{LOCAL_FENCE, Reach};
 use clarify_ir::{Access, AtomicOp, BinaryOp, Collective, InstData, Space, Type, Value};
 
 use super::IN_FRAME;
 use super::emitter::{Emitter, Operand, Ty};
 use super::memory::alias_tag;
-
-/// `CLK_LOCAL_MEM_FENCE`
-const LOCAL_FENCE: u64 = 1;
 
 #[derive(Clone, Copy)]
 struct Atomic<'a> {
@@ -24,9 +22,11 @@ enum Source {
 }
 
 impl Emitter<'_> {
-    /// One thread runs a whole work-group, so local memory needs no fence.
+    /// One thread runs a whole work-group, so neither local memory nor a scope within the group needs a fence.
     pub fn fence(&mut self, inst: &InstData) {
-        if self.function.as_const(inst.args[0]).is_none_or(|flags| flags & !LOCAL_FENCE != 0) {
+        let [flags, scope] = [0, 2].map(|index| self.function.as_const(inst.args[index]).map(|bits| bits as u32));
+        if flags.is_none_or(|flags| flags & !LOCAL_FENCE != 0) && scope.is_none_or(|it| Reach::of(it) == Reach::Device)
+        {
             effect!(self, "fence seq_cst");
         }
     }

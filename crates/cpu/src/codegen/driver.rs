@@ -9,7 +9,7 @@ use clarify_report::Checks;
 use super::emitter::{Emitter, Operand, Ty, list};
 use super::{ENTRY_SYMBOL, IN_FRAME, Plan, Shared, Site, SiteKind};
 use crate::gang::FINISHED;
-use crate::memory_map::{Field, Header, PASSED_FENCES};
+use crate::memory_map::{Field, Header, Passed};
 use crate::partition::Order;
 
 fn long(number: impl std::fmt::Display) -> Operand {
@@ -120,7 +120,7 @@ impl Emitter<'_> {
                 let finished = self.compare_const("icmp eq", &carried[1], FINISHED.into());
                 let signature = self.select(&finished, &Operand::zero(signature.ty), &signature);
                 let flags = self.convert("zext", &signature, Type::I64);
-                self.note_fences(&flags);
+                self.note_barrier(&carried[1], &flags);
             }
         } else if let [_, next, in_any, in_all] = &carried[..] {
             let yields = self.plan.code.yields as u64;
@@ -161,15 +161,22 @@ impl Emitter<'_> {
             Vec::new()
         };
         self.usually(Some(fine), |_| Vec::new(), report);
-        self.note_fences(in_any);
+        self.note_barrier(next, in_any);
     }
 
-    fn note_fences(&mut self, flags: &Operand) {
-        let passed = self.binary_const("and", flags, ALL_FENCES.into());
-        let counter = self.counter(PASSED_FENCES);
-        let before = self.load(Ty::scalar(Type::I64), &counter, None, IN_FRAME);
-        let after = self.binary("or", &before, &passed);
-        self.store(&after, &counter, None, IN_FRAME);
+    /// For the race detector, if it is told of anything. `next` is the region after the barrier.
+    fn note_barrier(&mut self, next: &Operand, flags: &Operand) {
+        if !self.shared.sites.iter().any(Site::is_watched) {
+            return;
+        }
+        let (flags, next) = (self.binary_const("and", flags, ALL_FENCES.into()), self.convert("zext", next, Type::I64));
+        let counters = [Passed::Last, Passed::LastFencing, Passed::Flags].map(|counter| self.counter(counter as u64));
+        let [fencing, before] = [1, 2].map(|index| self.load(Ty::scalar(Type::I64), &counters[index], None, IN_FRAME));
+        let fences = self.compare_const("icmp ne", &flags, 0);
+        let (fencing, after) = (self.select(&fences, &next, &fencing), self.binary("or", &before, &flags));
+        for (value, counter) in [next, fencing, after].iter().zip(&counters) {
+            self.store(value, counter, None, IN_FRAME);
+        }
     }
 
     /// `carried` is the gang's frame, and the first region that an earlier gang waits at. If barriers are checked,

@@ -68,12 +68,18 @@ impl Emitter<'_> {
             return self.store(&signature, &address, None, IN_FRAME);
         }
         let (mut absent, signature) = (self.vector(inst.args[0]), self.scalar(inst.args[1]));
+        let mut dissenting = Operand::number(Type::I64, 0);
         if !self.shapes.of(inst.args[1]).is_uniform() {
             let (all, first, present) = (self.vector(inst.args[1]), self.splat(&signature), self.lanes_of(inst));
             let differ = self.compare("icmp ne", &all, &first);
             absent = self.select(&present, &differ, &absent);
+            let both = self.binary("and", &present, &differ);
+            dissenting = self.bits_of(&both);
         }
-        for (field, value) in [(Header::Absent, self.bits_of(&absent)), (Header::Signature, signature)] {
+        let absent = self.bits_of(&absent);
+        for (field, value) in
+            [(Header::Absent, absent), (Header::Dissenting, dissenting), (Header::Signature, signature)]
+        {
             let address = self.in_frame(field as u64);
             self.store(&value, &address, None, IN_FRAME);
         }

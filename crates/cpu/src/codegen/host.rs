@@ -19,6 +19,13 @@ pub struct Site {
     pub loc: Loc,
 }
 
+impl Site {
+    /// Whether it tells the race detector of something.
+    pub fn is_watched(&self) -> bool {
+        matches!(self.kind, SiteKind::Observe { event, .. } if !event.is_touch())
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum SiteKind {
     /// Rows: address, object, then any components to load or store. The call gives the lanes that may go on.

@@ -22,7 +22,7 @@ impl Emitter<'_> {
             let fetch = |&result| emitter.load(emitter.held_type(result), &filled[0], None, IN_FRAME);
             inst.results.iter().map(fetch).collect()
         };
-        let is_touch = matches!(event, Event::TouchRead | Event::TouchWrite | Event::TouchAtomic);
+        let is_touch = event.is_touch();
         match self.shapes.of(inst.args[0]).stride().filter(|&stride| is_touch && [0, bytes.into()].contains(&stride)) {
             Some(stride) => self.extend_open_run(inst, stride as u64, bytes, tell),
             None => tell(self),

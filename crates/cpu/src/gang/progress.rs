@@ -2,7 +2,7 @@
 
 use clarify_ir::analysis::{CallGraph, Cfg, Dominators, Loops};
 use clarify_ir::{
-    BinaryOp, Builder, CompareOp, FuncRef, Function, GangOp, Inlining, Inst, Module, Op, Type, variables,
+    BinaryOp, Builder, CompareOp, Event, FuncRef, Function, GangOp, Inlining, Inst, Module, Op, Type, variables,
 };
 use cranelift_entity::EntitySet;
 
@@ -25,7 +25,7 @@ pub fn inline_pollers(module: &mut Module, kernel: FuncRef) {
     }
 }
 
-/// The atomics in loops whose results are used.
+/// The atomics in loops whose results are used, or for each the event that begins it: no other may come between the two.
 pub fn polls(function: &Function) -> EntitySet<Inst> {
     let cfg = Cfg::new(function);
     let loops = Loops::new(&cfg, &Dominators::new(&cfg));
@@ -33,12 +33,15 @@ pub fn polls(function: &Function) -> EntitySet<Inst> {
     used.extend(cfg.insts(function).flat_map(|inst| function.insts[inst].operands()));
     used.extend(cfg.order.iter().flat_map(|&block| function.blocks[block].terminator.operands()));
     let repeated = cfg.order.iter().filter(|&&block| loops.innermost(block).is_some());
-    let mut polls = EntitySet::new();
-    polls.extend(
-        repeated.flat_map(|&block| function.blocks[block].insts.iter().copied()).filter(|&inst| {
-            reads_atomically(function.insts[inst].op) && used.contains(function.insts[inst].results[0])
-        }),
-    );
+    let (mut polls, mut begun) = (EntitySet::new(), None);
+    for inst in repeated.flat_map(|&block| function.blocks[block].insts.iter().copied()) {
+        let data = &function.insts[inst];
+        if matches!(data.op, Op::Observe { event: Event::BeginAtomic, .. }) {
+            begun = Some(inst);
+        } else if reads_atomically(data.op) && used.contains(data.results[0]) {
+            polls.insert(begun.unwrap_or(inst));
+        }
+    }
     polls
 }
 

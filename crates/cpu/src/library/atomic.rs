@@ -1,14 +1,15 @@
 //! Atomics, in the forms of OpenCL C 1.x and of C11, and fences.
 
-use clarify_guard::shadow::{ACQ_REL, ACQUIRE, RELAXED, RELEASE, SEQ_CST};
-use clarify_ir::{AtomicOp, BinaryOp, CastOp, CompareOp, Fault, Op, Type, Value, Values};
+use clarify_guard::shadow::{ACQ_REL, ACQUIRE, FAILURE_ORDER_SHIFT, LEGACY_SCOPE, RELAXED, RELEASE, SEQ_CST};
+use clarify_ir::{AtomicOp, BinaryOp, CastOp, CompareOp, Fault, Op, Team, Type, Value, Values};
 use smallvec::smallvec;
 
 use super::Body;
 
 // Values of `memory_scope`.
+const WORK_GROUP: u64 = 1;
 const DEVICE: u64 = 2;
-const ALL_DEVICES: u64 = 3;
+const SUB_GROUP: u64 = 4;
 
 pub fn define(b: &mut Body) -> Option<Values> {
     match b.name() {
@@ -26,21 +27,22 @@ pub fn define(b: &mut Body) -> Option<Values> {
     }
 }
 
-/// Programs count on 1.x atomics and fences to reach other work-groups, as they do on every device.
-fn device_wide(b: &mut Body, order: u32) -> [Value; 2] {
-    [order.into(), DEVICE].map(|value| b.constant(Type::I32, value))
+fn legacy_ordering(b: &mut Body, order: u32) -> [Value; 2] {
+    [order, LEGACY_SCOPE].map(|value| b.constant(Type::I32, value.into()))
 }
 
 fn legacy_fence(b: &mut Body, order: u32) -> Values {
-    let [order, scope] = device_wide(b, order);
+    let [order, scope] = legacy_ordering(b, order);
     let flags = b.operand(0)[0];
     b.values(Op::Fence, &[flags, order, scope], &[])
 }
 
-pub fn fence_beyond_group(b: &mut Body, flags: Value, scope: Value) {
+/// Releases and acquires for a barrier, unless its scope is that of those who meet at it, or of a sub-group.
+pub fn fence_beyond(b: &mut Body, team: Team, flags: Value, scope: Value) {
     let [fence, done] = [(); 2].map(|()| b.function.add_block());
-    let [device, all] = [DEVICE, ALL_DEVICES].map(|wide| b.compare_const(CompareOp::Eq, scope, wide));
-    let (is_wide, order) = (b.binary(BinaryOp::Or, device, all), b.constant(Type::I32, ACQ_REL.into()));
+    let own = if team == Team::WorkGroup { WORK_GROUP } else { SUB_GROUP };
+    let [not_own, not_least] = [own, SUB_GROUP].map(|narrow| b.compare_const(CompareOp::Ne, scope, narrow));
+    let (is_wide, order) = (b.binary(BinaryOp::And, not_own, not_least), b.constant(Type::I32, ACQ_REL.into()));
     b.branch(is_wide, fence, done);
     b.block = fence;
     b.inst(Op::Fence, &[flags, order, scope], &[]);
@@ -58,7 +60,7 @@ fn legacy(b: &mut Body, operation: &str) -> Option<Values> {
         "cmpxchg" => (AtomicOp::CompareExchange, given),
         _ => (arithmetic(b, operation)?, given),
     };
-    let ordering = device_wide(b, RELAXED);
+    let ordering = legacy_ordering(b, RELAXED);
     atomic(b, op, ordering, &operands)
 }
 
@@ -102,7 +104,7 @@ fn c11(b: &mut Body, operation: &str) -> Option<Values> {
 
 /// The order and scope in these parameters, if the overload has them.
 fn ordering(b: &mut Body, order: usize, scope: usize) -> [Value; 2] {
-    let defaults = device_wide(b, SEQ_CST);
+    let defaults = [SEQ_CST.into(), DEVICE].map(|value| b.constant(Type::I32, value));
     [(order, defaults[0]), (scope, defaults[1])].map(|(index, default)| *b.operand(index).first().unwrap_or(&default))
 }
 
@@ -113,12 +115,13 @@ fn test_and_set(b: &mut Body, ty: Type) -> Option<Values> {
     truth(b, was_set)
 }
 
-/// The order for success also serves for failure, whose own is never stronger.
 fn compare_exchange(b: &mut Body, ty: Type) -> Option<Values> {
     let (access, pointer, desired) = (b.builtin.pointee_access(1)?, b.operand(1)[0], b.operand(2)[0]);
     let expected = b.load(access, pointer, ty, 1)[0];
-    let (ordering, [on_failure, _]) = (ordering(b, 3, 5), ordering(b, 4, 5));
+    let ([on_success, scope], [on_failure, _]) = (ordering(b, 3, 5), ordering(b, 4, 5));
     forbid(b, Fault::FailureOrder, on_failure, RELEASE);
+    let on_failure = b.binary_const(BinaryOp::Shl, on_failure, FAILURE_ORDER_SHIFT);
+    let ordering = [b.binary(BinaryOp::Or, on_success, on_failure), scope];
     let old = atomic(b, AtomicOp::CompareExchange, ordering, &[expected, desired])?[0];
     let (old_bits, expected_bits) = (b.bits(old), b.bits(expected));
     let exchanged = b.compare(CompareOp::Eq, old_bits, expected_bits);

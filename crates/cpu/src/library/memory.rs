@@ -5,9 +5,6 @@ use clarify_ir::{BinaryOp, CastOp, Event, Op, Type, Values};
 use super::Body;
 use super::convert::{Rounding, resize_real};
 
-/// `CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE`
-const ALL_MEMORY: u64 = 3;
-
 pub fn define(b: &mut Body) -> Option<Values> {
     match b.name() {
         "async_work_group_copy" | "async_work_group_strided_copy" => copy(b),
@@ -39,7 +36,7 @@ fn store(b: &mut Body) -> Option<Values> {
     Some(Values::new())
 }
 
-/// Each work-item copies its share at once, so that waiting is a barrier.
+/// Each work-item copies its share at once, so that waiting is a barrier without flags.
 fn copy(b: &mut Body) -> Option<Values> {
     let (builtin, args, start) = (b.builtin, b.all_operands(), b.block);
     let [share, done] = [(); 2].map(|()| b.function.add_block());
@@ -55,15 +52,16 @@ fn copy(b: &mut Body) -> Option<Values> {
 }
 
 fn wait(b: &mut Body) -> Option<Values> {
-    let flags = b.constant(Type::I32, ALL_MEMORY);
+    let flags = b.constant(Type::I32, 0);
     b.inst(Op::Barrier, &[flags], &[]);
     let (count, events, access) = (b.operand(0)[0], b.operand(1)[0], b.builtin.access(1, 8, 8)?);
     let count = b.binary_const(BinaryOp::MaxS, count, 0);
     let [first, count, step] = [b.constant(Type::I64, 0), b.resize(count, Type::I64, true), b.constant(Type::I64, 1)];
+    b.inst(Op::Observe { event: Event::BeginWait, bytes: 0 }, &[count], &[]);
     b.repeat(first, count, step, |b, index| {
         let address = b.offset(events, index, access.size);
-        let event = b.load(access, address, Type::I64, 1);
-        b.inst(Op::Observe { event: Event::Wait, bytes: 0 }, &event, &[]);
+        let event = b.load(access, address, Type::I64, 1)[0];
+        b.inst(Op::Observe { event: Event::Wait, bytes: 0 }, &[event, index], &[]);
     });
     Some(Values::new())
 }

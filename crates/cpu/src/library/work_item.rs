@@ -1,14 +1,14 @@
 //! Where a work-item is, and barriers.
 
-use clarify_ir::{BinaryOp, Collective, Op, Query, Value, Values};
+use clarify_ir::{BinaryOp, Collective, Op, Query, Team, Value, Values};
 use smallvec::smallvec;
 
 use super::{Body, atomic};
 
 pub fn define(b: &mut Body) -> Option<Values> {
     let value = match b.name() {
-        "barrier" | "work_group_barrier" => return Some(barrier(b, Op::Barrier)),
-        "sub_group_barrier" => return Some(barrier(b, Op::Collective(Collective::Meet))),
+        "barrier" | "work_group_barrier" => return Some(barrier(b, Team::WorkGroup, Op::Barrier)),
+        "sub_group_barrier" => return Some(barrier(b, Team::SubGroup, Op::Collective(Collective::Meet))),
         "get_sub_group_id" => b.query(Query::SubGroupId, 0),
         "get_sub_group_local_id" => b.query(Query::SubGroupLocalId, 0),
         "get_max_sub_group_size" => b.query(Query::MaxSubGroupSize, 0),
@@ -24,11 +24,11 @@ pub fn define(b: &mut Body) -> Option<Values> {
     Some(smallvec![b.resize(value, ty, false)])
 }
 
-/// With a scope beyond the work-group, it also releases and acquires at that scope.
-fn barrier(b: &mut Body, op: Op) -> Values {
+/// With a scope beyond its team, it also releases and acquires at that scope.
+fn barrier(b: &mut Body, team: Team, op: Op) -> Values {
     let flags = b.operand(0)[0];
     if let Some(&scope) = b.operand(1).first() {
-        atomic::fence_beyond_group(b, flags, scope);
+        atomic::fence_beyond(b, team, flags, scope);
     }
     b.values(op, &[flags], &[])
 }

@@ -3,7 +3,7 @@
 use std::mem::{Discriminant, discriminant};
 
 use clarify_guard::Origin;
-use clarify_guard::shadow::{CopyFault, Witness};
+use clarify_guard::shadow::{Between, CopyFault, Doubt, Kind, Witness};
 use rustc_hash::FxHashMap;
 
 use crate::memory_map::Record;
@@ -42,8 +42,13 @@ pub enum Fault {
     Race {
         object: usize,
         offset: u64,
-        own: Witness,
-        other: Witness,
+        pair: Pair,
+    },
+    /// The work-item reads a pixel that it wrote at this site, with no fence between.
+    OwnPixel {
+        object: usize,
+        offset: u64,
+        written: u32,
     },
     /// The work-item waits at the barrier before this region, and `other` does not do the same.
     Diverged {
@@ -54,7 +59,24 @@ pub enum Fault {
     Copy(CopyFault),
 }
 
+/// The two accesses of a race.
+#[derive(Clone, Copy, Debug)]
+pub struct Pair {
+    pub own: Witness,
+    pub other: Witness,
+    pub between: Between,
+    pub doubt: Option<Doubt>,
+}
+
+/// What tells the races of one site apart.
+type Rival = (u32, Kind, Between, Option<Doubt>);
+
 impl Fault {
+    fn rival(&self) -> Option<Rival> {
+        let Fault::Race { pair, .. } = self else { return None };
+        Some((pair.other.site, pair.other.class.kind, pair.between, pair.doubt))
+    }
+
     pub fn origin(self) -> Option<Origin> {
         if let Fault::Unwritten { origin, .. } = self { Some(origin) } else { None }
     }
@@ -92,7 +114,10 @@ impl Tally {
 }
 
 #[derive(Default)]
-pub struct Faults(FxHashMap<(u32, Discriminant<Fault>, Option<Origin>), Tally>);
+pub struct Faults(FxHashMap<Key, Tally>);
+
+/// A site, and what tells its faults apart.
+type Key = (u32, Discriminant<Fault>, Option<Origin>, Option<Rival>);
 
 impl Faults {
     pub fn record(&mut self, site: u32, item: [u64; 3], fault: Fault) {
@@ -105,7 +130,7 @@ impl Faults {
 
     pub fn add(&mut self, site: u32, tally: Tally) {
         self.0
-            .entry((site, discriminant(&tally.fault), tally.fault.origin()))
+            .entry((site, discriminant(&tally.fault), tally.fault.origin(), tally.fault.rival()))
             .and_modify(|known| known.add(tally))
             .or_insert(tally);
     }
@@ -113,7 +138,7 @@ impl Faults {
     /// By work-item, and then in the order of the code.
     pub fn into_sorted(self) -> Vec<(u32, Tally)> {
         let mut tallies: Vec<_> = self.0.into_iter().map(|((site, ..), tally)| (site, tally)).collect();
-        let among_equals = |fault: Fault| (fault.origin(), matches!(fault, Fault::Misaligned { .. }));
+        let among_equals = |fault: Fault| (fault.origin(), fault.rival(), matches!(fault, Fault::Misaligned { .. }));
         tallies.sort_by_key(|(site, tally)| (tally.rank(), *site, among_equals(tally.fault)));
         tallies
     }

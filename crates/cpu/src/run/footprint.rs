@@ -13,10 +13,6 @@ use crate::objects::Memory;
 /// In the order of a harvest's sets.
 const TOUCHES: [Event; 3] = [Event::TouchRead, Event::TouchWrite, Event::TouchAtomic];
 
-pub fn is_touch(event: Event) -> bool {
-    TOUCHES.contains(&event)
-}
-
 impl Host<'_> {
     /// The last bytes become the site's open run, which compiled code extends by itself.
     pub fn touch(&mut self, call: Call, event: Event, bytes: u32) {
@@ -41,7 +37,7 @@ impl Host<'_> {
     pub fn close_open_runs(&mut self) {
         for (number, site) in self.launch.variant.sites.iter().enumerate() {
             if let SiteKind::Observe { event, .. } = site.kind
-                && is_touch(event)
+                && event.is_touch()
             {
                 self.note(event, self.open_run(number));
             }

@@ -1,6 +1,8 @@
 //! Runs compiled code over the work-groups of a launch.
 #![allow(unsafe_code)]
 
+mod copies;
+mod divergence;
 mod faults;
 mod float_mode;
 mod footprint;
@@ -20,7 +22,7 @@ use clarify_guard::shadow::{Detector, Touched, Witness};
 use clarify_ir::Loc;
 use parking_lot::Mutex;
 
-use crate::codegen::SiteKind;
+use crate::codegen::Site;
 use crate::compile::Variant;
 use crate::objects::{KnownObject, Memory};
 use crate::partition::Partition;
@@ -86,9 +88,10 @@ impl Launch<'_> {
         let last_pace = pace.load(Ordering::Relaxed);
         let looks_short = last_pace != 0 && u128::from(last_pace) * u128::from(items) / 1000 < WORTH_SHARING.as_nanos();
 
-        let detector = self
-            .is_watched()
-            .then(|| Box::new(Detector::new(self.variant.sites.len(), product(self.partition.size), groups.count)));
+        let (sites, scopes) = (&self.variant.sites, self.variant.watch.as_ref().map(|watch| watch.scopes));
+        let scopes = scopes.filter(|_| sites.iter().any(Site::is_watched));
+        let detector =
+            scopes.map(|it| Box::new(Detector::new(sites.len(), product(self.partition.size), groups.count, it)));
         let detector = detector.as_deref();
         let mut worker = Worker::new(self, detector)?;
         let mut threads = 1;
@@ -141,13 +144,6 @@ impl Launch<'_> {
             Origin::Object(number) => self.object(number as usize).declared,
             Origin::Variable(loc) | Origin::Shuffle(loc) => loc,
         }
-    }
-
-    fn is_watched(&self) -> bool {
-        self.variant
-            .sites
-            .iter()
-            .any(|site| matches!(site.kind, SiteKind::Observe { event, .. } if !footprint::is_touch(event)))
     }
 
     /// From the id of a group, and a linear id within it.

@@ -1,9 +1,8 @@
 //! Offers a gang's accesses to the sieve for local memory, before the race detector need see them.
 
-use clarify_guard::shadow::{Kind, LOCAL_FENCE, Reach, Sifted, Span, Witness};
+use clarify_guard::shadow::{Kind, Reach, Sifted};
 
-use super::host::{Call, Host};
-use super::watch::Write;
+use super::host::{Call, Host, read_bits};
 use crate::objects::Memory;
 
 impl Host<'_> {
@@ -16,28 +15,27 @@ impl Host<'_> {
         let is_known = self.launch.variant.objects[number].memory != Memory::Unknown;
         let (extent, site) = (self.extents[number], call.number);
         let access = |lane: usize| {
-            let is_wide = !kind.is_atomic() || Reach::of(self.read(call, 2, lane) as u32) <= Reach::WorkGroup;
+            let is_wide = !kind.is_atomic() || Reach::of(self.read(call, 1, lane) as u32) <= Reach::WorkGroup;
             let (address, item) = (addresses[lane].wrapping_sub(self.places.local) as u32, first_item + lane as u32);
             let access = Sifted { kind, site, item: item as u16, address, bytes: bytes as u16 };
             (is_wide && extent.holds(addresses[lane], bytes)).then_some(access)
         };
+        let changes = |item: u16, word: usize| {
+            let (lane, ty) = ((u32::from(item) - first_item) as usize, call.site.rows[1]);
+            let size = ty.bytes() as usize;
+            (word * 4 / size..(word * 4 + 4).div_ceil(size)).any(|component| {
+                // SAFETY: the write is inside its object.
+                self.read(call, 1 + component, lane)
+                    != unsafe { read_bits(addresses[lane] + (component * size) as u64, ty) }
+            })
+        };
         let stays = is_known
             && call.lanes().all(|lane| objects[lane] == first)
-            && (!extent.is_local() || sieve.passes(call.lanes().map(access)));
+            && (!extent.is_local() || sieve.passes(call.lanes().map(access), changes));
         self.watch.group.sieve = Some(sieve);
         if !stays {
-            self.close_sieve();
+            self.watch.detector().close_sieve(&mut self.watch.group);
         }
         stays && extent.is_local()
-    }
-
-    /// From here on the detector sees every access.
-    pub fn close_sieve(&mut self) {
-        let Some((sieve, detector)) = self.watch.group.sieve.take().zip(self.watch.detector) else { return };
-        for Sifted { kind, site, item, address, bytes } in sieve.into_witnesses() {
-            let first = Witness { kind, site, group: self.watch.group.number, item: item.into(), reach: Reach::Device };
-            let span = Span { first, address: address.into(), fences: LOCAL_FENCE, element: bytes.into(), items: 1 };
-            detector.access(&mut self.watch.group, span, None::<&Write>, &mut |_| {});
-        }
     }
 }

@@ -1,27 +1,30 @@
-//! Passes what compiled code observes on to the race detector, and judges barriers and asynchronous copies.
+//! Passes what compiled code observes on to the race detector.
 
 use std::ops::Range;
 
 use clarify_guard::shadow::{
-    ALL_FENCES, AsyncCopy, Detector, Group, Kind, Race, Reach, Span, Stored, Strided, Witness,
+    Atomic, Class, Detector, Group, IMAGE_FENCE, Kind, LEGACY_SCOPE, Memory, Race, Reach, Span, Stored, Witness,
 };
-use clarify_ir::{Event, Type};
+use clarify_ir::Event;
+use parking_lot::MutexGuard;
+use smallvec::SmallVec;
 
-use super::faults::{Absence, Fault};
-use super::host::{Call, Host, read_bits, write_bits};
+use super::faults::{Fault, Pair};
+use super::host::{Call, Host};
 use crate::gang::FINISHED;
-use crate::memory_map::{Header, PASSED_FENCES, Record, SHARED_END};
-use crate::partition::Order;
+use crate::memory_map::{Passed, Record, SHARED_END};
 
 /// A thread stops watching a site that has been in this many races, or a race in every work-item would take minutes.
 const MOST_RACES: u32 = 1 << 15;
 
 pub struct Watch<'a> {
-    pub detector: Option<&'a Detector>,
+    detector: Option<&'a Detector>,
+    /// Held from the beginning to the end of an atomic.
+    atomics: Option<MutexGuard<'a, ()>>,
     pub group: Group,
     /// The id of that group, once there is one.
     id: Option<[u64; 3]>,
-    last_diverged: Option<[u64; 3]>,
+    pub last_diverged: Option<[u64; 3]>,
     /// How many races each site has been in.
     races: Vec<u32>,
     /// The components of a write, in the order of memory.
@@ -32,17 +35,22 @@ impl<'a> Watch<'a> {
     pub fn new(detector: Option<&'a Detector>, sub_group_size: u32, sites: usize) -> Watch<'a> {
         Watch {
             detector,
-            group: Group::new(sub_group_size),
+            atomics: None,
+            group: Group::new(sub_group_size, detector.is_some_and(Detector::synchronises)),
             id: None,
             last_diverged: None,
             races: vec![0; detector.map_or(0, |_| sites)],
             gathered: Vec::new(),
         }
     }
+
+    pub fn detector(&self) -> &'a Detector {
+        self.detector.expect("a launch that observes has a detector")
+    }
 }
 
 /// Bytes on their way to memory that lies inside an object.
-pub struct Write {
+struct Write {
     from: *const u8,
     to: *mut u8,
 }
@@ -64,36 +72,74 @@ impl Host<'_> {
         match event {
             Event::TouchRead | Event::TouchWrite | Event::TouchAtomic => self.touch(call, event, bytes),
             Event::Read => self.accesses(call, Kind::Read, bytes),
+            Event::VolatileRead => self.accesses(call, Kind::VolatileRead, bytes),
+            Event::Seed => self.accesses(call, Kind::Seed, bytes),
+            Event::CopyRead => self.accesses(call, Kind::CopyRead, bytes),
             Event::Write => self.accesses(call, Kind::Write, bytes),
-            Event::AtomicRead => self.accesses(call, Kind::AtomicRead, bytes),
-            Event::AtomicWrite => self.accesses(call, Kind::AtomicWrite, bytes),
-            Event::Release | Event::Acquire | Event::Fence => self.synchronise(call, event),
+            Event::CopyWrite => self.accesses(call, Kind::CopyWrite, bytes),
+            Event::Atomic => self.atomics(call, bytes),
+            Event::BeginAtomic => {
+                let detector = self.watch.detector();
+                self.watch.atomics.get_or_insert_with(|| detector.lock_atomics());
+            }
+            Event::EndAtomic => self.synchronise(call, bytes),
+            Event::Fence => self.fence(call),
+            Event::PixelRead | Event::PixelWrite => self.pixels(call, event),
             Event::SubGroupBarrier => self.pass_sub_group_barrier(call),
-            Event::Copy | Event::Wait => self.copy(call, event, bytes),
+            Event::Copy => self.copy(call, bytes),
+            Event::BeginWait | Event::Wait => self.wait(call, event),
             Event::Declare => unreachable!("the checks remove it"),
         }
         0
     }
 
-    /// Catches up with the groups and barriers that have passed since the last event, and gives the gang's first item.
-    fn catch_up(&mut self, call: Call) -> u32 {
+    fn take(&mut self, counter: Passed) -> u32 {
         // SAFETY: the arena has this counter, and compiled code waits for us.
-        let passed = unsafe { ((self.places.counters + PASSED_FENCES) as *mut u64).replace(0) } as u32;
+        unsafe { ((self.places.counters + counter as u64) as *mut u64).replace(0) as u32 }
+    }
+
+    /// Catches up with the groups and barriers that have passed since the last event, and gives the gang's first item.
+    pub fn catch_up(&mut self, call: Call) -> u32 {
+        let last = self.take(Passed::Last);
         if self.watch.id != Some(call.group) {
             self.end_group();
+            self.take(Passed::Flags);
             let ([x, y, z], [across, down, _]) = (call.group, self.launch.partition.groups);
-            self.watch.group.begin(x + across * (y + down * z));
+            let size = self.launch.partition.size_of(call.group, self.launch.range).iter().product::<u64>();
+            let barrier = Some(last).filter(|&last| last != 0 && last != FINISHED);
+            self.watch.group.begin(x + across * (y + down * z), size as u32, barrier);
             self.watch.id = Some(call.group);
-        } else if passed != 0 {
-            self.watch.group.pass_barrier(passed);
+        } else if last != 0 {
+            let (flags, last_fencing) = (self.take(Passed::Flags), self.take(Passed::LastFencing));
+            self.watch.group.pass_barriers(flags, last, last_fencing);
         }
         self.first_item(call)
+    }
+
+    /// Likewise, before an event that the sieve knows nothing of.
+    pub fn catch_up_in_full(&mut self, call: Call) -> u32 {
+        let first_item = self.catch_up(call);
+        self.watch.detector().close_sieve(&mut self.watch.group);
+        first_item
     }
 
     pub fn end_group(&mut self) {
         let Some(id) = self.watch.id.take() else { return };
         for fault in self.watch.group.copies.abandoned() {
             self.harvest.faults.record(fault.site(), self.launch.global_id(id, 0), Fault::Copy(fault));
+        }
+    }
+
+    /// A compare-exchange may write in some lanes, and only read in others.
+    fn atomics(&mut self, call: Call, bytes: u32) {
+        if self.read(call, 1, call.lanes.trailing_zeros() as usize) == u64::from(LEGACY_SCOPE) {
+            return self.accesses(call, Kind::LegacyAtomic, bytes);
+        }
+        let writers = call.lanes().fold(0, |writers, lane| writers | self.read(call, 2, lane) << lane);
+        for (kind, lanes) in [(Kind::AtomicWrite, writers), (Kind::AtomicRead, call.lanes & !writers)] {
+            if lanes != 0 {
+                self.accesses(Call { lanes, ..call }, kind, bytes);
+            }
         }
     }
 
@@ -109,6 +155,8 @@ impl Host<'_> {
         if self.sift(call, kind, bytes, first_item) {
             return;
         }
+        let two_will_do =
+            matches!(kind, Kind::Read | Kind::VolatileRead | Kind::Seed) && !self.watch.detector().synchronises();
         let (mut left, mut repeats, mut last) = (call.lanes, 0, u64::MAX);
         while left != 0 {
             let lane = left.trailing_zeros() as usize;
@@ -122,13 +170,13 @@ impl Host<'_> {
             let most = if kind.is_atomic() { 1 } else { (left >> lane).trailing_ones() as usize };
             let items = (0..most).take_while(follows).count();
             left &= u64::MAX.checked_shl((lane + items.max(1)) as u32).unwrap_or(0);
-            // Two readers of one element stand for any number.
-            repeats =
-                if std::mem::replace(&mut last, address) == address && kind == Kind::Read { repeats + 1 } else { 0 };
+            // Two readers of one element stand for any number, unless atomics may order some and not others.
+            repeats = if std::mem::replace(&mut last, address) == address && two_will_do { repeats + 1 } else { 0 };
             if items > 0 && (repeats < 2 || items > 1) && address < SHARED_END {
-                let reach = if kind.is_atomic() { Reach::of(self.read(call, 2, lane) as u32) } else { Reach::Device };
+                let reach = || Reach::of(self.read(call, 1, lane) as u32).within(Memory::fenced_by(extent.fences));
+                let class = if kind.is_atomic() { Class { kind, reach: reach() } } else { Class::plain(kind) };
                 let (group, item) = (self.watch.group.number, first_item + lane as u32);
-                let first = Witness { kind, site: call.number, group, item, reach };
+                let first = Witness { class, site: call.number, group, item };
                 self.span(
                     call,
                     lane,
@@ -142,28 +190,32 @@ impl Host<'_> {
     fn span(&mut self, call: Call, lane: usize, object: usize, mut span: Span) {
         let offset_in_object = span.address - self.extents[object].start;
         if self.watch.group.copies.are_pending() {
-            self.judge_against_copies(call, lane, span);
+            self.judge_against_copies(call, lane, object, span);
         }
-        let write = (span.first.kind == Kind::Write)
-            .then(|| Write { from: self.written_bytes(call, lane, span.items as usize), to: span.address as *mut u8 });
+        let write =
+            span.first.class.kind.is_plain_write().then(|| Write {
+                from: self.written_bytes(call, lane, span.items as usize),
+                to: span.address as *mut u8,
+            });
         if span.is_local() {
             span.address -= self.places.local;
         }
-        let (launch, faults, races) = (self.launch, &mut self.harvest.faults, &mut self.watch.races);
-        let mut found = |Race { earlier, later, offset }| {
-            // The report starts from the likelier culprit, whichever came first.
-            let mut pair = [earlier, later];
-            pair.sort_by_key(|witness| (witness.kind, witness.site, witness.group, witness.item));
-            pair.iter().for_each(|witness| races[witness.site as usize] += 1);
-            let [own, other] = pair;
-            faults.record(
-                own.site,
-                launch.id_of(own),
-                Fault::Race { object, offset: offset_in_object + offset, own, other },
-            );
-        };
-        let detector = self.watch.detector.expect("a launch that observes has a detector");
-        detector.access(&mut self.watch.group, span, write.as_ref(), &mut found);
+        let mut races = SmallVec::<[Race; 1]>::new();
+        self.watch.detector().access(&mut self.watch.group, span, write.as_ref(), &mut |race| races.push(race));
+        races.into_iter().for_each(|race| self.record_race(object, offset_in_object, race));
+    }
+
+    /// `start` is where in the object the race's own offset counts from.
+    pub fn record_race(&mut self, object: usize, start: u64, race: Race) {
+        // The report starts from the likelier culprit, whichever came first.
+        let mut both = [race.earlier, race.later];
+        both.sort_by_key(|it| {
+            (it.class.kind.is_atomic(), it.class.kind.is_copy(), it.class.kind, it.site, it.group, it.item)
+        });
+        both.iter().for_each(|witness| self.watch.races[witness.site as usize] += 1);
+        let pair = Pair { own: both[0], other: both[1], between: race.between, doubt: race.doubt };
+        let fault = Fault::Race { object, offset: start + race.offset, pair };
+        self.harvest.faults.record(pair.own.site, self.launch.id_of(pair.own), fault);
     }
 
     fn written_bytes(&mut self, call: Call, first: usize, items: usize) -> *const u8 {
@@ -182,97 +234,49 @@ impl Host<'_> {
         self.watch.gathered.as_ptr()
     }
 
-    /// The accesses that carry a copy out have the place of its call.
-    fn judge_against_copies(&mut self, call: Call, lane: usize, span: Span) {
-        for index in 0..span.items {
-            let start = span.address + u64::from(index * span.element);
-            let (item, bytes) = (span.first.item + index, start..start + u64::from(span.element));
-            let fault = self.watch.group.copies.disturbed_by(item, &bytes, span.first.kind.writes());
-            if let Some(fault) =
-                fault.filter(|fault| self.launch.variant.sites[fault.site() as usize].loc != call.site.loc)
-            {
-                self.record(call, lane + index as usize, Fault::Copy(fault));
-            }
+    /// The lanes have made their atomics in this order.
+    fn synchronise(&mut self, call: Call, bytes: u32) {
+        let first_item = self.catch_up_in_full(call);
+        for lane in call.lanes() {
+            let [address, scope, writes, reads, order, guard] = std::array::from_fn(|row| self.read(call, row, lane));
+            let object = self.object_of(guard, address, bytes, Record::UpdatableSize);
+            let (memory, order, scope) = (Memory::fenced_by(self.extents[object].fences), order as u32, scope as u32);
+            let atomic = Atomic { address, memory, order, scope, reads: reads != 0, writes: writes != 0 };
+            self.watch.detector().synchronise(&mut self.watch.group, first_item + lane as u32, atomic);
         }
+        self.watch.atomics = None;
     }
 
-    fn synchronise(&mut self, call: Call, event: Event) {
-        let first_item = self.catch_up(call);
-        self.close_sieve();
-        let detector = self.watch.detector.expect("a launch that observes has a detector");
+    fn fence(&mut self, call: Call) {
+        let first_item = self.catch_up_in_full(call);
         for lane in call.lanes() {
-            let [order, scope] = [2, 1].map(|from_end| self.read(call, call.site.rows.len() - from_end, lane) as u32);
-            let (address, item) = (self.read(call, 0, lane), first_item + lane as u32);
-            match event {
-                Event::Release => detector.release(&mut self.watch.group, item, address, order, scope),
-                Event::Acquire => detector.acquire(&mut self.watch.group, item, address, order, scope),
-                _ => self.watch.group.fence(item, order, scope),
-            }
+            let [flags, order, scope] = std::array::from_fn(|row| self.read(call, row, lane) as u32);
+            self.watch.detector().fence(&mut self.watch.group, first_item + lane as u32, flags, order, scope);
         }
     }
 
     fn pass_sub_group_barrier(&mut self, call: Call) {
-        let (item, flags) = (self.catch_up(call), self.read(call, 0, call.lanes.trailing_zeros() as usize));
-        self.close_sieve();
-        self.watch.group.pass_sub_group_barrier(item, flags as u32);
+        let (item, flags) = (self.catch_up_in_full(call), self.read(call, 0, call.lanes.trailing_zeros() as usize));
+        self.watch.group.pass_sub_group_barrier(item, flags as u32, call.number);
     }
 
-    fn copy(&mut self, call: Call, event: Event, bytes: u32) {
+    fn pixels(&mut self, call: Call, event: Event) {
         let first_item = self.catch_up(call);
-        self.close_sieve();
-        let group_size = self.launch.partition.size_of(call.group, self.launch.range).iter().product();
         for lane in call.lanes() {
-            let (item, operand) = (first_item + lane as u32, |row| self.read(call, row, lane));
-            let fault = if event == Event::Wait {
-                let awaited = operand(0);
-                self.watch.group.copies.wait(item, awaited, group_size)
-            } else {
-                let strided = |row| Strided {
-                    start: operand(row),
-                    step: operand(row + 1),
-                    element: bytes.into(),
-                    count: operand(4),
-                };
-                let copy = AsyncCopy { site: call.number, target: strided(0), source: strided(2), event: operand(5) };
-                let (event, fault) = self.watch.group.copies.start(item, copy);
-                // SAFETY: the first row holds 64-bit values.
-                unsafe { write_bits(self.place(call, 0, lane), Type::I64, event) };
-                fault
-            };
-            fault.into_iter().for_each(|fault| self.record(call, lane, Fault::Copy(fault)));
+            let (item, address) = (first_item + lane as u32, self.read(call, 0, lane));
+            let object = self.object_of(self.read(call, 1, lane), address, 1, Record::ReadableSize);
+            // An image that is passed as `read_only` and as `write_only` is a fault of its own.
+            if self.extents[object].fences != IMAGE_FENCE {
+                continue;
+            } else if event == Event::PixelWrite {
+                self.watch.group.pixels.write(item, address, call.number);
+            } else if let Some(written) = self.watch.group.pixels.writer(item, address) {
+                self.record(
+                    call,
+                    lane,
+                    Fault::OwnPixel { object, offset: address - self.extents[object].start, written },
+                );
+            }
         }
-    }
-
-    /// Finds a work-item that waits at a barrier, and one that does not do the same. Once for each group.
-    pub fn diverged(&mut self, call: Call) -> u64 {
-        if self.watch.last_diverged.replace(call.group) == Some(call.group) {
-            return 0;
-        }
-        let partition = self.launch.partition;
-        let (size, width) = (partition.size_of(call.group, self.launch.range), u64::from(partition.arrangement.width));
-        let row = if partition.arrangement.order == Order::Rows { size[0] } else { size.iter().product() };
-        let arrival = |item: u64| {
-            let (gang, lane) = (item / row * row.div_ceil(width) + item % row / width, item % row % width);
-            let frame = self.places.frames + gang * self.launch.variant.frame_bytes;
-            // SAFETY: each gang of the group has a frame, which begins with these.
-            let field = |field: Header, ty| unsafe { read_bits(frame + field as u64, ty) };
-            let region = field(Header::Region, Type::I32) as u32;
-            let present = region != FINISHED && field(Header::Absent, Type::I64) >> lane & 1 == 0;
-            present.then(|| (region, field(Header::Signature, Type::I32) as u32))
-        };
-        let items = 0..size.iter().product();
-        let Some((waiting, (region, signature))) = items.clone().find_map(|item| Some((item, arrival(item)?))) else {
-            return 0;
-        };
-        let Some(other) = items.into_iter().find(|&item| arrival(item) != Some((region, signature))) else { return 0 };
-        let how = match arrival(other) {
-            None => Absence::Elsewhere,
-            Some((theirs, _)) if theirs != region => Absence::AtBarrierBefore(theirs),
-            Some((_, theirs)) if (theirs ^ signature) & ALL_FENCES != 0 => Absence::OtherFlags,
-            Some(_) => Absence::OtherRound,
-        };
-        let [waiting, other] = [waiting, other].map(|item| self.launch.global_id(call.group, item as u32));
-        self.harvest.faults.record(call.number, waiting, Fault::Diverged { region, other, how });
-        0
     }
 }

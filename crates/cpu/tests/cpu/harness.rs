@@ -2,9 +2,11 @@
 //! full width with every check, and at full width with none.
 #![allow(unsafe_code)]
 
+use std::collections::BTreeSet;
+
 use bytemuck::Pod;
 use clarify_cpu::{Argument, Buffer, Footprint, Image, LaunchError, Program, Range, Settings, Shadow, native_width};
-use clarify_front::{NoIncludes, Options, Profile};
+use clarify_front::{NoIncludes, Options, Profile, Version};
 use clarify_report::{Checks, Finding, Rule};
 
 #[derive(Clone)]
@@ -59,7 +61,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn rules(&self) -> std::collections::BTreeSet<Rule> {
+    pub fn rules(&self) -> BTreeSet<Rule> {
         self.findings.iter().map(|finding| finding.rule).collect()
     }
 
@@ -89,7 +91,10 @@ impl Kernel {
         assert!(!unit.has_errors(), "{:#?}", unit.diagnostics);
         let module = clarify_ir::lower(&unit);
         clarify_ir::verify(&module).unwrap();
-        let program = |checks, width, proofs| Program::new(module.clone(), Settings { checks, width, proofs }).unwrap();
+        let equal_scopes = profile.version < Version::V3_1;
+        let program = |checks, width, proofs| {
+            Program::new(module.clone(), Settings { checks, width, proofs, equal_scopes }).unwrap()
+        };
         let checked = [program(Checks::all(), 1, false), program(Checks::all(), native_width(), true)];
         Kernel { checked, unchecked: program(Checks::empty(), native_width(), true) }
     }
@@ -108,7 +113,7 @@ impl Kernel {
     }
 
     /// The rules that are broken: one work-item at a time without proofs, and at full width with them.
-    pub fn rules(&self, global: &[u64], local: &[u64], args: &[Arg]) -> [std::collections::BTreeSet<Rule>; 2] {
+    pub fn rules(&self, global: &[u64], local: &[u64], args: &[Arg]) -> [BTreeSet<Rule>; 2] {
         self.checked.each_ref().map(|program| launch(program, global, local, args).rules())
     }
 
@@ -125,7 +130,8 @@ impl Kernel {
     /// Only with checks, which make a faulty kernel safe to run.
     pub fn run_faulty(&self, global: &[u64], local: &[u64], args: &[Arg]) -> Run {
         let [narrow, wide] = self.checked.each_ref().map(|program| launch(program, global, local, args));
-        assert_eq!(narrow.rules(), wide.rules(), "the findings depend on the width or the proofs");
+        let verdict = |run: &Run| BTreeSet::from_iter(run.findings.iter().map(|it| (it.rule, it.severity)));
+        assert_eq!(verdict(&narrow), verdict(&wide), "the findings depend on the width or the proofs");
         // Which work-items are caught in these depends on the order in which they run, and so does what they compute.
         let in_any_order = [Rule::DataRace, Rule::BarrierDivergence, Rule::AsyncCopyMisuse];
         if wide.rules().iter().any(|rule| in_any_order.contains(rule)) {

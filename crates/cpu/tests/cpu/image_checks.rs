@@ -53,11 +53,32 @@ fn a_read_write_image_needs_a_fence_of_its_own() {
     };
     clean(&swap("work_group_barrier(CLK_IMAGE_MEM_FENCE)"));
     clean(&swap("sub_group_barrier(CLK_IMAGE_MEM_FENCE)"));
-    faulty(Rule::DataRace, &swap("barrier(CLK_GLOBAL_MEM_FENCE)"), "`work_group_barrier(CLK_IMAGE_MEM_FENCE)`");
+    faulty(Rule::DataRace, &swap("barrier(CLK_GLOBAL_MEM_FENCE)"), "lacks `CLK_IMAGE_MEM_FENCE`");
+    faulty(Rule::DataRace, &swap("get_local_id(0)"), "`work_group_barrier(CLK_IMAGE_MEM_FENCE)`");
     faulty(Rule::DataRace, "out[g] = 1; work_group_barrier(CLK_IMAGE_MEM_FENCE); own = out[g ^ 1];", "`out`");
     faulty(Rule::BarrierDivergence, "work_group_barrier(g ? CLK_IMAGE_MEM_FENCE : 0);", "waits at a barrier");
     let write = |x: &str| format!("write_imagef(volume, (int4)({x}, 0, 0, 0), own);");
     clean(&format!("{} barrier(CLK_GLOBAL_MEM_FENCE); {}", write("g"), write("g ^ 1")));
+}
+
+#[test]
+fn a_work_item_fences_before_it_reads_a_pixel_that_it_wrote() {
+    let reread = |between: &str, row: u32| {
+        format!("write_imagef(both, (int2)(g, 0), own); {between}; out[g] = read_imagef(both, (int2)(g, {row})).x;")
+    };
+    let fence = |flag: &str| {
+        format!("atomic_work_item_fence(CLK_{flag}_MEM_FENCE, memory_order_acq_rel, memory_scope_work_item)")
+    };
+    clean(&reread("", 1));
+    clean(&reread(&format!("if (g < 64) {}", fence("IMAGE")), 0));
+    clean(&reread("if (get_group_id(0) < 2) work_group_barrier(CLK_IMAGE_MEM_FENCE)", 0));
+    for between in
+        [fence("GLOBAL"), format!("if (g != 9) {}", fence("IMAGE")), "barrier(CLK_GLOBAL_MEM_FENCE)".to_owned()]
+    {
+        faulty(Rule::ImageMisuse, &reread(&between, 0), "after writing it itself");
+    }
+    let rounds = "for (int i = 0; i < g; i++) write_imagef(both, (int2)(g, 0), read_imagef(both, (int2)(g, 0)) + own);";
+    faulty(Rule::ImageMisuse, rounds, "work-item 2 reads pixel (2, 0)");
 }
 
 #[test]

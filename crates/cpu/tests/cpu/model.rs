@@ -64,7 +64,8 @@ impl Display for Number {
 #[derive(Clone, Copy, PartialEq)]
 enum Deed {
     Read,
-    Write,
+    /// Of this value, or else of one that is the work-item's own.
+    Write(Option<i64>),
     Increment,
 }
 
@@ -96,11 +97,12 @@ fn statement(random: &mut Rng) -> Statement {
     let (id, comparison) = (Name(random.usize(..5)), random.choice(["<", ">=", "==", "!="]).unwrap());
     let limit = if random.bool() { Constant(random.choice([0, 1, 6, 11]).unwrap()) } else { Name(6) };
     let condition = if random.bool() { Constant(1) } else { id.with(comparison, limit) };
-    let deed = random.choice([Deed::Read, Deed::Read, Deed::Write, Deed::Write, Deed::Write, Deed::Increment]).unwrap();
+    let write = Deed::Write(random.choice([None, Some(1), Some(1), Some(2)]).unwrap());
+    let deed = random.choice([Deed::Read, Deed::Read, write, write, write, Deed::Increment]).unwrap();
     Statement::Access { deed, local, index: index.with("+", Constant(MIDDLE)), condition, rounds }
 }
 
-/// No two work-items write the same value, and what one reads ends up in its own element of `sums`.
+/// What a work-item reads ends up in its own element of `sums`.
 fn source(statements: &[Statement]) -> String {
     let line = |statement: &Statement| match statement {
         Statement::Barrier { local, global } => {
@@ -110,7 +112,8 @@ fn source(statements: &[Statement]) -> String {
             let element = format!("{}[{index}]", if *local { "tile" } else { "shared" });
             let access = match deed {
                 Deed::Read => format!("sum += {element}"),
-                Deed::Write => format!("{element} = me << 16"),
+                Deed::Write(None) => format!("{element} = me << 16"),
+                Deed::Write(Some(value)) => format!("{element} = {value}"),
                 Deed::Increment => format!("atomic_inc(&{element})"),
             };
             format!("for (int i = 0; i < {rounds}; i++) if ({condition}) {access};\n")
@@ -151,12 +154,14 @@ fn faults(statements: &[Statement], n: i64, written: i64) -> BTreeSet<Rule> {
                 let element = (local.then_some(group), index.of(&names));
                 let earlier = history.entry(element).or_default();
                 if earlier.iter().any(|&(their_deed, them, their_group, then)| {
-                    them != me && (their_group != group || then == time) && (deed == Deed::Write || deed != their_deed)
+                    them != me
+                        && (their_group != group || then == time)
+                        && (deed == Deed::Write(None) || deed != their_deed)
                 }) {
                     faults.insert(Rule::DataRace);
                 }
                 earlier.push((deed, me, group, time));
-                if deed == Deed::Write {
+                if matches!(deed, Deed::Write(_)) {
                     has_value.insert(element);
                 } else if !has_value.contains(&element) && (deed == Deed::Read || !local) {
                     faults.insert(Rule::UninitializedRead);

@@ -1,64 +1,121 @@
 //! Has the race detector told of each access that might race, and of what might order it.
 
+mod pixels;
 mod proofs;
+mod seeds;
+
+use std::sync::Arc;
 
 use clarify_ir::analysis::Cfg;
-use clarify_ir::{BinaryOp, Builder, Collective, CompareOp, Event, Function, InstData, Module, Op, Type, Value};
+use clarify_ir::{
+    AtomicOp, BinaryOp, Builder, CastOp, Collective, CompareOp, Event, FuncRef, Function, Inst, InstData, Loc, Module,
+    Op, Type, Value,
+};
+use rustc_hash::FxHashSet;
 
-pub use proofs::{Contested, Rivalries};
-
+use self::proofs::{Contested, Rivalries};
 use crate::bounds::Guards;
-use crate::shadow::{LOCAL_FENCE, RELAXED, WORK_GROUP_SCOPE};
-use crate::{Subject, rewrite};
+use crate::pointees::Pointees;
+use crate::shadow::{FAILURE_ORDER_SHIFT, LEGACY_SCOPE, RELAXED, Reach, Scopes};
+use crate::{Launch, Subject, Wanted, rewrite};
 
-pub fn observe(module: &mut Module, subject: Subject, contested: &Contested, guards: &Guards) {
-    let functions = || subject.functions.iter().map(|&id| &module.functions[id]);
-    let synchronises = !contested.is_empty()
-        && functions().any(|function| any_inst(function, |inst| matches!(inst.op, Op::Atomic(..))))
-        && functions().any(|function| any_inst(function, |inst| orders(function, inst)));
-    for &id in subject.functions {
-        rewrite::each_inst(&mut module.functions[id], |builder, inst| {
-            let data = builder.function.insts[inst].clone();
-            if contested.contains(&(id, inst)) {
-                watch(builder, &data, guards[&(id, inst)]);
+type Site = (FuncRef, Inst);
+
+/// Which accesses the code tells the race detector of.
+pub struct RaceWatch {
+    rivalries: Rivalries,
+    watched: Arc<Contested>,
+    seeds: FxHashSet<Site>,
+    pixels: FxHashSet<Inst>,
+    pub scopes: Scopes,
+}
+
+impl RaceWatch {
+    pub(crate) fn new(module: &Module, subject: Subject, pointees: &Pointees, wanted: Wanted, launch: Launch) -> Self {
+        let seeds = seeds::find(module, subject.functions);
+        let rivalries = Rivalries::new(module, subject, pointees, &seeds, wanted.proofs);
+        let watched = rivalries.contested(launch);
+        let (mut has_atomic, mut orders, mut narrowest) = (false, false, Reach::Device);
+        for function in subject.functions.iter().map(|&id| &module.functions[id]) {
+            let cfg = Cfg::new(function);
+            let insts = cfg.insts(function).map(|inst| &function.insts[inst]);
+            for inst in insts.filter(|inst| matches!(inst.op, Op::Fence | Op::Atomic(..))) {
+                has_atomic |= inst.op != Op::Fence;
+                orders |= function.as_const(inst.args[1]) != Some(RELAXED.into());
+                let reach = function.as_const(inst.args[2]).map_or(Reach::SubGroup, |scope| Reach::of(scope as u32));
+                narrowest = narrowest.max(reach);
             }
-            let tell =
-                |builder: &mut Builder, event, args: &[Value]| builder.inst(Op::Observe { event, bytes: 0 }, args, &[]);
-            let is_atomic = synchronises && matches!(data.op, Op::Atomic(..));
-            if is_atomic && data.op.writes_memory() {
-                tell(builder, Event::Release, &data.args[..3]);
-            }
-            if data.op == Op::Collective(Collective::Meet)
-                && !contested.is_empty()
-                && builder.function.as_const(data.args[0]) != Some(0)
-            {
-                tell(builder, Event::SubGroupBarrier, &data.args);
-            }
-            builder.keep(inst);
-            if is_atomic && data.op.reads_memory() {
-                tell(builder, Event::Acquire, &data.args[..3]);
-            } else if synchronises && data.op == Op::Fence {
-                let scope = effective_scope(builder, data.args[0], data.args[2]);
-                tell(builder, Event::Fence, &[data.args[1], scope]);
-            }
-        });
+        }
+        RaceWatch {
+            scopes: Scopes {
+                synchronise: has_atomic && orders && !watched.is_empty(),
+                narrowest,
+                must_be_equal: wanted.equal_scopes,
+            },
+            pixels: pixels::unfenced(module, subject, pointees),
+            rivalries,
+            watched,
+            seeds,
+        }
+    }
+
+    /// How many of them a launch does not need, or `None` if it needs others.
+    pub fn excess(&self, launch: Launch) -> Option<usize> {
+        let needed = self.rivalries.contested(launch);
+        (Arc::ptr_eq(&needed, &self.watched) || needed.is_subset(&self.watched))
+            .then(|| self.watched.len() - needed.len())
+    }
+
+    pub(crate) fn observe(&self, module: &mut Module, subject: Subject, guards: &Guards) {
+        let has_pixels = !self.pixels.is_empty();
+        for &id in subject.functions {
+            let copies = places_of_copies(&module.functions[id]);
+            rewrite::each_inst(&mut module.functions[id], |builder, inst| {
+                let (data, guard) = (builder.function.insts[inst].clone(), guards.get(&(id, inst)).copied());
+                let (is_watched, mut teller) = (self.watched.contains(&(id, inst)), Teller { builder, guard });
+                match data.op {
+                    // Those without a guard are to shadows.
+                    Op::Atomic(op, _) if guard.is_some() => {
+                        return teller.atomic(inst, op, is_watched, self.scopes.synchronise);
+                    }
+                    Op::Load(_) | Op::Store(_) if is_watched => {
+                        let event = event_of(data.op, copies.contains(&data.loc), self.seeds.contains(&(id, inst)));
+                        teller.tell(event, moved_bytes(teller.builder.function, &data), &data.args);
+                    }
+                    Op::Fence if self.scopes.synchronise || has_pixels => teller.tell(Event::Fence, 0, &data.args),
+                    Op::Collective(Collective::Meet)
+                        if (has_pixels || !self.watched.is_empty())
+                            && teller.builder.function.as_const(data.args[0]) != Some(0) =>
+                    {
+                        teller.tell(Event::SubGroupBarrier, 0, &data.args);
+                    }
+                    _ => {}
+                }
+                if id == subject.root() && self.pixels.contains(&inst) {
+                    let event = if data.op.writes_memory() { Event::PixelWrite } else { Event::PixelRead };
+                    teller.tell(event, moved_bytes(teller.builder.function, &data), &data.args[..1]);
+                }
+                builder.keep(inst);
+            });
+        }
     }
 }
 
-/// A fence for local memory alone orders nothing for other work-groups, whatever its scope.
-fn effective_scope(builder: &mut Builder, flags: Value, scope: Value) -> Value {
-    let shared = builder.binary_const(BinaryOp::And, flags, (!LOCAL_FENCE).into());
-    let is_local = builder.compare_const(CompareOp::Eq, shared, 0);
-    let work_group = builder.constant(Type::I32, WORK_GROUP_SCOPE.into());
-    builder.select(is_local, work_group, scope)
+/// The accesses that carry a copy out have the place of its call.
+fn places_of_copies(function: &Function) -> FxHashSet<Loc> {
+    let copies = function.insts.values().filter(|inst| matches!(inst.op, Op::Observe { event: Event::Copy, .. }));
+    copies.map(|inst| inst.loc).collect()
 }
 
-fn any_inst(function: &Function, test: impl Fn(&InstData) -> bool) -> bool {
-    Cfg::new(function).insts(function).any(|inst| test(&function.insts[inst]))
-}
-
-fn orders(function: &Function, inst: &InstData) -> bool {
-    matches!(inst.op, Op::Fence | Op::Atomic(..)) && function.as_const(inst.args[1]) != Some(RELAXED.into())
+fn event_of(access: Op, is_copy: bool, is_seed: bool) -> Event {
+    match access {
+        Op::Load(_) if is_copy => Event::CopyRead,
+        Op::Load(_) if is_seed => Event::Seed,
+        Op::Load(access) if access.volatile => Event::VolatileRead,
+        Op::Load(_) => Event::Read,
+        _ if is_copy => Event::CopyWrite,
+        _ => Event::Write,
+    }
 }
 
 /// The bytes that an access really moves: the fourth lane of a 3-vector is not among them.
@@ -69,13 +126,46 @@ fn moved_bytes(function: &Function, inst: &InstData) -> u32 {
     }
 }
 
-fn watch(builder: &mut Builder, access: &InstData, guard: Value) {
-    let (event, args) = match access.op {
-        Op::Load(_) => (Event::Read, &access.args[..]),
-        Op::Store(_) => (Event::Write, &access.args[..]),
-        op if op.writes_memory() => (Event::AtomicWrite, &access.args[..3]),
-        _ => (Event::AtomicRead, &access.args[..3]),
-    };
-    let observed = builder.inst(Op::Observe { event, bytes: moved_bytes(builder.function, access) }, args, &[]);
-    builder.function.insts[observed].guard = Some(guard);
+/// Adds the events of one instruction.
+struct Teller<'a, 'f> {
+    builder: &'a mut Builder<'f>,
+    guard: Option<Value>,
+}
+
+impl Teller<'_, '_> {
+    fn tell(&mut self, event: Event, bytes: u32, args: &[Value]) {
+        let told = self.builder.inst(Op::Observe { event, bytes }, args, &[]);
+        self.builder.function.insts[told].guard = self.guard;
+    }
+
+    fn atomic(&mut self, inst: Inst, op: AtomicOp, is_watched: bool, synchronises: bool) {
+        let data = self.builder.function.insts[inst].clone();
+        let ([pointer, mut order, scope], bytes) =
+            ([0, 1, 2].map(|index| data.args[index]), moved_bytes(self.builder.function, &data));
+        let [reads, mut writes] =
+            [data.op.reads_memory(), data.op.writes_memory()].map(|it| self.builder.constant(Type::I32, it.into()));
+        // That of OpenCL C 1.x stores what it found.
+        let may_fail =
+            op == AtomicOp::CompareExchange && self.builder.function.as_const(scope) != Some(LEGACY_SCOPE.into());
+        if synchronises {
+            self.tell(Event::BeginAtomic, bytes, &[pointer]);
+        }
+        if is_watched && !may_fail {
+            self.tell(Event::Atomic, bytes, &[pointer, scope, writes]);
+        }
+        self.builder.keep(inst);
+        if may_fail {
+            let succeeded = self.builder.compare(CompareOp::Eq, data.results[0], data.args[3]);
+            let on_success = self.builder.binary_const(BinaryOp::And, order, (1 << FAILURE_ORDER_SHIFT) - 1);
+            let on_failure = self.builder.binary_const(BinaryOp::ShrU, order, FAILURE_ORDER_SHIFT);
+            order = self.builder.select(succeeded, on_success, on_failure);
+            writes = self.builder.cast(CastOp::Zext, succeeded, Type::I32);
+        }
+        if is_watched && may_fail {
+            self.tell(Event::Atomic, bytes, &[pointer, scope, writes]);
+        }
+        if synchronises {
+            self.tell(Event::EndAtomic, bytes, &[pointer, scope, writes, reads, order]);
+        }
+    }
 }

@@ -2,7 +2,8 @@
 //!
 //! The accesses that can run with nothing ordering them are those to one piece of global memory, or those to one local
 //! object between two barriers that fence it. Two of them are harmless if both read, if both are atomics of a wide
-//! enough scope, or if, in this launch, no two work-items meet at one byte.
+//! enough scope, if one is an atomic and the other seeds a compare-exchange, or if,
+//! in this launch, no two work-items meet at one byte.
 
 use std::sync::Arc;
 
@@ -12,27 +13,31 @@ use cranelift_entity::EntitySet;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::moved_bytes;
+use super::{Site, moved_bytes};
 use crate::launch::{Evaluator, Kernel, Launch, Premises, Touches};
 use crate::pointees::Pointees;
-use crate::shadow::{LOCAL_FENCE, Reach};
+use crate::shadow::{Class, Kind, LOCAL_FENCE, Reach};
 use crate::{Object, Subject};
 
-type Site = (FuncRef, Inst);
 pub type Contested = FxHashSet<Site>;
 
 #[derive(Clone, Copy)]
 struct Rival {
     site: Site,
-    writes: bool,
-    is_wide_atomic: bool,
+    class: Class,
+    /// That of its memory.
+    widest: Reach,
     /// Its block, pointer and size, if it is in the root and knows its object.
     place: Option<(Block, Value, u32)>,
 }
 
 impl Rival {
+    fn writes(&self) -> bool {
+        self.class.kind.writes()
+    }
+
     fn conflicts_with(&self, other: &Rival) -> bool {
-        (self.writes || other.writes) && !(self.is_wide_atomic && other.is_wide_atomic)
+        self.class.may_conflict(other.class, self.widest)
     }
 }
 
@@ -45,7 +50,13 @@ pub struct Rivalries {
 }
 
 impl Rivalries {
-    pub(crate) fn new(module: &Module, subject: Subject, pointees: &Pointees, proofs: bool) -> Rivalries {
+    pub(crate) fn new(
+        module: &Module,
+        subject: Subject,
+        pointees: &Pointees,
+        seeds: &FxHashSet<Site>,
+        proofs: bool,
+    ) -> Rivalries {
         let everything: Vec<Site> = subject.functions.iter().flat_map(|&id| sites_of(module, id)).collect();
         // An asynchronous copy conflicts even with its own work-item's accesses.
         let copies =
@@ -53,7 +64,7 @@ impl Rivalries {
         let proofs = proofs && !everything.iter().any(copies);
         let root = &module.functions[subject.root()];
         let homes = Cfg::new(root).order.into_iter().flat_map(|at| root.blocks[at].insts.iter().map(move |&i| (i, at)));
-        let mut sorter = Sorter { module, subject, pointees, homes: homes.collect(), sets: Vec::new() };
+        let mut sorter = Sorter { module, subject, pointees, seeds, homes: homes.collect(), sets: Vec::new() };
         sorter.sort(&everything, Space::Global);
         if pointees.spaces.contains(&Some(Space::Local)) {
             for start in interval_starts(root) {
@@ -61,7 +72,7 @@ impl Rivalries {
             }
         }
         let mut sets = sorter.sets;
-        sets.retain(|(_, set)| !proofs || set.iter().any(|a| a.writes && set.iter().any(|b| a.conflicts_with(b))));
+        sets.retain(|(_, set)| !proofs || set.iter().any(|a| a.writes() && set.iter().any(|b| a.conflicts_with(b))));
         let kernel = (proofs && !sets.is_empty()).then(|| Kernel::new(root.clone()));
         Rivalries { kernel, sets, last: Mutex::default() }
     }
@@ -89,8 +100,8 @@ impl Rivalries {
             };
             let touched: Vec<Touches> = set.iter().map(touches).collect();
             let mut watched = vec![false; set.len()];
-            for a in (0..set.len()).filter(|&a| set[a].writes) {
-                for b in (0..set.len()).filter(|&b| (b <= a || !set[b].writes) && set[a].conflicts_with(&set[b])) {
+            for a in (0..set.len()).filter(|&a| set[a].writes()) {
+                for b in (0..set.len()).filter(|&b| (b <= a || !set[b].writes()) && set[a].conflicts_with(&set[b])) {
                     if !(watched[a] && watched[b])
                         && evaluator.may_meet(&touched[a], &touched[b], *space == Space::Local)
                     {
@@ -153,6 +164,7 @@ struct Sorter<'a> {
     module: &'a Module,
     subject: Subject<'a>,
     pointees: &'a Pointees,
+    seeds: &'a FxHashSet<Site>,
     /// The block of each instruction of the root.
     homes: FxHashMap<Inst, Block>,
     sets: Vec<(Space, Vec<Rival>)>,
@@ -184,13 +196,20 @@ impl Sorter<'_> {
     fn rival(&self, site @ (id, inst): Site, space: Space) -> Rival {
         let function = &self.module.functions[id];
         let data = &function.insts[inst];
-        let enough = if space == Space::Local { Reach::WorkGroup } else { Reach::Device };
-        let is_wide = |scope| function.as_const(scope).is_some_and(|scope| Reach::of(scope as u32) <= enough);
+        let widest = if space == Space::Local { Reach::WorkGroup } else { Reach::Device };
+        let class = match data.op {
+            Op::Atomic(..) => Class {
+                kind: if data.op.writes_memory() { Kind::AtomicWrite } else { Kind::AtomicRead },
+                reach: function.as_const(data.args[2]).map_or(Reach::WorkItem, |scope| Reach::of(scope as u32)),
+            },
+            Op::Store(_) => Class::plain(Kind::Write),
+            _ => Class::plain(if self.seeds.contains(&site) { Kind::Seed } else { Kind::Read }),
+        };
         let is_placed = id == self.subject.root() && self.pointees.of(id, inst).len() == 1;
         Rival {
             site,
-            writes: data.op.writes_memory(),
-            is_wide_atomic: matches!(data.op, Op::Atomic(..)) && is_wide(data.args[2]),
+            class,
+            widest,
             place: is_placed.then(|| (self.homes[&inst], data.args[0], moved_bytes(function, data))),
         }
     }

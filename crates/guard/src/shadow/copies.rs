@@ -4,6 +4,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::marks::Kind;
+
+/// Stands for an event that was never written. No copy has it.
+pub const UNWRITTEN_EVENT: u64 = u64::MAX;
+
 /// Evenly spaced elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Strided {
@@ -32,7 +37,7 @@ pub struct AsyncCopy {
     pub event: u64,
 }
 
-/// Each names the site of the copy.
+/// Each names the site of the copy, but the last three that of the wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CopyFault {
     NotWaitedFor(u32),
@@ -40,12 +45,26 @@ pub enum CopyFault {
     Disagreement(u32),
     TargetAccessed(u32),
     SourceChanged(u32),
+    WaitsDiffer(u32),
+    UnwrittenEvent(u32),
+    ReleasedEvent(u32),
+}
+
+/// How an access disturbs a copy that has not been waited for.
+pub enum Clash {
+    Misuse(CopyFault),
+    /// The work-item has yet to come to the copy at this site, which others have begun.
+    Race {
+        site: u32,
+        is_target: bool,
+    },
 }
 
 impl CopyFault {
     pub fn site(self) -> u32 {
         use CopyFault::*;
-        let (NotWaitedFor(site) | Disagreement(site) | TargetAccessed(site) | SourceChanged(site)) = self;
+        let (NotWaitedFor(site) | Disagreement(site) | TargetAccessed(site) | SourceChanged(site) | WaitsDiffer(site)
+        | UnwrittenEvent(site) | ReleasedEvent(site)) = self;
         site
     }
 }
@@ -57,6 +76,12 @@ pub struct Copies {
     pending: Vec<(u64, AsyncCopy, u64)>,
     started: u64,
     made_by: FxHashMap<u32, u64>,
+    waits: u64,
+    waits_by: FxHashMap<u32, u64>,
+    /// What the first work-item gave the last wait: the number of events, and the events.
+    awaited: (u64, Vec<u64>),
+    /// After a faulty wait, nobody can say which copies are done.
+    is_confused: bool,
 }
 
 fn event_of(index: u64, copy: &AsyncCopy) -> u64 {
@@ -79,29 +104,58 @@ impl Copies {
         (event_of(index, first), (*first != copy).then_some(CopyFault::Disagreement(copy.site)))
     }
 
-    pub fn wait(&mut self, item: u32, event: u64, group_size: u64) -> Option<CopyFault> {
-        let made = self.made_by.get(&item).copied().unwrap_or(0);
-        let done = self.pending.extract_if(.., |(index, copy, _)| *index < made && event_of(*index, copy) == event);
-        done.filter(|&(_, _, makers)| makers != group_size)
-            .last()
-            .map(|(_, copy, _)| CopyFault::Disagreement(copy.site))
+    /// The whole group has come to a wait, and this work-item gives it so many events.
+    pub fn begin_wait(&mut self, item: u32, count: u64, site: u32) -> Option<CopyFault> {
+        let waits = self.waits_by.entry(item).or_default();
+        *waits += 1;
+        if *waits > self.waits {
+            (self.waits, self.awaited) = (*waits, (count, Vec::new()));
+        }
+        self.confuse((self.awaited.0 != count).then_some(CopyFault::WaitsDiffer(site)))
+    }
+
+    /// For the event at this index of its list.
+    pub fn wait(&mut self, index: usize, event: u64, group_size: u64, site: u32) -> Option<CopyFault> {
+        let awaited = &mut self.awaited.1;
+        if let Some(&first) = awaited.get(index) {
+            return self.confuse((first != event).then_some(CopyFault::WaitsDiffer(site)));
+        }
+        let is_idle = event == 0 || awaited.contains(&event);
+        awaited.push(event);
+        let done = self.pending.extract_if(.., |(index, copy, _)| event_of(*index, copy) == event);
+        let fault = match done.min_by_key(|&(_, _, makers)| makers) {
+            Some((_, copy, makers)) => (makers != group_size).then_some(CopyFault::Disagreement(copy.site)),
+            None if is_idle => None,
+            None if event <= self.started => Some(CopyFault::ReleasedEvent(site)),
+            None => Some(CopyFault::UnwrittenEvent(site)),
+        };
+        self.confuse(fault)
+    }
+
+    /// Lets the group's first fault of a wait through.
+    fn confuse(&mut self, fault: Option<CopyFault>) -> Option<CopyFault> {
+        fault.filter(|_| !std::mem::replace(&mut self.is_confused, true))
     }
 
     pub fn are_pending(&self) -> bool {
-        !self.pending.is_empty()
+        !self.pending.is_empty() && !self.is_confused
     }
 
-    /// Judges an access by a work-item against the copies that it has started.
-    pub fn disturbed_by(&self, item: u32, bytes: &Range<u64>, writes: bool) -> Option<CopyFault> {
+    /// Judges an access by a work-item. If it is a copy's, it is the share of the last that the work-item has begun.
+    pub fn disturbed_by(&self, item: u32, bytes: &Range<u64>, kind: Kind) -> Option<Clash> {
         let made = self.made_by.get(&item).copied().unwrap_or(0);
-        self.pending.iter().filter(|(index, ..)| *index < made).find_map(|(_, copy, _)| {
-            let changed = (writes && copy.source.overlaps(bytes)).then_some(CopyFault::SourceChanged(copy.site));
-            copy.target.overlaps(bytes).then_some(CopyFault::TargetAccessed(copy.site)).or(changed)
+        self.pending.iter().filter(|(index, ..)| !kind.is_copy() || index + 1 < made).find_map(|&(index, copy, _)| {
+            let is_target = copy.target.overlaps(bytes);
+            (is_target || kind.writes() && copy.source.overlaps(bytes)).then_some(match is_target {
+                _ if index >= made => Clash::Race { site: copy.site, is_target },
+                true => Clash::Misuse(CopyFault::TargetAccessed(copy.site)),
+                false => Clash::Misuse(CopyFault::SourceChanged(copy.site)),
+            })
         })
     }
 
     /// For when the group has ended.
     pub fn abandoned(&self) -> impl Iterator<Item = CopyFault> + '_ {
-        self.pending.iter().map(|(_, copy, _)| CopyFault::NotWaitedFor(copy.site))
+        self.pending.iter().filter(|_| !self.is_confused).map(|(_, copy, _)| CopyFault::NotWaitedFor(copy.site))
     }
 }

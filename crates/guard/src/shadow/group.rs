@@ -2,10 +2,11 @@
 
 use super::copies::Copies;
 use super::page::Page;
+use super::pixels::UnfencedPixels;
 use super::sieve::Sieve;
 use super::sub_groups::SubGroups;
 use super::sync::GroupSync;
-use super::{GLOBAL_FENCE, LOCAL_FENCE};
+use super::{IMAGE_FENCE, LOCAL_FENCE};
 
 /// The time of the last barrier that had each flag.
 #[derive(Clone, Copy, Default)]
@@ -22,13 +23,26 @@ impl Fenced {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Passed {
+    /// The caller's number for it.
+    pub barrier: u32,
+    pub time: u64,
+}
+
 #[derive(Default)]
 pub struct Group {
     /// Its linear number.
     pub number: u64,
-    /// Rises at each barrier and each release.
+    /// How many work-items it has.
+    pub size: u32,
+    /// Rises at each barrier, each release and each wait for copies.
     pub(super) time: u64,
     pub(super) fenced: Fenced,
+    /// The last barrier, and the last that had any flag.
+    pub(super) passed: [Option<Passed>; 2],
+    /// The time of the last wait for copies.
+    pub(super) waited: u64,
     /// The accesses since the last barrier that fenced local memory, by page from its start.
     pub(super) local: Vec<Page>,
     /// While there is one, those accesses are in it instead.
@@ -36,15 +50,24 @@ pub struct Group {
     pub(super) sync: GroupSync,
     pub(super) sub_groups: SubGroups,
     pub copies: Copies,
+    pub pixels: UnfencedPixels,
 }
 
 impl Group {
-    pub fn new(sub_group_size: u32) -> Group {
-        Group { sub_groups: SubGroups::new(sub_group_size), sieve: Some(Sieve::default()), ..Group::default() }
+    /// The sieve keeps too few witnesses for a launch that `synchronises` with atomics.
+    pub fn new(sub_group_size: u32, synchronises: bool) -> Group {
+        Group {
+            sub_groups: SubGroups::new(sub_group_size),
+            sieve: (!synchronises).then(Sieve::default),
+            ..Group::default()
+        }
     }
 
-    pub fn begin(&mut self, number: u64) {
-        (self.number, self.time, self.fenced) = (number, 1, Fenced::default());
+    /// It may have passed a `barrier` already, with no access before it.
+    pub fn begin(&mut self, number: u64, size: u32, barrier: Option<u32>) {
+        (self.number, self.size, self.time, self.fenced, self.waited) = (number, size, 1, Fenced::default(), 0);
+        self.passed = [barrier.map(|barrier| Passed { barrier, time: self.time }), None];
+        self.pixels.clear();
         self.forget_local_memory();
         self.sync = GroupSync::default();
         self.sub_groups.clear();
@@ -56,13 +79,31 @@ impl Group {
         self.sieve.iter_mut().for_each(Sieve::begin_interval);
     }
 
-    /// The whole group has passed one or more barriers, which had these flags between them.
-    pub fn pass_barrier(&mut self, flags: u32) {
-        self.time += 1;
-        self.fenced.pass(flags, self.time);
+    /// The whole group has passed one or more barriers, which had these flags between them. `last_fencing` is the last
+    /// of them that had any.
+    pub fn pass_barriers(&mut self, flags: u32, last: u32, last_fencing: u32) {
         if flags & LOCAL_FENCE != 0 {
             self.forget_local_memory();
+        } else if let Some(sieve) = &mut self.sieve {
+            sieve.end_time(self.time);
         }
-        self.sync.pass_barrier(self.time, self.fenced.since(GLOBAL_FENCE));
+        if flags & IMAGE_FENCE != 0 {
+            self.pixels.clear();
+        }
+        self.time += 1;
+        self.fenced.pass(flags, self.time);
+        let [last, last_fencing] = [last, last_fencing].map(|barrier| Some(Passed { barrier, time: self.time }));
+        self.passed = [last, if flags == 0 { self.passed[1] } else { last_fencing }];
+        self.sync.pass_barrier(flags, self.time);
+    }
+
+    pub fn last_barrier(&self) -> Option<u32> {
+        self.passed[0].map(|passed| passed.barrier)
+    }
+
+    /// From now on a release publishes the copies so far.
+    pub fn pass_wait(&mut self) {
+        self.time += 1;
+        self.waited = self.time;
     }
 }

@@ -5,36 +5,74 @@ use super::Reach;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     Write,
+    /// A work-item's share of an asynchronous copy. Any work-item of its group might have made it.
+    CopyWrite,
+    /// A plain write whose value a later one has changed. No write agrees with both.
+    Replaced,
     Read,
+    CopyRead,
+    VolatileRead,
+    /// A read that is only a first guess for a compare-exchange.
+    Seed,
     AtomicWrite,
+    /// An atomic of OpenCL C 1.x. It always writes, and its scope is equal to any other.
+    LegacyAtomic,
     AtomicRead,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 4] = [Kind::Write, Kind::Read, Kind::AtomicWrite, Kind::AtomicRead];
-
     pub fn writes(self) -> bool {
-        matches!(self, Kind::Write | Kind::AtomicWrite)
+        self.is_plain_write() || matches!(self, Kind::AtomicWrite | Kind::LegacyAtomic)
+    }
+
+    pub fn is_plain_write(self) -> bool {
+        matches!(self, Kind::Write | Kind::CopyWrite)
     }
 
     pub fn is_atomic(self) -> bool {
-        matches!(self, Kind::AtomicWrite | Kind::AtomicRead)
+        matches!(self, Kind::AtomicWrite | Kind::LegacyAtomic | Kind::AtomicRead)
+    }
+
+    pub fn is_copy(self) -> bool {
+        matches!(self, Kind::CopyWrite | Kind::CopyRead)
+    }
+}
+
+/// Accesses of one class conflict with the same others, so that two of them can stand for the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Class {
+    pub kind: Kind,
+    /// That of an atomic. Any other access has the widest.
+    pub reach: Reach,
+}
+
+impl Class {
+    pub const fn plain(kind: Kind) -> Class {
+        Class { kind, reach: Reach::Device }
+    }
+
+    /// An atomic that has the `widest` reach is atomic for all who share its memory.
+    pub fn may_conflict(self, other: Class, widest: Reach) -> bool {
+        match (self.kind, other.kind) {
+            (Kind::Replaced, kind) | (kind, Kind::Replaced) => kind.is_plain_write(),
+            (Kind::Seed, kind) | (kind, Kind::Seed) => kind.is_plain_write(),
+            (a, b) if a.is_atomic() && b.is_atomic() && self.reach.max(other.reach) <= widest => false,
+            (a, b) => a.writes() || b.writes(),
+        }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Witness {
-    pub kind: Kind,
+    pub class: Class,
     /// The caller's number for the place in the code.
     pub site: u32,
     /// The linear number of the work-group, and of the work-item within it.
     pub group: u64,
     pub item: u32,
-    /// That of an atomic. Any other access has the widest.
-    pub reach: Reach,
 }
 
-/// From the top: the group's time, the group, the work-item, the site and the reach. Never 0.
+/// From the top: the group's time, the group, the work-item and the site. Never 0.
 pub type Mark = u64;
 
 /// How the fields of a [`Mark`] are packed for one launch.
@@ -49,7 +87,7 @@ impl Format {
     /// `None` if there is no room for the time.
     pub fn new(sites: usize, group_size: u64, groups: u64) -> Option<Format> {
         let bits = |count: u64| count.checked_next_power_of_two().map(u64::trailing_zeros);
-        let item_at = 2 + bits(sites as u64)?;
+        let item_at = bits(sites as u64)?;
         let group_at = item_at + bits(group_size)?;
         let time_at = group_at + bits(groups)?;
         (time_at < 60).then_some(Format { item_at, group_at, time_at })
@@ -61,13 +99,13 @@ impl Format {
 
     /// Times start at 1.
     pub fn pack(self, witness: Witness, time: u64) -> Mark {
-        let place = u64::from(witness.site) << 2 | witness.reach as u64;
-        time << self.time_at | witness.group << self.group_at | u64::from(witness.item) << self.item_at | place
+        let site = u64::from(witness.site);
+        time << self.time_at | witness.group << self.group_at | u64::from(witness.item) << self.item_at | site
     }
 
-    pub fn unpack(self, mark: Mark, kind: Kind) -> Witness {
-        let (site, item) = (((mark & ((1 << self.item_at) - 1)) >> 2) as u32, self.item(mark));
-        Witness { kind, site, group: self.group(mark), item, reach: Reach::ALL[mark as usize & 3] }
+    pub fn unpack(self, mark: Mark, class: Class) -> Witness {
+        let site = (mark & ((1 << self.item_at) - 1)) as u32;
+        Witness { class, site, group: self.group(mark), item: self.item(mark) }
     }
 
     /// The same access by a later work-item.

@@ -1,25 +1,31 @@
 //! What the checks remember while a launch runs.
 //!
-//! The race [`Detector`] keeps, for each byte, up to two *witnesses* of each kind of access, chosen so that an access
+//! The race [`Detector`] keeps, for each byte, up to two *witnesses* of each class of access, chosen so that an access
 //! which conflicts with any earlier one conflicts with a witness. So whether a race is found does not depend on the
-//! order in which threads and lanes come. A page that gangs cover in regular runs keeps just the runs.
+//! order in which threads and lanes come. A page that gangs cover in regular runs keeps just the runs. Where
+//! atomics order accesses, the others are kept too, up to a limit.
 
 mod copies;
 mod detector;
 mod group;
+mod knowledge;
 mod marks;
 mod page;
+mod pixels;
+mod scopes;
 mod sieve;
+mod spill;
 mod sub_groups;
 mod sync;
 mod touched;
 
-pub use copies::{AsyncCopy, CopyFault, Strided};
-pub use detector::{Detector, Race, Span, Stored};
+pub use copies::{AsyncCopy, Clash, CopyFault, Strided, UNWRITTEN_EVENT};
+pub use detector::{Between, Detector, Doubt, Race, Span, Stored};
 pub use group::Group;
-pub use marks::{Kind, Witness};
+pub use marks::{Class, Kind, Witness};
+pub use scopes::{LEGACY_SCOPE, Memory, Reach, Scopes};
 pub use sieve::{Sieve, Sifted};
-pub use sub_groups::Reach;
+pub use sync::Atomic;
 pub use touched::Touched;
 
 /// The flags of a barrier.
@@ -35,10 +41,5 @@ pub const RELEASE: u32 = 3;
 pub const ACQ_REL: u32 = 4;
 pub const SEQ_CST: u32 = 5;
 
-/// A value of `memory_scope`.
-pub const WORK_GROUP_SCOPE: u32 = 1;
-
-/// Whether a `memory_scope` is the device, or all of them.
-pub fn reaches_other_groups(scope: u32) -> bool {
-    matches!(scope, 2 | 3)
-}
+/// A compare-exchange has its order for failure this many bits above that for success.
+pub const FAILURE_ORDER_SHIFT: u64 = 8;

@@ -3,16 +3,20 @@
 use std::collections::TryReserveError;
 use std::ops::Range;
 
-use super::marks::{Format, Kind, Mark};
+use smallvec::SmallVec;
+
+use super::marks::{Class, Format, Kind, Mark};
+use super::spill::Spill;
 
 pub const PAGE: u64 = 4096;
 /// With more runs than this, looking through them costs more than keeping witnesses.
 const MOST_RUNS: usize = 20;
+const REPLACED: Class = Class::plain(Kind::Replaced);
 
 /// Consecutive work-items that access consecutive elements. The page's edges may cut the first and the last.
 #[derive(Clone, Copy)]
 pub struct Run {
-    pub kind: Kind,
+    pub class: Class,
     /// Of the work-item whose element begins at `origin`.
     pub mark: Mark,
     pub origin: i32,
@@ -45,13 +49,20 @@ impl Run {
 /// What the page asks of whoever is making the access.
 pub trait Judge {
     fn format(&self) -> Format;
-    /// Whether a barrier of the work-group lies between that access and now.
-    fn is_before_barrier(&self, earlier: Mark) -> bool;
+    /// Whether that access is one of the work-group's that all of it has seen: by a barrier, or as its own copy.
+    fn is_settled(&self, kind: Kind, earlier: Mark) -> bool;
     /// Of two accesses by the work-group: whether they are by different sub-groups, with no barrier between.
     fn needs_group_barrier(&self, earlier: Mark, later: Mark) -> bool;
-    fn may_conflict(&self, a: Kind, b: Kind) -> bool;
-    /// Two work-items have accessed these bytes in ways that may conflict, with no barrier between.
-    fn suspect(&mut self, earlier: (Kind, Mark), later: (Kind, Mark), bytes: Range<i32>) -> bool;
+    /// Whether atomics may order accesses.
+    fn synchronises(&self) -> bool;
+    /// Whether an earlier access happens before the one that a work-item is making.
+    fn precedes(&self, earlier: (Class, Mark), later: Mark) -> bool;
+    fn may_conflict(&self, a: Class, b: Class) -> bool;
+    /// Whether the access stores another value in these bytes than they hold.
+    fn changes(&self, bytes: Range<i32>) -> bool;
+    /// Two work-items have accessed these bytes in ways that may conflict, with no barrier between. Says whether that
+    /// is a race beyond doubt.
+    fn suspect(&mut self, earlier: (Class, Mark), later: (Class, Mark), bytes: Range<i32>) -> bool;
 }
 
 #[derive(Default)]
@@ -59,15 +70,17 @@ pub struct Page {
     runs: Vec<Run>,
     /// How many low bits of an offset its cell ignores. `None` while there are runs.
     grain: Option<u32>,
-    /// For each kind, the first and second witness of each cell. Cells past the end have none.
-    cells: [[Vec<Mark>; 2]; 4],
+    /// For each class, the first and second witness of each cell. Cells past the end have none.
+    cells: Vec<(Class, [Vec<Mark>; 2])>,
+    spill: Option<Box<Spill>>,
 }
 
 impl Page {
     pub fn clear(&mut self) {
         self.runs.clear();
         if self.grain.take().is_some() {
-            self.cells.iter_mut().flatten().for_each(Vec::clear);
+            self.spill = None;
+            self.cells.iter_mut().flat_map(|(_, marks)| marks).for_each(Vec::clear);
         }
     }
 
@@ -88,19 +101,29 @@ impl Page {
     /// Fails if the run might conflict with another, or there is no room for it.
     fn add_run(&mut self, new: Run, judge: &impl Judge) -> bool {
         let format = judge.format();
-        let mut continued = None;
+        let (mut continued, mut overwrites) = (None, false);
         for (index, old) in self.runs.iter().enumerate().filter(|(_, old)| old.start <= new.end && new.start <= old.end)
         {
             let (start, end) = (old.start.max(new.start), old.end.min(new.end));
-            if old.alignment(format) == new.alignment(format) {
+            let is_aligned = old.alignment(format) == new.alignment(format);
+            if is_aligned {
                 let at_new = format.advanced(old.mark, format.agent(new.mark).wrapping_sub(format.agent(old.mark)));
-                continued = continued.or((old.kind == new.kind && at_new == new.mark).then_some(index));
-            } else if start < end
-                && judge.may_conflict(old.kind, new.kind)
-                && ![start, end - 1].iter().all(|&offset| judge.is_before_barrier(old.mark_at(format, offset)))
+                continued = continued.or((old.class == new.class && at_new == new.mark).then_some(index));
+            }
+            if start == end {
+                continue;
+            }
+            overwrites |= old.class.kind == Kind::Write;
+            if (!is_aligned || new.class.kind.is_copy())
+                && new.class != REPLACED
+                && judge.may_conflict(old.class, new.class)
+                && ![start, end - 1].iter().all(|&at| judge.is_settled(old.class.kind, old.mark_at(format, at)))
             {
                 return false;
             }
+        }
+        if overwrites && new.class.kind.is_plain_write() && !self.add_replaced_runs(new, judge) {
+            return false;
         }
         match continued {
             Some(index) => {
@@ -114,53 +137,141 @@ impl Page {
         true
     }
 
+    /// Notes the parts of earlier writes that a new one changes. Fails if there is no room for them.
+    fn add_replaced_runs(&mut self, new: Run, judge: &impl Judge) -> bool {
+        let mut replaced = SmallVec::<[Run; 4]>::new();
+        for old in self.runs.iter().filter(|old| old.class.kind == Kind::Write) {
+            let shared = Run { class: REPLACED, start: old.start.max(new.start), end: old.end.min(new.end), ..*old };
+            let elements = shared.elements(judge.format()).map(|(_, bytes)| bytes);
+            for Range { start, end } in elements.filter(|bytes| !bytes.is_empty() && judge.changes(bytes.clone())) {
+                match replaced
+                    .last_mut()
+                    .filter(|last| (last.mark, last.origin, last.end) == (old.mark, old.origin, start))
+                {
+                    Some(last) => last.end = end,
+                    None => replaced.push(Run { start, end, ..shared }),
+                }
+            }
+        }
+        replaced.into_iter().all(|run| self.add_run(run, judge))
+    }
+
+    /// The index of a class's cells, with room for so many.
+    fn table(&mut self, class: Class, cells: usize) -> Result<usize, TryReserveError> {
+        let table = self.cells.iter().position(|(known, _)| *known == class).unwrap_or_else(|| {
+            self.cells.push((class, Default::default()));
+            self.cells.len() - 1
+        });
+        grow(&mut self.cells[table].1[0], cells).map(|()| table)
+    }
+
     fn witness(&mut self, run: Run, judge: &mut impl Judge, is_new: bool) -> Result<(), TryReserveError> {
-        if self.grain == Some(2) && (run.origin | run.element) & 3 != 0 {
+        if self.grain == Some(2) && (run.origin | run.element | run.start | run.end) & 3 != 0 {
             self.split_words()?;
         }
-        let (format, grain) = (judge.format(), self.grain.unwrap_or(0));
-        let end = (run.end >> grain) as usize;
-        grow(&mut self.cells[run.kind as usize][0], end)?;
-        let rivals = Kind::ALL
-            .map(|kind| is_new && judge.may_conflict(kind, run.kind) && !self.cells[kind as usize][0].is_empty());
+        let (format, grain, is_copy) = (judge.format(), self.grain.unwrap_or(0), run.class.kind.is_copy());
+        let own = self.table(run.class, (run.end >> grain) as usize)?;
+        let (mut rivals, mut overwritten, synchronises) = (0u32, None, judge.synchronises());
+        for (table, (class, [firsts, _])) in self.cells.iter().enumerate().filter(|_| is_new) {
+            rivals |= u32::from(!firsts.is_empty() && judge.may_conflict(*class, run.class)) << table;
+            overwritten =
+                overwritten.or((class.kind == Kind::Write && run.class.kind.is_plain_write()).then_some(table));
+        }
         for (mark, bytes) in run.elements(format) {
-            let mut raced = false;
+            // One race with each class will do for an element.
+            let mut open = rivals;
             for cell in (bytes.start >> grain) as usize..(bytes.end >> grain) as usize {
-                for kind in Kind::ALL.into_iter().filter(|&kind| rivals[kind as usize]) {
-                    for &earlier in self.cells[kind as usize].iter().filter_map(|marks| marks.get(cell)) {
+                let bytes = (cell << grain) as i32..((cell + 1) << grain) as i32;
+                let mut left = open;
+                while left != 0 {
+                    let table = left.trailing_zeros();
+                    let (class, marks) = &self.cells[table as usize];
+                    left &= left - 1;
+                    for &earlier in marks.iter().filter_map(|marks| marks.get(cell)) {
                         if earlier != 0
-                            && !raced
-                            && format.agent(earlier) != format.agent(mark)
-                            && !judge.is_before_barrier(earlier)
+                            && (format.agent(earlier) != format.agent(mark) || is_copy)
+                            && !judge.is_settled(class.kind, earlier)
+                            && judge.suspect((*class, earlier), (run.class, mark), bytes.clone())
                         {
-                            let bytes = (cell << grain) as i32..((cell + 1) << grain) as i32;
-                            raced = judge.suspect((kind, earlier), (run.kind, mark), bytes);
+                            open &= !(1 << table);
+                            break;
                         }
                     }
                 }
-                self.remember(run.kind, cell, mark, judge)?;
+                if self.spill.is_some() {
+                    open = self.judge_spilled(open, cell, (run.class, mark), bytes.clone(), judge);
+                }
+                if let Some(writes) = overwritten
+                    && self.cells[writes].1[0].get(cell).is_some_and(|&first| first != 0)
+                    && judge.changes(bytes)
+                {
+                    self.remember_replaced(writes, cell, judge)?;
+                }
+                let dropped = self.remember(own, cell, mark, judge)?;
+                // What precedes this access precedes all that follow it, and so needs no witness of its own.
+                if synchronises
+                    && dropped != 0
+                    && !(is_new && dropped != mark && judge.precedes((run.class, dropped), mark))
+                {
+                    self.spill.get_or_insert_default().add(own, cell, dropped);
+                }
             }
         }
         Ok(())
     }
 
+    /// Takes the tables to look in as bits, and gives those in which it found no race.
+    fn judge_spilled(
+        &mut self,
+        mut open: u32,
+        cell: usize,
+        later: (Class, Mark),
+        bytes: Range<i32>,
+        judge: &mut impl Judge,
+    ) -> u32 {
+        let Some(spill) = &mut self.spill else { return open };
+        let (format, kind) = (judge.format(), later.0.kind);
+        for (table, &(class, _)) in self.cells.iter().enumerate() {
+            spill.retain(table, cell, |&earlier| {
+                if open >> table & 1 == 0 {
+                    return true;
+                }
+                let is_own = format.agent(earlier) == format.agent(later.1) && !kind.is_copy();
+                if is_own || judge.precedes((class, earlier), later.1) {
+                    // A plain write stands for all that precedes it.
+                    return kind != Kind::Write;
+                }
+                open &= !(u32::from(judge.suspect((class, earlier), later, bytes.clone())) << table);
+                true
+            });
+        }
+        open
+    }
+
+    fn remember_replaced(&mut self, writes: usize, cell: usize, judge: &impl Judge) -> Result<(), TryReserveError> {
+        let replaced = self.table(REPLACED, cell + 1)?;
+        let marks = [1, 0].map(|rank| self.cells[writes].1[rank].get(cell).copied().unwrap_or(0));
+        marks
+            .into_iter()
+            .filter(|&mark| mark != 0)
+            .try_for_each(|mark| self.remember(replaced, cell, mark, judge).map(drop))
+    }
+
     /// Keeps witnesses from two groups if there are such, else from two sub-groups, and else the latest two work-items.
-    fn remember(&mut self, kind: Kind, cell: usize, mark: Mark, judge: &impl Judge) -> Result<(), TryReserveError> {
-        let (format, [firsts, seconds]) = (judge.format(), &mut self.cells[kind as usize]);
+    /// Gives the access that it does not keep, or 0.
+    #[inline]
+    fn remember(&mut self, table: usize, cell: usize, mark: Mark, judge: &impl Judge) -> Result<Mark, TryReserveError> {
+        let (format, [firsts, seconds]) = (judge.format(), &mut self.cells[table].1);
         let (first, second) = (firsts[cell], seconds.get(cell).copied().unwrap_or(0));
         if first == 0 || format.agent(first) == format.agent(mark) {
             firsts[cell] = mark;
-            return Ok(());
+            return Ok(0);
         }
         let is_mine = |other: Mark| format.group(other) == format.group(mark);
         if second != 0 && format.group(first) != format.group(second) {
             // Two groups stay represented, and one of them is a stranger to whoever comes.
-            if is_mine(first) {
-                firsts[cell] = mark;
-            } else if is_mine(second) {
-                seconds[cell] = mark;
-            }
-            return Ok(());
+            let place = [&mut firsts[cell], &mut seconds[cell]].into_iter().find(|place| is_mine(**place));
+            return Ok(place.map_or(mark, |place| std::mem::replace(place, mark)));
         }
         if second != 0
             && is_mine(first)
@@ -168,16 +279,17 @@ impl Page {
             && !judge.needs_group_barrier(first, mark)
         {
             firsts[cell] = mark;
-            return Ok(());
+            return Ok(first);
         }
         grow(seconds, cell + 1)?;
         (firsts[cell], seconds[cell]) = (mark, first);
-        Ok(())
+        Ok(second)
     }
 
     fn split_words(&mut self) -> Result<(), TryReserveError> {
         self.grain = Some(0);
-        for marks in self.cells.iter_mut().flatten() {
+        self.spill.iter_mut().for_each(|spill| spill.split_words());
+        for marks in self.cells.iter_mut().flat_map(|(_, marks)| marks) {
             let words = marks.len();
             grow(marks, words * 4)?;
             (0..words * 4).rev().for_each(|byte| marks[byte] = marks[byte / 4]);

@@ -3,6 +3,8 @@
 //! Between two barriers, a word is harmless if one work-item has it to itself, or if all use it in one way that is no
 //! plain write. The first access that is not clearly so closes the sieve, and the detector is given what went before.
 
+use rustc_hash::FxHashMap;
+
 use super::marks::Kind;
 
 /// Stands for any two work-items.
@@ -24,8 +26,11 @@ struct Word {
     /// The rest is of that interval between barriers.
     interval: u32,
     owner: u16,
-    kinds: u8,
+    kinds: u16,
 }
+
+const WRITTEN: u16 = 1 << Kind::Write as u16;
+const REPLACED: u16 = 1 << Kind::Replaced as u16;
 
 #[derive(Default)]
 pub struct Sieve {
@@ -33,21 +38,35 @@ pub struct Sieve {
     interval: u32,
     /// The accesses of this interval that changed a word. They witness all that the others would.
     witnesses: Vec<Sifted>,
+    /// For each barrier that left the interval open: the witnesses before it, and the group's time until then.
+    times: Vec<(usize, u64)>,
 }
 
 impl Sieve {
     pub(super) fn begin_interval(&mut self) {
         self.witnesses.clear();
+        self.times.clear();
         self.interval = self.interval.checked_add(1).unwrap_or_else(|| {
             self.words.clear();
             1
         });
     }
 
+    pub(super) fn end_time(&mut self, time: u64) {
+        if self.times.last().map_or(0, |&(before, _)| before) < self.witnesses.len() {
+            self.times.push((self.witnesses.len(), time));
+        }
+    }
+
     /// Takes the accesses of one gang. If it fails, they are not among the witnesses, and the sieve is of no more use.
-    pub fn passes(&mut self, mut accesses: impl Iterator<Item = Option<Sifted>>) -> bool {
+    /// `changes` says whether a work-item's write changes the word that lies so many words into it.
+    pub fn passes(
+        &mut self,
+        mut accesses: impl Iterator<Item = Option<Sifted>>,
+        changes: impl Fn(u16, usize) -> bool,
+    ) -> bool {
         let before = self.witnesses.len();
-        let passes = accesses.all(|access| access.is_some_and(|access| self.passes_one(access)));
+        let passes = accesses.all(|access| access.is_some_and(|access| self.passes_one(access, &changes)));
         if !passes {
             self.witnesses.truncate(before);
         }
@@ -55,17 +74,22 @@ impl Sieve {
     }
 
     #[inline]
-    fn passes_one(&mut self, access: Sifted) -> bool {
+    fn passes_one(&mut self, access: Sifted, changes: impl Fn(u16, usize) -> bool) -> bool {
         let (first, count) = (access.address as usize / 4, usize::from(access.bytes) / 4);
         if self.words.len() < first + count {
             self.words.resize(first + count, Word::default());
         }
-        let (kind, interval) = (1 << access.kind as u8, self.interval);
+        let (kind, interval) = (1 << access.kind as u16, self.interval);
         let (mut is_harmless, mut is_news) = ((access.address | u32::from(access.bytes)).is_multiple_of(4), false);
-        for word in &mut self.words[first..first + count] {
+        for (index, word) in self.words[first..first + count].iter_mut().enumerate() {
             let old = if word.interval == interval { *word } else { Word { interval, owner: access.item, kinds: 0 } };
             let owner = if old.owner == access.item { old.owner } else { SEVERAL };
-            let new = Word { interval, owner, kinds: old.kinds | kind };
+            let mut new = Word { interval, owner, kinds: old.kinds | kind };
+            if old.kinds & (kind | REPLACED) == WRITTEN && changes(access.item, index) {
+                new.kinds |= REPLACED;
+                let address = access.address + 4 * index as u32;
+                self.witnesses.push(Sifted { kind: Kind::Replaced, address, bytes: 4, ..access });
+            }
             is_harmless &= owner != SEVERAL || new.kinds == kind && access.kind != Kind::Write;
             is_news |= new != old;
             *word = new;
@@ -76,7 +100,19 @@ impl Sieve {
         is_harmless
     }
 
-    pub fn into_witnesses(self) -> Vec<Sifted> {
-        self.witnesses
+    /// Each with its time. The last were made `now`.
+    pub(super) fn into_witnesses(self, now: u64) -> impl Iterator<Item = (Sifted, u64)> {
+        let mut writers = FxHashMap::default();
+        self.witnesses.into_iter().enumerate().map(move |(index, mut witness)| {
+            if witness.kind == Kind::Write {
+                let words = (witness.address..).step_by(4).take(usize::from(witness.bytes) / 4);
+                writers.extend(words.map(|address| (address, witness.site)));
+            } else if witness.kind == Kind::Replaced {
+                // It was noted at the site that replaced it.
+                witness.site = writers[&witness.address];
+            }
+            let ended = self.times.get(self.times.partition_point(|&(before, _)| before <= index));
+            (witness, ended.map_or(now, |&(_, time)| time))
+        })
     }
 }

@@ -1,36 +1,17 @@
-//! The order that sub-group barriers give, and how far the scope of an atomic reaches.
+//! The order that sub-group barriers give.
 
 use std::ops::Range;
 
-use super::group::{Fenced, Group};
+use super::IMAGE_FENCE;
+use super::group::{Fenced, Group, Passed};
 use super::marks::Witness;
-use super::reaches_other_groups;
-
-/// The work-items for which an atomic is atomic, from the most to the fewest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
-    Device,
-    WorkGroup,
-    SubGroup,
-}
-
-impl Reach {
-    pub(super) const ALL: [Reach; 3] = [Reach::Device, Reach::WorkGroup, Reach::SubGroup];
-
-    /// From a `memory_scope`.
-    pub fn of(scope: u32) -> Reach {
-        match scope {
-            4 => Reach::SubGroup,
-            _ if reaches_other_groups(scope) => Reach::Device,
-            _ => Reach::WorkGroup,
-        }
-    }
-}
+use super::scopes::Reach;
 
 #[derive(Default)]
 pub struct SubGroups {
     size_log2: u32,
-    fenced: Vec<Fenced>,
+    /// With the last barrier of each.
+    fenced: Vec<(Fenced, Option<Passed>)>,
 }
 
 impl SubGroups {
@@ -52,34 +33,35 @@ impl SubGroups {
     }
 
     pub(super) fn fenced(&self, item: u32) -> Fenced {
-        self.fenced.get(self.index(item)).copied().unwrap_or_default()
+        self.fenced.get(self.index(item)).map_or_else(Fenced::default, |it| it.0)
     }
 
-    fn are_together(&self, a: Witness, b: Witness) -> bool {
-        a.group == b.group && self.index(a.item) == self.index(b.item)
+    pub(super) fn last_barrier(&self, item: u32) -> Option<Passed> {
+        self.fenced.get(self.index(item))?.1
     }
 
-    /// Whether a barrier with one of these flags lies between an access at that time and the later one.
-    pub(super) fn orders(&self, earlier: Witness, time: u64, later: Witness, fences: u32) -> bool {
-        self.are_together(earlier, later) && time < self.fenced(later.item).since(fences)
-    }
-
-    pub(super) fn scopes_are_inclusive(&self, a: Witness, b: Witness) -> bool {
-        match a.reach.max(b.reach) {
-            Reach::Device => true,
-            Reach::WorkGroup => a.group == b.group,
-            Reach::SubGroup => self.are_together(a, b),
+    /// The narrowest scope that holds two work-items.
+    pub(super) fn distance(&self, a: Witness, b: Witness) -> Reach {
+        match (a.group == b.group, self.index(a.item) == self.index(b.item)) {
+            (false, _) => Reach::Device,
+            (true, false) => Reach::WorkGroup,
+            (true, true) => Reach::SubGroup,
         }
     }
 }
 
 impl Group {
     /// For the sub-group of this work-item.
-    pub fn pass_sub_group_barrier(&mut self, item: u32, flags: u32) {
+    pub fn pass_sub_group_barrier(&mut self, item: u32, flags: u32, site: u32) {
         self.time += 1;
-        let (index, fenced) = (self.sub_groups.index(item), &mut self.sub_groups.fenced);
-        fenced.resize(fenced.len().max(index + 1), Fenced::default());
-        fenced[index].pass(flags, self.time);
-        self.sync.share(self.sub_groups.members(item), self.time);
+        let (index, members) = (self.sub_groups.index(item), self.sub_groups.members(item));
+        let fenced = &mut self.sub_groups.fenced;
+        fenced.resize(fenced.len().max(index + 1), Default::default());
+        fenced[index].0.pass(flags, self.time);
+        fenced[index].1 = Some(Passed { barrier: site, time: self.time });
+        if flags & IMAGE_FENCE != 0 {
+            self.pixels.fence(members.clone());
+        }
+        self.sync.share(members, flags, self.time);
     }
 }

@@ -2,14 +2,15 @@
 
 use clarify_ir::analysis::Cfg;
 use clarify_ir::{
-    BinaryOp, Block, Builder, CastOp, CompareOp, Fault, FuncRef, Function, Inst, InstData, Loc, Op, Slot, Terminator,
-    Type, UnaryOp, Value, ValueDef, Values,
+    BinaryOp, Block, Builder, CastOp, CompareOp, Event, Fault, FuncRef, Function, Inst, InstData, Loc, Op, Slot,
+    Terminator, Type, UnaryOp, Value, ValueDef, Values,
 };
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::Context;
 use super::origin::{Origin, Origins};
 use super::taint::Taint;
+use crate::shadow::UNWRITTEN_EVENT;
 
 #[derive(Clone, Copy)]
 pub struct Shadow {
@@ -161,6 +162,7 @@ impl Shadower<'_> {
             Op::Collective(collective) => return self.collective(inst, &data, collective),
             op if op.is_declaration() => return self.declare(data.args[0]),
             Op::Binary(op) if op.is_division() => self.divide(inst, data.args[1]),
+            Op::Observe { event: Event::Wait, .. } => self.wait(inst, data.args[0]),
             _ => self.builder.keep(inst),
         }
         if data.results.first().is_some_and(|&result| self.taint.holds(self.id, result))
@@ -181,6 +183,15 @@ impl Shadower<'_> {
             self.builder.function.insts[division].args[1] = self.builder.select(by_chance, one, divisor);
         }
         self.builder.keep(division);
+    }
+
+    /// The check of asynchronous copies reports an unwritten event, whatever it happens to hold.
+    fn wait(&mut self, wait: Inst, event: Value) {
+        if let Some(unwritten) = self.any_in(&[event]) {
+            let marked = self.builder.constant(Type::I64, UNWRITTEN_EVENT);
+            self.builder.function.insts[wait].args[0] = self.builder.select(unwritten.bits, marked, event);
+        }
+        self.builder.keep(wait);
     }
 
     fn call(&mut self, call: &InstData, callee: FuncRef) {

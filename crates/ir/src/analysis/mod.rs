@@ -3,11 +3,15 @@
 mod calls;
 mod cfg;
 mod dominators;
+mod flow;
 mod loops;
+mod post_dominators;
 mod uses;
 
 pub use calls::CallGraph;
 pub use cfg::Cfg;
 pub use dominators::Dominators;
+pub use flow::Flow;
 pub use loops::{Loop, LoopData, Loops};
+pub use post_dominators::PostDominators;
 pub use uses::{ArgumentUses, Uses, VariableUse};

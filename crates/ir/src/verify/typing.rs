@@ -49,13 +49,16 @@ fn event_fits(event: Event, args: &[Type], results: &[Type]) -> bool {
     use Event::*;
     matches!(
         (event, args, results),
-        (Declare | TouchRead | TouchWrite | TouchAtomic | Read, [Ptr], [])
-            | (Write, [Ptr, _, ..], [])
-            | (AtomicRead | AtomicWrite | Release | Acquire, [Ptr, I32, I32], [])
-            | (Fence, [I32, I32], [])
+        (Declare | TouchRead | TouchWrite | TouchAtomic | BeginAtomic, [Ptr], [])
+            | (Read | VolatileRead | Seed | CopyRead | PixelRead | PixelWrite, [Ptr], [])
+            | (Write | CopyWrite, [Ptr, _, ..], [])
+            | (Atomic, [Ptr, I32, I32], [])
+            | (EndAtomic, [Ptr, I32, I32, I32, I32], [])
+            | (Fence, [I32, I32, I32], [])
             | (Copy, [Ptr, I64, Ptr, I64, I64, I64], [I64])
             | (SubGroupBarrier, [I32], [])
-            | (Wait, [I64], [])
+            | (BeginWait, [I64], [])
+            | (Wait, [I64, I64], [])
     )
 }
 

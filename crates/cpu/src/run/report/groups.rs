@@ -8,17 +8,22 @@ use super::Wording;
 use crate::run::Launch;
 use crate::run::faults::Absence;
 
-/// What a work-item waits at, and the word for it in advice.
-fn meeting_place(launch: &Launch, loc: Loc) -> (String, &'static str) {
+/// The name of the function that work-items meet at in this place.
+pub fn meeting_function<'a>(launch: &Launch<'a>, loc: Loc) -> Option<&'a str> {
     let functions = &launch.variant.linked.module.functions;
     let here = functions.values().flat_map(|function| function.insts.values()).filter(|inst| inst.loc == loc);
     let mut called = here.filter_map(|inst| match inst.op {
-        Op::Call(callee) => Some(&functions[callee].builtin.as_ref()?.name),
+        Op::Call(callee) => Some(functions[callee].builtin.as_ref()?.name.as_str()),
         _ => None,
     });
-    match called.find(|name| name.starts_with("sub_group_") || name.starts_with("work_group_")) {
-        Some(name) if name != "work_group_barrier" => (format!("`{name}`"), "call"),
-        _ => ("a barrier".to_owned(), "barrier"),
+    called.find(|name| ["barrier", "sub_group_", "work_group_", "wait_group_"].iter().any(|it| name.starts_with(it)))
+}
+
+/// What a work-item waits at, and the word for it in advice.
+fn meeting_place(launch: &Launch, loc: Loc) -> (String, &'static str) {
+    match meeting_function(launch, loc) {
+        None | Some("barrier" | "work_group_barrier") => ("a barrier".to_owned(), "barrier"),
+        Some(name) => (format!("`{name}`"), "call"),
     }
 }
 
@@ -76,14 +81,17 @@ pub fn divergence(launch: &Launch, loc: Loc, other: [u64; 3], how: Absence) -> W
     };
     let others = match how {
         Absence::AtBarrierBefore(region) => {
-            vec![(launch.variant.barriers[region as usize - 1], format!("{other} waits here"))]
+            vec![(launch.variant.barrier_before(region), format!("{other} waits here"))]
         }
         _ => Vec::new(),
     };
     Wording {
         rule: Rule::BarrierDivergence,
         deed: format!("waits at {place}, but {other} of the same work-group {does}"),
-        label: "the whole work-group must come here together".to_owned(),
+        label: match how {
+            Absence::OtherFlags => "the whole work-group must give this the same flags".to_owned(),
+            _ => "the whole work-group must come here together".to_owned(),
+        },
         help,
         others,
     }
@@ -103,6 +111,24 @@ pub fn copy(launch: &Launch, fault: CopyFault) -> Wording {
             "does not make an asynchronous copy as the rest of its work-group does",
             "all work-items must make this call, with the same arguments",
             "compute the arguments from the group's id, and not from the work-item's",
+            Vec::new(),
+        ),
+        CopyFault::WaitsDiffer(_) => (
+            "waits for other events than the rest of its work-group does",
+            "all work-items must pass the same events",
+            "choose the events by the group's id or a loop's counter, and not by the work-item's id",
+            Vec::new(),
+        ),
+        CopyFault::UnwrittenEvent(_) => (
+            "waits for an event that no copy has returned",
+            "an event in this list was never set",
+            "set each event that is counted to the result of a copy, or to 0",
+            Vec::new(),
+        ),
+        CopyFault::ReleasedEvent(_) => (
+            "waits for an event that an earlier wait has released",
+            "an event in this list has been waited for already",
+            "wait for each event once, and keep the event that each new copy returns",
             Vec::new(),
         ),
         CopyFault::TargetAccessed(_) => (

@@ -1,11 +1,27 @@
-//! Finds an image that one launch is given both to read and to write.
+//! The words for an image that is both read and written in a way that is undefined.
 
 use clarify_ir::{ImageAccess, ParamKind};
 use clarify_report::{Checks, Finding, Location, Rule, Severity};
 
+use super::Wording;
+use super::races::place;
 use crate::Argument;
 use crate::run::Launch;
 
+pub fn own_pixel(launch: &Launch, object: usize, offset: u64, written: u32) -> Wording {
+    Wording {
+        rule: Rule::ImageMisuse,
+        deed: format!("reads {}, after writing it itself with no fence between", place(launch, object, offset)),
+        label: "this may give the pixel's old value".to_owned(),
+        help:
+            "keep the value in a variable, or call `atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, memory_order_acq_rel, \
+               memory_scope_work_item)` between the two"
+                .to_owned(),
+        others: vec![(launch.variant.sites[written as usize].loc, "it writes the pixel here".to_owned())],
+    }
+}
+
+/// Finds an image that the launch is given both to read and to write.
 pub fn read_and_written(launch: &Launch) -> Option<Finding> {
     let linked = &launch.variant.linked;
     let params = &linked.kernel.params;

@@ -5,6 +5,8 @@ mod domain;
 mod groups;
 mod images;
 mod races;
+mod remedies;
+mod setting;
 mod uninit;
 
 use clarify_guard::Origin;
@@ -23,7 +25,6 @@ use crate::{Argument, Outcome};
 #[derive(PartialEq)]
 enum Identity {
     Place(Rule, String, u32, u32),
-    Lines([u32; 2]),
     Divergence,
 }
 
@@ -35,6 +36,8 @@ pub fn findings(launch: &Launch, faults: Faults, stored: &Stored) -> Outcome {
     tallies.retain(|(_, tally)| misuse.is_none() || !is_image_race(launch, tally.fault));
     let causes = tallies.iter().filter(|(loc, tally)| !is_consequence(launch, *loc, tally.fault, &tallies));
     let (unwritten, others): (Vec<_>, Vec<_>) = causes.partition(|(_, tally)| tally.fault.origin().is_some());
+    let (races, others): (Vec<_>, Vec<_>) =
+        others.into_iter().partition(|(_, it)| matches!(it.fault, Fault::Race { .. }));
     // `a[i] += 1` is a read and a write, but one fault: they are counted apart, and the larger count is given.
     let mut merged: Vec<(Identity, Finding, [u64; 2])> = Vec::new();
     for (loc, tally) in others {
@@ -54,8 +57,10 @@ pub fn findings(launch: &Launch, faults: Faults, stored: &Stored) -> Outcome {
     }
     merged.retain(|(_, finding, _)| launch.variant.checks.contains(group_of(finding.rule)));
     let counted = |(_, finding, [reads, writes]): (_, _, [u64; 2])| Finding { count: reads.max(writes), ..finding };
-    let mut outcome =
-        Outcome { findings: merged.into_iter().map(counted).chain(misuse).collect(), ..Outcome::default() };
+    let mut outcome = Outcome {
+        findings: merged.into_iter().map(counted).chain(races::findings(launch, &races)).chain(misuse).collect(),
+        ..Outcome::default()
+    };
     uninit::add_findings(launch, &unwritten, stored, &mut outcome);
     outcome
 }
@@ -73,7 +78,7 @@ fn group_of(rule: Rule) -> Checks {
 
 fn place_of(launch: &Launch, site: u32, tally: &Tally) -> Loc {
     match tally.fault {
-        Fault::Diverged { region, .. } => launch.variant.barriers[region as usize - 1],
+        Fault::Diverged { region, .. } => launch.variant.barrier_before(region),
         _ => launch.variant.sites[site as usize].loc,
     }
 }
@@ -90,9 +95,7 @@ fn is_broadcast(fault: Fault) -> bool {
 }
 
 fn identity(finding: &Finding, fault: Fault) -> Identity {
-    let line = |index: usize| finding.locations.get(index).map_or(0, |at| at.line);
     match fault {
-        Fault::Race { .. } => Identity::Lines([line(0).min(line(1)), line(0).max(line(1))]),
         _ if is_divergence(fault) => Identity::Divergence,
         _ => {
             let main = finding.locations.first().cloned().unwrap_or_default();
@@ -109,7 +112,7 @@ fn is_consequence(launch: &Launch, loc: Loc, fault: Fault, all: &[(Loc, Tally)])
         _ if origin.is_some() && (is_divergence(cause) || matches!(cause, Fault::Copy(_))) => true,
         _ if matches!(origin, Some(Origin::Shuffle(_))) && is_broadcast(cause) => true,
         _ if is_broadcast(fault) && is_divergence(cause) => true,
-        (Fault::Copy(copy), Fault::Race { other, .. }) => [loc, loc_of(other.site)].contains(&loc_of(copy.site())),
+        (Fault::Copy(copy), Fault::Race { pair, .. }) => [loc, loc_of(pair.other.site)].contains(&loc_of(copy.site())),
         (Fault::Race { object, .. }, _) => origin == Some(Origin::Object(object as u32)),
         // An unwritten coordinate is the fault, and not the value that it happens to have.
         (Fault::Unwritten { check, .. }, Fault::Failed { .. }) => check != Check::UnwrittenStored && cause_at == loc,
@@ -124,7 +127,8 @@ fn finding(launch: &Launch, loc: Loc, tally: &Tally) -> Finding {
         Fault::Forbidden { touch, reads } => bounds::described(launch, touch).forbidden(reads),
         Fault::Misaligned { touch, align, address } => bounds::described(launch, touch).misaligned(align, address),
         Fault::Failed { fault, details } => bounds::failed(launch, loc, fault, details),
-        Fault::Race { object, offset, own, other } => races::wording(launch, object, offset, own, other),
+        Fault::Race { .. } => unreachable!("races are sorted by their cause"),
+        Fault::OwnPixel { object, offset, written } => images::own_pixel(launch, object, offset, written),
         Fault::Diverged { other, how, .. } => groups::divergence(launch, loc, other, how),
         Fault::Copy(fault) => groups::copy(launch, fault),
         Fault::Unwritten { .. } => unreachable!("they are gathered by origin"),

@@ -1,11 +1,17 @@
 //! The `races` checks: data races, divergent barriers and asynchronous copies.
 
-use clarify_report::{Finding, Rule};
+mod blame;
+mod copies;
+mod ordering;
+mod retries;
+
+use clarify_front::Profile;
+use clarify_report::{Finding, Rule, Severity};
 
 use crate::harness::{Kernel, zeros};
 
 /// Runs a body in 4 groups of 24, which has `g`, `l`, `group`, two buffers and a local array.
-fn findings(body: &str) -> Vec<Finding> {
+fn findings_on(profile: &Profile, body: &str) -> Vec<Finding> {
     let source = format!(
         "kernel void run(global int *a, global int *b) {{
             local int tile[32];
@@ -13,20 +19,31 @@ fn findings(body: &str) -> Vec<Finding> {
             {body}
         }}"
     );
-    let kernel = Kernel::with_options(&source, "-cl-std=CL3.0");
+    let kernel = Kernel::for_profile(&source, "-cl-std=CL3.0", profile);
     kernel.run_faulty(&[96], &[24], &[zeros::<i32>(400), zeros::<i32>(400)]).findings
 }
 
 #[track_caller]
 fn clean(body: &str) {
-    assert_eq!(findings(body), []);
+    assert_eq!(findings_on(&Profile::builtin(), body), [], "{body}");
+}
+
+#[track_caller]
+fn only(rule: Rule, severity: Severity, body: &str) -> Finding {
+    let found = findings_on(&Profile::builtin(), body);
+    let verdict: Vec<_> = found.iter().map(|finding| (finding.rule, finding.severity)).collect();
+    assert_eq!(verdict, [(rule, severity)], "{body}: {found:#?}");
+    found[0].clone()
 }
 
 #[track_caller]
 fn faulty(rule: Rule, body: &str) -> Finding {
-    let found = findings(body);
-    assert_eq!(found.iter().map(|finding| finding.rule).collect::<Vec<_>>(), [rule], "{found:#?}");
-    found[0].clone()
+    only(rule, Severity::Error, body)
+}
+
+#[track_caller]
+fn doubtful(body: &str) {
+    only(Rule::DataRace, Severity::Warning, body);
 }
 
 #[test]
@@ -35,7 +52,9 @@ fn lanes_of_one_gang_race() {
     let message = "in kernel `run`, work-item 0 writes offset 0 of the local variable `tile`, which has 128 bytes, \
                    and work-item 1 reads it, with nothing to order them";
     assert_eq!((&*race.message, race.locations[0].line, race.locations[1].line), (message, 4, 5));
-    assert_eq!(race.help.unwrap(), "put `barrier(CLK_LOCAL_MEM_FENCE)` between the two accesses");
+    let help =
+        "put `barrier(CLK_LOCAL_MEM_FENCE)` between the two accesses, at a place that the whole work-group reaches";
+    assert_eq!(race.help.unwrap(), help);
 }
 
 #[test]
@@ -59,6 +78,23 @@ fn neighbouring_bytes_and_equal_values_do_not_race() {
     faulty(Rule::DataRace, "((global char *)a)[g] = 1; if (g == 50) b[0] = ((global short *)a)[25];");
     clean("a[0] = 7; vstore3((int3)(g), g, b);");
     faulty(Rule::DataRace, "a[0] = g == 95;");
+}
+
+#[test]
+fn a_write_is_excused_only_if_all_unordered_ones_store_its_value() {
+    for (cell, flag) in [("tile[0]", "CLK_LOCAL_MEM_FENCE"), ("a[group]", "CLK_GLOBAL_MEM_FENCE")] {
+        for (changer, other) in [(0, 23), (23, 0)] {
+            let with = |between: &str| {
+                format!(
+                    "if (l == {changer}) {cell} = 1; {between} if (l == {changer}) {cell} = 2; if (l == {other}) {cell} = 2;"
+                )
+            };
+            faulty(Rule::DataRace, &with(""));
+            clean(&with(&format!("barrier({flag});")));
+        }
+    }
+    faulty(Rule::DataRace, "if (g == 0) a[0] = 1; barrier(CLK_GLOBAL_MEM_FENCE); a[0] = 2;");
+    clean("for (int i = 0; i < 3; i++) a[l] = l;");
 }
 
 #[test]
@@ -140,17 +176,10 @@ fn all_of_a_group_reach_the_same_barrier_in_the_same_round() {
     diverges("if (l < 16) barrier(CLK_LOCAL_MEM_FENCE); else { a[g] = 1; barrier(CLK_LOCAL_MEM_FENCE); }", "another");
     diverges("for (int k = 0; k < a[0] + 2; k++) if (k == l / 16) barrier(CLK_LOCAL_MEM_FENCE);", "round of a loop");
     diverges("barrier(l < 16 ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE);", "other flags");
-}
-
-#[test]
-fn an_asynchronous_copy_is_made_by_all_and_waited_for() {
-    let start = "event_t e = async_work_group_copy(tile, a + 24 * group, 24, 0);";
-    let wait = "wait_group_events(1, &e);";
-    clean(&format!("{start} async_work_group_copy(tile + 24, a, 8, e); b[g] = a[g]; {wait} b[g] = tile[l + 8];"));
-    faulty(Rule::AsyncCopyMisuse, start);
-    faulty(Rule::AsyncCopyMisuse, &format!("{start} barrier(CLK_LOCAL_MEM_FENCE); b[g] = tile[l]; {wait}"));
-    faulty(Rule::AsyncCopyMisuse, &format!("{start} a[g] = 1; {wait}"));
-    faulty(Rule::AsyncCopyMisuse, &format!("event_t e = async_work_group_copy(tile, a + l, 24, 0); {wait}"));
+    diverges(
+        "barrier(l % 2 ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE);",
+        "1 of the same work-group gives it other flags",
+    );
 }
 
 #[test]
