@@ -315,8 +315,8 @@ static void lent_and_long_used(void) {
 // The next four scenes cannot be judged in their bad modes.
 
 static void lent_beyond_the_allowance(void) {
-    cl_mem lent = keep(clCreateBuffer(ctx, CL_MEM_USE_HOST_PTR, 32 << 20, calloc(32, 1 << 20), &err));
-    EACH(i, bad ? 40 : 2) fetch(q1, lent, 1, NULL);
+    cl_mem lent = keep(clCreateBuffer(ctx, CL_MEM_USE_HOST_PTR, 4 << 20, calloc(4, 1 << 20), &err));
+    EACH(i, bad ? 60 : 2) fetch(q1, lent, 1, NULL);
 }
 
 static void in_a_sandbox(void) {

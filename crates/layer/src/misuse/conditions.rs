@@ -76,8 +76,17 @@ fn shown_value(parameter: &Parameter<'_>) -> Option<String> {
         return object;
     }
     let number = parameter.get::<usize>().or(parameter.get::<cl_uint>().map(|number| number as usize));
+    // The headers give the names of queries in hexadecimal.
+    let number = number.map(|it| if parameter.name == "name" { format!("{it:#x}") } else { it.to_string() });
     let flags = parameter.get::<cl_bitfield>().map(|flags| format!("{flags:#x}"));
-    Some(format!("{} = {}", parameter.name, object.or(number.map(|number| number.to_string())).or(flags)?))
+    let name = match parameter.name {
+        "name" => "param_name",
+        "room" => "param_value_size",
+        "waits" => "num_events_in_wait_list",
+        "dimensions" => "work_dim",
+        name => name,
+    };
+    Some(format!("{name} = {}", object.or(number).or(flags)?))
 }
 
 fn build_logs(beneath: &Beneath, program: cl_program) -> Vec<String> {

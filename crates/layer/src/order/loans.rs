@@ -19,9 +19,9 @@ use super::job::{Access, Effect, Record};
 use crate::objects::{self, Object, ObjectId};
 
 /// The bytes that the process may still hash without thinning out: a fraction of a second's worth.
-static ALLOWANCE: AtomicUsize = AtomicUsize::new(1 << 30);
+static ALLOWANCE: AtomicUsize = AtomicUsize::new(1 << 28);
 /// What a digest costs besides its bytes.
-const OVERHEAD: usize = 1 << 14;
+const OVERHEAD: usize = 1 << 12;
 
 #[derive(Default)]
 pub struct Loans(BTreeMap<ObjectId, Loan>);
