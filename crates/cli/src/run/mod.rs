@@ -137,11 +137,12 @@ impl Run {
         let search_path = std::env::var_os("PATH").unwrap_or_default();
         let on_path = std::env::split_paths(&search_path).map(|folder| folder.join(program));
         inputs.add("the command to run", on_path.chain([program.into()]));
-        // Also the file in `--input=FILE`, and those in a shell's command line.
-        let words = arguments.iter().flat_map(|word| word.as_bytes().split(|byte| b"= ;<'\"".contains(byte)));
+        // As in `--input=FILE`.
         let values = arguments.iter().filter_map(|word| word.as_bytes().splitn(2, |&byte| byte == b'=').nth(1));
-        inputs.add("an argument of the command", arguments);
-        inputs.add("named in an argument of the command", words.chain(values).map(OsStr::from_bytes));
+        inputs.add(
+            "an argument of the command",
+            arguments.iter().map(AsRef::as_ref).chain(values.map(OsStr::from_bytes)),
+        );
         inputs.add("the command's standard input", ["/dev/stdin"]);
         inputs.add("a profile", self.profiles.iter().chain(&self.impersonated));
         inputs.add_config(config);

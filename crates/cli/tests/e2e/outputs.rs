@@ -51,7 +51,6 @@ fn run_spares_the_command_and_its_arguments_before_it_starts() {
     for flag in ["--output", "--trace"] {
         for (file, command) in [
             ("script", &["sh", "./script"][..]),
-            ("script", &["sh", "-c", ". ./script; true"]),
             ("soft", &["sh", "script", "--table=table.dat"]),
             ("clarify.toml", &["sh", "script"]),
             ("a.cl", &["sh", "script"]),
@@ -90,7 +89,7 @@ fn an_old_report_stays_until_the_new_one_is_whole() {
     for flag in ["--output", "--trace"] {
         assert_spared(&folder, "report", 125, || folder.clarify(&["run", flag, "report", "./gone"]));
     }
-    assert_eq!(folder.clarify(&["run", "--output", "report", "sh", "-c", "cat rep*"]).stdout, OLD);
+    assert_eq!(folder.clarify(&["run", "--output", "report", "sh", "-c", "cat report"]).stdout, OLD);
 }
 
 #[test]
