@@ -7,7 +7,6 @@ use clarify_guard::shadow::{
 };
 use clarify_ir::Event;
 use parking_lot::MutexGuard;
-use smallvec::SmallVec;
 
 use super::faults::{Fault, Pair};
 use super::host::{Call, Host};
@@ -200,7 +199,7 @@ impl Host<'_> {
         if span.is_local() {
             span.address -= self.places.local;
         }
-        let mut races = SmallVec::<[Race; 1]>::new();
+        let mut races = Vec::new();
         self.watch.detector().access(&mut self.watch.group, span, write.as_ref(), &mut |race| races.push(race));
         races.into_iter().for_each(|race| self.record_race(object, offset_in_object, race));
     }

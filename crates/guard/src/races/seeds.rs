@@ -3,10 +3,10 @@
 //! Such a read is a guess, which the compare-exchange tests. Its value may form the loop's operands and decide whether
 //! to try at all. Where the exchange has succeeded, the last guess is known to be right, and may be used for anything.
 
-use clarify_ir::analysis::{CallGraph, Flow, Loop, PostDominators};
+use clarify_ir::analysis::{CallGraph, Cfg, Flow, Loop, PostDominators};
 use clarify_ir::{
-    AtomicOp, BinaryOp, Block, CastOp, CompareOp, FuncRef, Function, Inst, InstData, Module, Op, Space, Terminator,
-    Type, Value, ValueDef,
+    Access, AtomicOp, BinaryOp, Block, CastOp, CompareOp, FuncRef, Function, Inst, InstData, Module, Op, Slot, Space,
+    Terminator, Type, Value, ValueDef,
 };
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashSet;
@@ -22,6 +22,16 @@ const DESIRED: usize = 4;
 
 fn is_exchange(inst: &InstData) -> bool {
     matches!(inst.op, Op::Atomic(AtomicOp::CompareExchange, _))
+}
+
+/// The private variable that a load or store is to.
+fn slot_of(function: &Function, inst: &InstData) -> Option<Slot> {
+    matches!(inst.op, Op::Load(_) | Op::Store(_)).then_some(())?;
+    if let ValueDef::SlotAddress(slot) = function.def(function.offset_chain(inst.args[0]).0) {
+        Some(slot)
+    } else {
+        None
+    }
 }
 
 pub fn find(module: &Module, functions: &[FuncRef]) -> FxHashSet<Site> {
@@ -51,16 +61,23 @@ struct Code<'a> {
     homes: SecondaryMap<Inst, Option<Block>>,
     uses: SecondaryMap<Value, Vec<Use>>,
     exchanges: Vec<Inst>,
+    /// What is stored to each private variable that stays in memory, and what is loaded from it.
+    slots: SecondaryMap<Slot, [Vec<Value>; 2]>,
 }
 
 impl<'a> Code<'a> {
     fn new(module: &'a Module, function: &'a Function) -> Code<'a> {
         let flow = Flow::new(function);
         let (mut homes, mut uses) = (SecondaryMap::new(), SecondaryMap::<Value, Vec<Use>>::new());
+        let mut slots = SecondaryMap::<Slot, [Vec<Value>; 2]>::new();
         for &block in &flow.cfg.order {
             let data = &function.blocks[block];
             for &inst in &data.insts {
                 homes[inst] = Some(block);
+                if let Some(slot) = slot_of(function, &function.insts[inst]) {
+                    slots[slot][0].extend(&function.insts[inst].args[1..]);
+                    slots[slot][1].extend(&function.insts[inst].results);
+                }
                 function.insts[inst].args.iter().for_each(|&arg| uses[arg].push(Use::Operand(inst)));
             }
             let returns = matches!(data.terminator, Terminator::Return(_));
@@ -73,7 +90,7 @@ impl<'a> Code<'a> {
             }
         }
         let exchanges = flow.cfg.insts(function).filter(|&inst| is_exchange(&function.insts[inst])).collect();
-        Code { module, function, joins: PostDominators::new(function, &flow.cfg), flow, homes, uses, exchanges }
+        Code { module, function, joins: PostDominators::new(function, &flow.cfg), flow, homes, uses, exchanges, slots }
     }
 
     fn home(&self, inst: Inst) -> Block {
@@ -136,16 +153,23 @@ impl<'a> Code<'a> {
     fn sources(&self, values: impl IntoIterator<Item = Value>) -> FxHashSet<Value> {
         let (mut pending, mut sources): (Vec<_>, _) = (values.into_iter().collect(), FxHashSet::default());
         while let Some(value) = pending.pop() {
-            match self.function.defining_inst(value).map(|inst| (inst.op, &inst.args)) {
+            let made = self.function.defining_inst(value);
+            match made.map(|inst| (inst.op, &inst.args)) {
                 _ if self.function.as_const(value).is_some() || !sources.insert(value) => {}
                 Some((Op::Cast(CastOp::Bitcast | CastOp::Zext | CastOp::Trunc), args)) => pending.push(args[0]),
                 Some((Op::Binary(BinaryOp::Shl | BinaryOp::ShrU), args)) => pending.push(args[0]),
                 Some((Op::Binary(BinaryOp::Or), args)) => pending.extend(args),
-                Some(_) => {}
+                Some(_) => pending
+                    .extend(made.and_then(|it| slot_of(self.function, it)).iter().flat_map(|&it| &self.slots[it][0])),
                 None => pending.extend(self.flow.incoming(value).iter().map(|&(.., arg)| arg)),
             }
         }
         sources
+    }
+
+    /// The loads that may see what a store to a private variable leaves there.
+    fn readers(&self, store: &InstData) -> Option<&[Value]> {
+        slot_of(self.function, store).filter(|_| store.op.writes_memory()).map(|slot| &self.slots[slot][1][..])
     }
 
     /// Whether it does nothing but give its results.
@@ -157,7 +181,7 @@ impl<'a> Code<'a> {
         };
         let Op::Call(callee) = inst.op else { return is_quiet(inst) && !inst.op.writes_memory() };
         let mut reached = CallGraph::new(self.module, callee).order.into_iter().map(|id| &self.module.functions[id]);
-        is_quiet(inst) && reached.all(|function| function.insts.values().all(is_quiet))
+        is_quiet(inst) && reached.all(|it| Cfg::new(it).insts(it).all(|inst| is_quiet(&it.insts[inst])))
     }
 }
 
@@ -306,7 +330,12 @@ impl<'a> Retry<'a> {
                     }
                     Use::Operand(inst) => {
                         let inst = &function.insts[inst];
-                        let is_address = inst.op.access().is_some_and(|access| !access.trusted);
+                        if let Some(readers) = self.code.readers(inst) {
+                            pending.extend(readers.iter().map(|&it| (it, is_stale && !self.guesses.contains(&it))));
+                            continue;
+                        }
+                        let is_table = |access: Access| matches!(access.space, Space::Constant | Space::Private);
+                        let is_address = inst.op.access().is_some_and(|access| !is_table(access));
                         if is_address || !self.code.only_computes(inst) {
                             return false;
                         }
@@ -347,7 +376,8 @@ impl<'a> Retry<'a> {
             for (inst, data) in data.insts.iter().map(|inst| (inst, &function.insts[*inst])).filter(|_| !is_free) {
                 let is_try = self.exchanges.contains(inst);
                 tries |= is_try;
-                (is_try || data.op == Op::Fence || self.code.only_computes(data)).then_some(())?;
+                let readers = self.code.readers(data).inspect(|&readers| chosen.extend(readers));
+                (is_try || readers.is_some() || data.op == Op::Fence || self.code.only_computes(data)).then_some(())?;
             }
         }
         Some(if tries { Vec::new() } else { chosen })

@@ -169,92 +169,67 @@ impl Page {
         if self.grain == Some(2) && (run.origin | run.element | run.start | run.end) & 3 != 0 {
             self.split_words()?;
         }
-        let (format, grain, is_copy) = (judge.format(), self.grain.unwrap_or(0), run.class.kind.is_copy());
+        let (format, grain) = (judge.format(), self.grain.unwrap_or(0));
         let own = self.table(run.class, (run.end >> grain) as usize)?;
-        let (mut rivals, mut overwritten, synchronises) = (0u32, None, judge.synchronises());
-        for (table, (class, [firsts, _])) in self.cells.iter().enumerate().filter(|_| is_new) {
-            rivals |= u32::from(!firsts.is_empty() && judge.may_conflict(*class, run.class)) << table;
-            overwritten =
-                overwritten.or((class.kind == Kind::Write && run.class.kind.is_plain_write()).then_some(table));
-        }
+        let tables = if is_new { self.cells.len() } else { 0 };
         for (mark, bytes) in run.elements(format) {
-            // One race with each class will do for an element.
-            let mut open = rivals;
+            // A bit for each table: one race with each will do for an element.
+            let mut raced = 0u32;
             for cell in (bytes.start >> grain) as usize..(bytes.end >> grain) as usize {
-                let bytes = (cell << grain) as i32..((cell + 1) << grain) as i32;
-                let mut left = open;
-                while left != 0 {
-                    let table = left.trailing_zeros();
-                    let (class, marks) = &self.cells[table as usize];
-                    left &= left - 1;
-                    for &earlier in marks.iter().filter_map(|marks| marks.get(cell)) {
-                        if earlier != 0
-                            && (format.agent(earlier) != format.agent(mark) || is_copy)
-                            && !judge.is_settled(class.kind, earlier)
-                            && judge.suspect((*class, earlier), (run.class, mark), bytes.clone())
-                        {
-                            open &= !(1 << table);
-                            break;
-                        }
+                for table in 0..tables {
+                    let (class, [firsts, _]) = &self.cells[table];
+                    if firsts.get(cell).is_some_and(|&first| first != 0)
+                        && raced >> table & 1 == 0
+                        && judge.may_conflict(*class, run.class)
+                    {
+                        raced |= u32::from(self.judge_cell(table, cell, (run.class, mark), judge)?) << table;
                     }
                 }
-                if self.spill.is_some() {
-                    open = self.judge_spilled(open, cell, (run.class, mark), bytes.clone(), judge);
-                }
-                if let Some(writes) = overwritten
-                    && self.cells[writes].1[0].get(cell).is_some_and(|&first| first != 0)
-                    && judge.changes(bytes)
-                {
-                    self.remember_replaced(writes, cell, judge)?;
-                }
                 let dropped = self.remember(own, cell, mark, judge)?;
-                // What precedes this access precedes all that follow it, and so needs no witness of its own.
-                if synchronises
-                    && dropped != 0
-                    && !(is_new && dropped != mark && judge.precedes((run.class, dropped), mark))
-                {
-                    self.spill.get_or_insert_default().add(own, cell, dropped);
+                if dropped != 0 && judge.synchronises() {
+                    // What precedes this access precedes all that follow it, and so needs no witness of its own.
+                    if !is_new || dropped == mark || !judge.precedes((run.class, dropped), mark) {
+                        self.spill.get_or_insert_default().add(own, cell, dropped);
+                    }
                 }
             }
         }
         Ok(())
     }
 
-    /// Takes the tables to look in as bits, and gives those in which it found no race.
-    fn judge_spilled(
+    /// Says whether an access races with those of one table in one cell, and notes the writes that it replaces.
+    fn judge_cell(
         &mut self,
-        mut open: u32,
+        table: usize,
         cell: usize,
         later: (Class, Mark),
-        bytes: Range<i32>,
         judge: &mut impl Judge,
-    ) -> u32 {
-        let Some(spill) = &mut self.spill else { return open };
-        let (format, kind) = (judge.format(), later.0.kind);
-        for (table, &(class, _)) in self.cells.iter().enumerate() {
+    ) -> Result<bool, TryReserveError> {
+        let (format, grain, kind) = (judge.format(), self.grain.unwrap_or(0), later.0.kind);
+        let (class, bytes) = (self.cells[table].0, (cell << grain) as i32..((cell + 1) << grain) as i32);
+        let witnesses = self.cells[table].1.each_ref().map(|marks| marks.get(cell).copied().unwrap_or(0));
+        let is_own = |earlier: Mark| format.agent(earlier) == format.agent(later.1) && !kind.is_copy();
+        let mut races = witnesses.iter().any(|&earlier| {
+            earlier != 0
+                && !is_own(earlier)
+                && !judge.is_settled(class.kind, earlier)
+                && judge.suspect((class, earlier), later, bytes.clone())
+        });
+        if let Some(spill) = self.spill.as_mut().filter(|_| !races) {
             spill.retain(table, cell, |&earlier| {
-                if open >> table & 1 == 0 {
-                    return true;
-                }
-                let is_own = format.agent(earlier) == format.agent(later.1) && !kind.is_copy();
-                if is_own || judge.precedes((class, earlier), later.1) {
-                    // A plain write stands for all that precedes it.
-                    return kind != Kind::Write;
-                }
-                open &= !(u32::from(judge.suspect((class, earlier), later, bytes.clone())) << table);
-                true
+                let is_before = !races && (is_own(earlier) || judge.precedes((class, earlier), later.1));
+                races = races || !is_before && judge.suspect((class, earlier), later, bytes.clone());
+                // A plain write stands for all that precedes it.
+                !is_before || kind != Kind::Write
             });
         }
-        open
-    }
-
-    fn remember_replaced(&mut self, writes: usize, cell: usize, judge: &impl Judge) -> Result<(), TryReserveError> {
-        let replaced = self.table(REPLACED, cell + 1)?;
-        let marks = [1, 0].map(|rank| self.cells[writes].1[rank].get(cell).copied().unwrap_or(0));
-        marks
-            .into_iter()
-            .filter(|&mark| mark != 0)
-            .try_for_each(|mark| self.remember(replaced, cell, mark, judge).map(drop))
+        if class.kind == Kind::Write && kind.is_plain_write() && judge.changes(bytes) {
+            let replaced = self.table(REPLACED, cell + 1)?;
+            for mark in witnesses.into_iter().rev().filter(|&mark| mark != 0) {
+                self.remember(replaced, cell, mark, judge)?;
+            }
+        }
+        Ok(races)
     }
 
     /// Keeps witnesses from two groups if there are such, else from two sub-groups, and else the latest two work-items.

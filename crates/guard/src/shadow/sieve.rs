@@ -21,7 +21,7 @@ pub struct Sifted {
     pub bytes: u16,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default)]
 struct Word {
     /// The rest is of that interval between barriers.
     interval: u32,
@@ -80,24 +80,30 @@ impl Sieve {
             self.words.resize(first + count, Word::default());
         }
         let (kind, interval) = (1 << access.kind as u16, self.interval);
-        let (mut is_harmless, mut is_news) = ((access.address | u32::from(access.bytes)).is_multiple_of(4), false);
+        if !(access.address | u32::from(access.bytes)).is_multiple_of(4) {
+            return false;
+        }
+        let mut is_news = false;
         for (index, word) in self.words[first..first + count].iter_mut().enumerate() {
-            let old = if word.interval == interval { *word } else { Word { interval, owner: access.item, kinds: 0 } };
-            let owner = if old.owner == access.item { old.owner } else { SEVERAL };
-            let mut new = Word { interval, owner, kinds: old.kinds | kind };
-            if old.kinds & (kind | REPLACED) == WRITTEN && changes(access.item, index) {
-                new.kinds |= REPLACED;
+            if word.interval != interval {
+                (*word, is_news) = (Word { interval, owner: access.item, kinds: kind }, true);
+            } else if word.owner != access.item {
+                if word.kinds != kind || kind == WRITTEN {
+                    return false;
+                }
+                is_news |= std::mem::replace(&mut word.owner, SEVERAL) != SEVERAL;
+            } else if word.kinds & kind == 0 {
+                (word.kinds, is_news) = (word.kinds | kind, true);
+            } else if kind == WRITTEN && word.kinds & REPLACED == 0 && changes(access.item, index) {
+                word.kinds |= REPLACED;
                 let address = access.address + 4 * index as u32;
                 self.witnesses.push(Sifted { kind: Kind::Replaced, address, bytes: 4, ..access });
             }
-            is_harmless &= owner != SEVERAL || new.kinds == kind && access.kind != Kind::Write;
-            is_news |= new != old;
-            *word = new;
         }
         if is_news {
             self.witnesses.push(access);
         }
-        is_harmless
+        true
     }
 
     /// Each with its time. The last were made `now`.

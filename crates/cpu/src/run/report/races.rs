@@ -159,7 +159,7 @@ impl<'a> Race<'a> {
         }
     }
 
-    fn agent(&self, witness: Witness) -> String {
+    pub fn agent(&self, witness: Witness) -> String {
         match witness.class.kind.is_copy() {
             true if self.pair.between == Between::Groups && witness != self.pair.own => {
                 "another work-group's asynchronous copy".to_owned()

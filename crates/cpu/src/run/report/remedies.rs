@@ -48,11 +48,12 @@ pub fn of(race: &Race) -> Remedy {
     let setting = setting::of(&variant.linked, race.locs(), barrier);
     // A barrier between a read and the atomic that uses it would hide the race, and still lose updates.
     let may_feed_atomic = other.is_atomic() && !own.writes() && !setting.wraps && setting.first != Some(1);
+    let is_retried = setting.repeated.as_ref().is_some_and(|repeated| repeated.is_divergent);
     let mut remedy = match race.target() {
         TargetKind::Image(_) if !race.is_in_one_group() || race.is_collision => {
             Remedy::new("give each work-item pixels of its own, write to a second image, or make two launches")
         }
-        _ if other.is_atomic() && (may_feed_atomic || !race.is_in_one_group()) => against_atomic(own),
+        _ if other.is_atomic() && (may_feed_atomic || is_retried || !race.is_in_one_group()) => against_atomic(own),
         _ if race.is_collision => of_collision(race),
         _ if race.is_in_one_group() => with_barrier(race, &setting),
         _ => Remedy::new(
@@ -139,10 +140,11 @@ fn with_barrier(race: &Race, setting: &Setting) -> Remedy {
     };
     let mut remedy = match (&setting.repeated, setting.first.filter(|_| setting.wraps)) {
         (repeated, Some(first)) => {
-            let again = if first == 0 { "the first" } else { "the second" };
-            let (step, end) = repeated
-                .as_ref()
-                .map_or(("call of the function", "function"), |_| ("round of the loop", "loop's body"));
+            let again = race.agent([pair.own, pair.other][first]);
+            let (step, end) =
+                repeated.as_ref().map_or(("call of the function", "function, after the other access"), |_| {
+                    ("round of the loop", "loop's body")
+                });
             let remedy = Remedy::new(format!("put {barrier} at the end of the {end}, outside any branch"))
                 .because(format!("with no barrier between: {again} is already in the next {step}"));
             Remedy { place: labelled("nothing makes a work-item wait before its next round of this loop"), ..remedy }

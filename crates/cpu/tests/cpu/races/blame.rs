@@ -36,7 +36,7 @@ fn a_race_between_rounds_says_so() {
         };
         clean(&body("barrier(CLK_LOCAL_MEM_FENCE);"));
         let race = faulty(Rule::DataRace, &body(""));
-        assert!(race.message.ends_with("the first is already in the next round of the loop"), "{race:#?}");
+        assert!(race.message.ends_with("is already in the next round of the loop"), "{race:#?}");
         assert!(race.help.unwrap().starts_with("put `barrier(CLK_LOCAL_MEM_FENCE)` at the end of the loop's body"));
     }
     let reduction =
@@ -53,6 +53,10 @@ fn advice_leads_to_no_other_fault() {
     assert!(help("a[group] = g;").ends_with("let only one of them write"));
     assert!(help("if (l < 8) { tile[l] = g;\n b[g] = tile[7 - l]; }").contains("take it out of the branch"));
     assert!(help("for (int i = 0; i < l; i++) { tile[l] = i;\n b[g] = tile[1]; }").contains("run every round"));
+    assert!(
+        !help("for (bool done = false; !done;) if (!atomic_xchg(a + group, 1)) { a[group] = 0; done = true; }")
+            .contains("barrier")
+    );
     assert!(!help("atomic_xchg(a + group, a[group] + l);").contains("barrier"));
     assert!(help("atomic_inc(a + group);\n b[g] = a[group];").starts_with("put `barrier(CLK_GLOBAL_MEM_FENCE)`"));
 }

@@ -69,6 +69,10 @@ fn the_guess_may_decide_whether_to_try() {
         "while (*p < v) { float old = *p; if (old < v) TRY(p, old, v); } return 0;",
         "uint old; float new; do { old = as_uint(*p); new = *p + v; } while (TRY(p, old, new) != old); return 0;",
         "uint *q = (uint *)p, old; do old = *q; while (!atomic_compare_exchange_weak((atomic_uint *)q, &old, old | 1)); return 0;",
+        "union { uint word; uchar bytes[4]; } old, new; uint now = *(global uint *)p;
+         do { old.word = new.word = now; new.bytes[(int)v % 4]++; } while ((now = TRY(p, old.word, new.word)) != old.word);
+         return 0;",
+        "volatile Word old; do old.real = *p; while (TRY(p, old.bits, log(exp(old.real) + pow(v, old.real))) != old.bits); return 0;",
         "while ((v = atomic_xchg(p, atomic_xchg(p, 0.f) + v)) != 0); return 0;",
     ] {
         assert!(!races("", body, "out[g] = result"), "{body}");
@@ -93,6 +97,7 @@ fn any_other_use_is_a_race() {
         "float old; do { old = *p; if (old > 5) *out = 1; } while (TRY(p, old, old + v) != as_uint(old)); return 0;",
         "float old = *p; while (old < v) old = as_float(TRY(p, old, v)); return old;",
         "float old = *p, new = old + v, now; while ((now = as_float(TRY(p, old, new))) != old) old = now; return 0;",
+        "volatile float old; do { old = *p; *out = old; } while (TRY(p, old, old + v) != as_uint(old)); return 0;",
         "float old = *p; TRY(p, old, old + v); return 0;",
         "for (int i = 0; i < v; i++) { float old = *p; TRY(p, old, old + v); } return 0;",
         "float old = p[1], now; while ((now = as_float(TRY(p, old, old + v))) != old) old = now; atomic_xchg(p + 1, v); return 0;",
