@@ -235,6 +235,7 @@ impl Host<'_> {
 
     /// The lanes have made their atomics in this order.
     fn synchronise(&mut self, call: Call, bytes: u32) {
+        let _held = self.watch.atomics.take();
         let first_item = self.catch_up_in_full(call);
         for lane in call.lanes() {
             let [address, scope, writes, reads, order, guard] = std::array::from_fn(|row| self.read(call, row, lane));
@@ -243,7 +244,6 @@ impl Host<'_> {
             let atomic = Atomic { address, memory, order, scope, reads: reads != 0, writes: writes != 0 };
             self.watch.detector().synchronise(&mut self.watch.group, first_item + lane as u32, atomic);
         }
-        self.watch.atomics = None;
     }
 
     fn fence(&mut self, call: Call) {

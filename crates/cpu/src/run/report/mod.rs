@@ -13,6 +13,7 @@ use clarify_guard::Origin;
 use clarify_guard::wording::{Target, TargetKind, Wording, declared};
 use clarify_ir::{Fault as Check, Loc, Space};
 use clarify_report::{Checks, Finding, Rule};
+use rustc_hash::FxHashSet;
 
 use super::Launch;
 use super::faults::{Fault, Faults, Tally};
@@ -34,7 +35,10 @@ pub fn findings(launch: &Launch, faults: Faults, stored: &Stored) -> Outcome {
         faults.into_sorted().into_iter().map(|(site, tally)| (place_of(launch, site, &tally), tally)).collect();
     // An image that is given both to read and to write races with itself.
     tallies.retain(|(_, tally)| misuse.is_none() || !is_image_race(launch, tally.fault));
-    let causes = tallies.iter().filter(|(loc, tally)| !is_consequence(launch, *loc, tally.fault, &tallies));
+    // There may be a race for each pair of sites, but one on each object has all their consequences.
+    let (mut raced, mut suspects) = (FxHashSet::default(), tallies.clone());
+    suspects.retain(|(_, it)| if let Fault::Race { object, .. } = it.fault { raced.insert(object) } else { true });
+    let causes = tallies.iter().filter(|(loc, tally)| !is_consequence(launch, *loc, tally.fault, &suspects));
     let (unwritten, others): (Vec<_>, Vec<_>) = causes.partition(|(_, tally)| tally.fault.origin().is_some());
     let (races, others): (Vec<_>, Vec<_>) =
         others.into_iter().partition(|(_, it)| matches!(it.fault, Fault::Race { .. }));

@@ -1,9 +1,13 @@
 //! Sorts the data races of a launch by their cause, and puts them into words.
 
+use std::collections::BTreeMap;
+
 use clarify_guard::shadow::{Between, Doubt, Kind, Witness};
 use clarify_guard::wording::{TargetKind, tuple};
 use clarify_ir::{ImageAccess, Loc, Module, ParamKind, Place, Space};
 use clarify_report::{Finding, Rule, Severity};
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::groups::meeting_function;
 use super::remedies::{self, Remedy};
@@ -13,27 +17,55 @@ use crate::run::Launch;
 use crate::run::faults::{Fault, Pair, Tally};
 
 /// The races that one change would mend have this in common.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 enum Cause {
     /// It lacks a flag.
     Barrier(Loc),
-    Lines([(String, u32); 2]),
+    /// That of the access that the report starts from.
+    Line(Line),
 }
+
+/// A file, and a line of it.
+type Line = (String, u32);
 
 /// One finding for each cause.
 pub fn findings(launch: &Launch, tallies: &[(Loc, Tally)]) -> Vec<Finding> {
     let races: Vec<Race> = tallies.iter().filter_map(|&(_, tally)| Race::new(launch, tally)).collect();
-    let mut causes: Vec<(Cause, Vec<&Race>)> = Vec::new();
+    // A flag is no cure for accesses that also meet those of another work-group.
+    let incurable: FxHashSet<_> = races.iter().filter(|race| !race.is_in_one_group()).map(|race| &race.lines).collect();
+    let (mut barriers, mut causes) = (FxHashMap::default(), IndexMap::<_, Vec<_>>::new());
     for race in &races {
-        // A flag is no cure for accesses that also meet those of another work-group.
-        let is_curable = || !races.iter().any(|other| other.lines == race.lines && !other.is_in_one_group());
-        let cause = race.barrier().filter(|_| is_curable()).map_or(Cause::Lines(race.lines.clone()), Cause::Barrier);
-        match causes.iter_mut().find(|(known, _)| *known == cause) {
-            Some((_, alike)) => alike.push(race),
-            None => causes.push((cause, vec![race])),
-        }
+        let barrier = *barriers.entry(race.pair.between).or_insert_with(|| barrier(launch, race.pair.between));
+        let barrier = barrier.filter(|_| !race.is_of_scopes() && !incurable.contains(&race.lines));
+        causes
+            .entry(barrier.map_or_else(|| Cause::Line(race.lines[0].clone()), Cause::Barrier))
+            .or_default()
+            .push(race);
     }
     causes.into_iter().map(|(cause, races)| finding(launch, &cause, races)).collect()
+}
+
+/// The barrier that was meant to order two accesses.
+fn barrier(launch: &Launch, between: Between) -> Option<Loc> {
+    let loc = match between {
+        Between::Barrier(region) => launch.variant.barrier_before(region),
+        Between::SubGroupBarrier(site) => launch.variant.sites[site as usize].loc,
+        _ => return None,
+    };
+    meeting_function(launch, loc).is_some_and(|name| name.ends_with("barrier")).then_some(loc)
+}
+
+/// Those of the first race, and then the others in the order of the source, each once.
+fn accesses(races: &[&Race]) -> Vec<(Loc, String)> {
+    let mut rest = BTreeMap::new();
+    for race in races {
+        for (loc, witness) in race.locs().into_iter().zip([race.pair.own, race.pair.other]) {
+            rest.entry(loc).or_insert_with(|| race.label(witness));
+        }
+    }
+    let (first, locs) = (races[0], races[0].locs());
+    rest.retain(|loc, _| !locs.contains(loc));
+    locs.into_iter().zip([first.pair.own, first.pair.other].map(|it| first.label(it))).chain(rest).collect()
 }
 
 fn finding(launch: &Launch, cause: &Cause, mut races: Vec<&Race>) -> Finding {
@@ -50,12 +82,14 @@ fn finding(launch: &Launch, cause: &Cause, mut races: Vec<&Race>) -> Finding {
     let (example, linked) = (races[0], &launch.variant.linked);
     let (loc, wording, mut notes) = match *cause {
         Cause::Barrier(barrier) => (barrier, across_barrier(&races), Vec::new()),
-        Cause::Lines(_) => {
-            let [(loc, label), other] = example.accesses();
+        Cause::Line(_) => {
             let Remedy { but, help, place, notes } = remedies::of(example);
-            let others = [other].into_iter().chain(place).chain(declared(launch.object(example.object).declared));
+            let mut others = accesses(&races);
+            let (loc, label) = others.remove(0);
+            others.splice(1..1, place);
+            others.extend(declared(launch.object(example.object).declared));
             let deed = format!("{}, {but}", example.deed());
-            (loc, Wording { rule: Rule::DataRace, deed, label, help, others: others.collect() }, notes)
+            (loc, Wording { rule: Rule::DataRace, deed, label, help, others }, notes)
         }
     };
     let count = races.iter().map(|race| race.count).sum();
@@ -70,12 +104,7 @@ fn across_barrier(races: &[&Race]) -> Wording {
     lacked.sort_unstable();
     lacked.dedup();
     let (flags, memories): (Vec<_>, Vec<_>) = lacked.into_iter().unzip();
-    let (flags, mut others) = (flags.join(" | "), Vec::from(races[0].accesses()));
-    let mut rest: Vec<_> = races.iter().flat_map(|race| race.accesses()).collect();
-    rest.retain(|(loc, _)| others.iter().all(|(shown, _)| shown != loc));
-    rest.sort_by_key(|&(loc, _)| loc);
-    rest.dedup_by_key(|&mut (loc, _)| loc);
-    others.extend(rest);
+    let (flags, others) = (flags.join(" | "), accesses(races));
     Wording {
         rule: Rule::DataRace,
         deed: format!("{}, but the barrier between them lacks `{}`", races[0].deed(), races[0].fence().0),
@@ -94,8 +123,7 @@ pub struct Race<'a> {
     count: u64,
     /// Both work-items write the element at one place, or update it.
     pub is_collision: bool,
-    /// Of the two accesses, sorted. A collision has that of its write twice.
-    pub lines: [(String, u32); 2],
+    pub lines: [Line; 2],
 }
 
 impl<'a> Race<'a> {
@@ -109,9 +137,7 @@ impl<'a> Race<'a> {
                 Kind::Read | Kind::VolatileRead => spelling(module, own).eq(spelling(module, other)),
                 _ => false,
             };
-        let line = |loc| module.locate(loc).map(|at| (at.file, at.line)).unwrap_or_default();
-        let mut lines = [own, if is_collision { own } else { other }].map(line);
-        lines.sort();
+        let lines = [own, other].map(|loc| module.locate(loc).map(|at| (at.file, at.line)).unwrap_or_default());
         Some(Race { launch, pair, object, offset, count: tally.count, lines, is_collision })
     }
 
@@ -128,17 +154,8 @@ impl<'a> Race<'a> {
         [self.pair.own.class.kind, self.pair.other.class.kind]
     }
 
-    /// The barrier that was meant to order the accesses.
-    fn barrier(&self) -> Option<Loc> {
-        let loc = match self.pair.between {
-            _ if self.pair.doubt == Some(Doubt::UnequalScopes) || self.kinds().iter().all(|it| it.is_atomic()) => {
-                return None;
-            }
-            Between::Barrier(region) => self.launch.variant.barrier_before(region),
-            Between::SubGroupBarrier(site) => self.launch.variant.sites[site as usize].loc,
-            _ => return None,
-        };
-        meeting_function(self.launch, loc).is_some_and(|name| name.ends_with("barrier")).then_some(loc)
+    fn is_of_scopes(&self) -> bool {
+        self.pair.doubt == Some(Doubt::UnequalScopes) || self.kinds().iter().all(|kind| kind.is_atomic())
     }
 
     pub fn target(&self) -> TargetKind {
@@ -169,10 +186,8 @@ impl<'a> Race<'a> {
         }
     }
 
-    fn accesses(&self) -> [(Loc, String); 2] {
-        let label = |witness: Witness| format!("{} {} here", self.agent(witness), verb(witness.class.kind));
-        let [own, other] = self.locs();
-        [(own, label(self.pair.own)), (other, label(self.pair.other))]
+    fn label(&self, witness: Witness) -> String {
+        format!("{} {} here", self.agent(witness), verb(witness.class.kind))
     }
 
     fn deed(&self) -> String {

@@ -1,5 +1,7 @@
 //! What the report of a race points at, and what it advises.
 
+use std::collections::BTreeSet;
+
 use clarify_report::Rule;
 
 use super::{clean, faulty};
@@ -24,6 +26,13 @@ fn a_barrier_that_lacks_a_flag_is_one_finding_with_every_access() {
         assert_eq!(help(&body), "add `CLK_LOCAL_MEM_FENCE` to the barrier's flags, with `|`");
     }
     assert!(help("a[g] = g; barrier(CLK_LOCAL_MEM_FENCE); b[g] = a[g + 1];").starts_with("no barrier orders"));
+}
+
+#[test]
+fn the_races_of_one_write_are_one_finding_with_every_access() {
+    let race = faulty(Rule::DataRace, "tile[l] = g;\n b[g] = tile[l ^ 1];\n b[g] += tile[l ^ 2];");
+    let lines = BTreeSet::from_iter(race.locations.iter().map(|at| at.line));
+    assert_eq!((race.locations[0].line, lines), (4, [2, 4, 5, 6].into()));
 }
 
 #[test]
