@@ -229,6 +229,11 @@ impl Plan {
         }
     }
 
+    /// Whether it may find pointers to global memory in memory, or make them from integers.
+    pub fn follows_pointers(&self) -> bool {
+        self.reaches.all.iter().any(may_be_indirect)
+    }
+
     /// Whether a pointer parameter was given something other than memory that we know.
     pub fn has_foreign_memory(&self, launch: &Launch) -> bool {
         self.kernel.params.iter().zip(&launch.arguments).any(|pair| match (pair.0.kind, pair.1) {

@@ -7,12 +7,13 @@ mod expand;
 mod launch;
 mod log;
 mod plan;
+mod structure;
 mod write;
 
 pub use clarify_guard::wording::Range;
 pub use launch::{Argument, Concerns, Launch, Memory, Touched};
 pub use log::RECORD_BYTES;
-pub use plan::Plan;
+pub use plan::{Freedoms, Plan};
 pub use write::{KERNEL_NAME, Twin};
 
 /// Why a kernel cannot be rewritten, as the end of a sentence about it.

@@ -2,7 +2,7 @@
 
 use clarify_guard::wording::{Target, TargetKind};
 use clarify_guard::{Facts, Object, Objects, Reaches, Subject, add_entry};
-use clarify_ir::analysis::{CallGraph, Cfg};
+use clarify_ir::analysis::{CallGraph, Cfg, Dominators};
 use clarify_ir::opt::{self, Stage};
 use clarify_ir::{
     Builder, Builtin, FuncRef, Function, GangOp, Inlining, Inst, Kernel, Linkage, Loc, Module, Op, ParamKind, Query,
@@ -21,6 +21,15 @@ const ARGUMENT_BITS: u32 = 20;
 /// Every device aligns its buffers to the widest vector type.
 pub const BUFFER_ALIGN: u64 = 128;
 
+/// What the original may do, and so its twin must too.
+#[derive(Clone, Copy, Default)]
+pub struct Freedoms {
+    /// The source leaves the compiler free to fuse products and sums.
+    pub contraction: bool,
+    /// The device lets a kernel follow pointers into any memory of the process.
+    pub system_svm: bool,
+}
+
 pub struct Plan {
     pub(crate) module: Module,
     pub(crate) kernel: Kernel,
@@ -32,19 +41,25 @@ pub struct Plan {
     /// The calls that read or write a pixel.
     pub(crate) pixel_calls: Vec<Inst>,
     pub(crate) sees_groups: bool,
-    /// Whether the source leaves the compiler free to fuse products and sums.
-    pub(crate) contracts: bool,
+    pub(crate) has_barrier: bool,
+    /// Whether it calls a function that the members of a sub-group take part in together.
+    pub(crate) shares_in_sub_groups: bool,
+    pub(crate) freedoms: Freedoms,
 }
 
 impl Plan {
     /// This may recurse deeply.
-    pub fn new(program: &Module, kernel: &Kernel, contracts: bool) -> Result<Plan, Refusal> {
+    pub fn new(program: &Module, kernel: &Kernel, freedoms: Freedoms) -> Result<Plan, Refusal> {
         let mut module = inlinable_part(program, kernel)?;
         let offsets: Vec<u32> = (0..kernel.params.len() as u32).map(|index| index << ARGUMENT_BITS).collect();
         let mode = |builder: &mut Builder, offset| builder.value(Op::Gang(GangOp::Argument(offset)), &[], Type::I32);
         let (root, Facts { pointers, .. }) = add_entry(&mut module, kernel, &offsets, BUFFER_ALIGN as u32, mode);
         opt::optimise(&mut module, root, Stage::Faithful);
         let atomics = expand(&mut module, root)?;
+        if !is_reducible(&module.functions[root]) {
+            opt::canonicalise_loops(&mut module.functions[root]);
+            opt::simplify(&mut module.functions[root], &module.globals, Stage::Faithful);
+        }
 
         // Only the vendor knows where an image's pixels are, so images are no objects here.
         let facts = Facts { local_size: [u32::MAX.into(); 3], pointers, ..Facts::default() };
@@ -56,13 +71,13 @@ impl Plan {
 
         let function = &module.functions[root];
         let insts: Vec<Inst> = Cfg::new(function).insts(function).collect();
-        let is_pixel_call = |inst: &Inst| match function.insts[*inst].op {
-            Op::Call(callee) => {
-                ["read_image", "write_image"].iter().any(|it| module.functions[callee].name.starts_with(it))
-            }
+        let calls = |inst: Inst, starts: &[&str]| match function.insts[inst].op {
+            Op::Call(callee) => starts.iter().any(|it| module.functions[callee].name.starts_with(it)),
             _ => false,
         };
-        let pixel_calls = insts.iter().copied().filter(is_pixel_call).collect();
+        let pixel_calls = insts.iter().copied().filter(|&inst| calls(inst, &["read_image", "write_image"])).collect();
+        let shares_in_sub_groups = insts.iter().any(|&inst| calls(inst, &["sub_group_", "intel_sub_group_"]));
+        let has_barrier = insts.iter().any(|&inst| calls(inst, &["barrier", "work_group_", "sub_group_"]));
         let sees_groups = insts.iter().any(|&inst| {
             use Query::*;
             matches!(
@@ -78,7 +93,9 @@ impl Plan {
             atomics,
             pixel_calls,
             sees_groups,
-            contracts,
+            has_barrier,
+            shares_in_sub_groups,
+            freedoms,
             module,
         })
     }
@@ -144,6 +161,16 @@ impl Plan {
 /// The argument, and the byte within it.
 pub fn split_offset(offset: u32) -> (usize, usize) {
     ((offset >> ARGUMENT_BITS) as usize, (offset & ((1 << ARGUMENT_BITS) - 1)) as usize)
+}
+
+/// Whether every cycle has one entry, and so can be written as a loop.
+pub fn is_reducible(function: &Function) -> bool {
+    let cfg = Cfg::new(function);
+    let dominators = Dominators::new(&cfg);
+    cfg.order.iter().all(|&block| {
+        let is_orderly = |&from: &_| cfg.position(from) < cfg.position(block) || dominators.dominates(block, from);
+        cfg.predecessors(block).iter().all(is_orderly)
+    })
 }
 
 /// The functions that the kernel reaches, all marked for inlining.

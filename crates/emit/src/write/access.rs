@@ -4,7 +4,7 @@ use clarify_guard::{Object, Reach};
 use clarify_ir::{Access, Inst, Op, Space, Value, ValueDef};
 use itertools::Itertools;
 
-use super::{Writer, c_type, component, vector_of};
+use super::{TAG_SHIFT, Writer, c_type, component, vector_of};
 use crate::Refusal;
 use crate::launch::{Concern, forbidding, may_be_indirect};
 use crate::log::Place;
@@ -36,17 +36,11 @@ impl Writer<'_> {
         let [null, unknown] = [Object::Null, Object::Unknown].map(|object| self.plan.objects.number(object));
         let pointer = self.value(data.args[0]);
         put!(self, "{{ uint object = {};", self.value(data.guard.expect("it is guarded")));
+        // With system SVM, a global address in no object that we know may be valid, so the access must be made.
+        let may_be_unseen = self.plan.freedoms.system_svm && may_be_indirect(reach);
         if reach.is_unknown {
             put!(self, "if (object == {unknown}) {{ if ({pointer} < {NEARBY}) object = {null};");
-            // An object that holds the access takes precedence over one that is only near.
-            for (margin, &(number, place)) in [NEARBY, 0].into_iter().cartesian_product(&places) {
-                let Home { address, room, .. } = self.home(place, true);
-                let starts = format!("starts_in({room}.y + {}, {})", 2 * margin, reach.access.size);
-                put!(
-                    self,
-                    "if ({room}.y && {pointer} - {address} + {room}.x + {margin} < {starts}) object = {number};"
-                );
-            }
+            self.locate(reach, &places, may_be_unseen);
             put!(self, "}}");
         }
         for (number, place) in places {
@@ -54,10 +48,32 @@ impl Writer<'_> {
             self.access_to(inst, place)?;
             put!(self, "else");
         }
+        if may_be_unseen {
+            let transfer = self.transfer(inst, Access { space: Space::Global, ..reach.access })?;
+            put!(self, "if (object == {unknown} && {pointer} >> {TAG_SHIFT} == 0)");
+            put!(self, "{{ global uchar *at = (global uchar *){pointer}; {transfer} }} else");
+        }
         let [at_null, wild] =
             [Object::Null, Object::Unknown].map(|it| self.fault(inst, Concern::Outside, Place::Object(it), &pointer));
         put!(self, "{{ if (object == {null}) {at_null} else {wild} {} }} }}", self.zero_results(inst));
         Ok(())
+    }
+
+    /// Sets `object` by the address. An object that holds the access takes precedence over one that is only suspected.
+    fn locate(&mut self, reach: &Reach, places: &[(usize, Place)], may_be_unseen: bool) {
+        let pointer = self.function.insts[reach.inst].args[0];
+        let (pointer, base) = (self.value(pointer), self.value(self.root_of(pointer).1));
+        for (margin, &(number, place)) in [NEARBY, 0].into_iter().cartesian_product(places) {
+            let Home { space, address, room, .. } = self.home(place, true);
+            let test = if margin > 0 && may_be_unseen && space == Space::Global {
+                // Memory near the object may be the program's own, so the pointer must have started in the object.
+                format!("{base} - {address} + {room}.x <= {room}.y")
+            } else {
+                let starts = format!("starts_in({room}.y + {}, {})", 2 * margin, reach.access.size);
+                format!("{pointer} - {address} + {room}.x + {margin} < {starts}")
+            };
+            put!(self, "if ({room}.y && {test}) object = {number};");
+        }
     }
 
     /// Each with the number that names it.
@@ -130,7 +146,7 @@ impl Writer<'_> {
         let is_askew = format!("(offset + {room}.z) & {}", access.align - 1);
         if forbidden {
             let fault = self.fault(inst, Concern::Forbidden, place, "offset");
-            put!(self, "if ({room}.w & {}) {fault} {}", forbidding(data.op), if misaligned { "else" } else { "" });
+            put!(self, "if ({room}.w & {}) {fault}", forbidding(data.op));
         }
         if misaligned {
             put!(self, "if ({is_askew}) {}", self.fault(inst, Concern::Misaligned, place, "offset"));
@@ -166,7 +182,12 @@ impl Writer<'_> {
         let name = format!("{packed}_{ty}_cell");
         let attributes = format!("__attribute__((may_alias)) __attribute__(({packed}))");
         self.ahead.insert(name.clone(), format!("typedef struct {attributes} {{ {ty} it; }} {name};"));
-        let pointer = format!("({} {} {name} *)at", if access.volatile { "volatile" } else { "" }, access.space);
+        let qualifier = match access.space {
+            _ if access.volatile => "volatile",
+            Space::Local | Space::Global if !stores && self.plan.has_barrier => "LOADED_ONCE",
+            _ => "",
+        };
+        let pointer = format!("({qualifier} {} {name} *)at", access.space);
         let moved = |(index, part): (usize, &[Value])| {
             let cell = format!("({pointer})[{index}].it");
             if stores {

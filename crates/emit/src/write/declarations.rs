@@ -19,10 +19,24 @@ impl Writer<'_> {
         params.push("global uint *faults".to_owned());
         params.extend(self.rooms.iter().map(|index| format!("ulong4 r{index}")));
         params.extend((0..self.concerns.indirect).map(|index| format!("ulong4 x{index}")));
-        let attributes = kernel.attributes.split_whitespace().map(|it| format!("__attribute__(({it})) ")).join("");
-        let contraction = if self.plan.contracts { "" } else { "#pragma OPENCL FP_CONTRACT OFF\n" };
+        let attributes = self.attributes();
+        let contraction = if self.plan.freedoms.contraction { "" } else { "#pragma OPENCL FP_CONTRACT OFF\n" };
         let (prelude, ahead, params) = (include_str!("prelude.cl"), self.ahead.values().join("\n"), params.join(", "));
         format!("{prelude}{contraction}{ahead}\nkernel {attributes}void {KERNEL_NAME}({params}) {{\n{}}}\n", self.body)
+    }
+
+    /// The vectoriser of Intel's CPU runtime can take a value for uniform after a divergent `if` whose sides both have
+    /// branches in them, as every check is. A hint that the kernel is made of vectors turns it off. Only sub-group
+    /// functions need it: without it they give other results where work-items have diverged.
+    fn attributes(&self) -> String {
+        let spell = |attribute: &str| format!("__attribute__(({attribute})) ");
+        let (hints, others): (Vec<_>, Vec<_>) =
+            self.plan.kernel.attributes.split_whitespace().partition(|it| it.starts_with("vec_type_hint"));
+        let [hints, others] = [hints, others].map(|attributes| attributes.into_iter().map(spell).join(""));
+        if self.plan.shares_in_sub_groups {
+            return others + &hints;
+        }
+        format!("{others}\n#ifdef cl_intel_vec_len_hint\n{}\n#else\n{hints}\n#endif\n", spell("vec_type_hint(uint4)"))
     }
 
     fn parameter(&mut self, index: usize, param: &Param) -> String {
@@ -91,8 +105,11 @@ impl Writer<'_> {
 
     pub fn declare_values(&mut self, cfg: &Cfg) {
         let function = self.function;
-        let params = cfg.order.iter().flat_map(|&block| &function.blocks[block].params);
-        for &value in params.chain(cfg.insts(function).flat_map(|inst| &function.insts[inst].results)) {
+        // The text has paths to a block that set no parameter. None is ever taken, but a compiler need not see that.
+        for &param in cfg.order.iter().flat_map(|&block| &function.blocks[block].params) {
+            put!(self, "{} {param} = 0;", c_type(function.ty(param)));
+        }
+        for &value in cfg.insts(function).flat_map(|inst| &function.insts[inst].results) {
             put!(self, "{} {value};", c_type(function.ty(value)));
         }
     }

@@ -1,13 +1,15 @@
-//! The text of a twin: one kernel, with a variable for each value and a label for each block.
+//! The text of a twin: one kernel of loops and `if`, with a variable for each value.
 //!
 //! Integers are unsigned, and a pointer is a `ulong`. Global memory has its real addresses and every other object a
-//! made-up one. No address is ever turned back into a pointer: an access counts from the start of its object, so the
-//! vendor's compiler still knows which memory it is. Only string literals come over from the program as text.
+//! made-up one. An access counts from the start of its object, so the vendor's compiler still knows which memory it
+//! is: only addresses of SVM that is no argument are turned back into pointers.
+//! Of the program's text, only string literals come over.
 
 /// Writes a line of the kernel's body.
 macro_rules! put {
     ($writer:expr, $($text:tt)*) => {{
         let line = format!($($text)*);
+        $writer.body.extend(std::iter::repeat_n('\t', $writer.depth));
         $writer.body += &line;
         $writer.body.push('\n');
     }};
@@ -17,18 +19,20 @@ mod access;
 mod arithmetic;
 mod calls;
 mod declarations;
+mod flow;
 mod images;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use clarify_guard::{Object, Reach};
 use clarify_ir::analysis::Cfg;
-use clarify_ir::{Edge, Function, GangOp, Inst, Op, Space, Terminator, Type, Value, ValueDef};
+use clarify_ir::{Function, GangOp, Inst, Op, Space, Type, Value, ValueDef};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::launch::Concern;
 use crate::log::{Place, Site};
+use crate::structure::structure;
 use crate::{Concerns, Plan, Refusal};
 
 pub const KERNEL_NAME: &str = "checked_by_clarify";
@@ -67,6 +71,8 @@ struct Writer<'a> {
     concerns: &'a Concerns,
     reaches: FxHashMap<Inst, &'a Reach>,
     body: String,
+    /// How far its next line is indented.
+    depth: usize,
     /// Declarations at program scope, by name.
     ahead: BTreeMap<String, String>,
     rooms: BTreeSet<usize>,
@@ -77,15 +83,11 @@ impl Plan {
     pub fn twin(&self, concerns: &Concerns) -> Result<Twin, Refusal> {
         let (function, reaches) = (self.function(), self.reaches.all.iter().map(|reach| (reach.inst, reach)).collect());
         let (body, ahead, rooms, sites) = Default::default();
-        let mut writer = Writer { plan: self, function, concerns, reaches, body, ahead, rooms, sites };
+        let mut writer = Writer { plan: self, function, concerns, reaches, body, depth: 1, ahead, rooms, sites };
         let cfg = Cfg::new(function);
         writer.declare_objects();
         writer.declare_values(&cfg);
-        for &block in &cfg.order {
-            put!(writer, "{block}:;");
-            function.blocks[block].insts.iter().try_for_each(|&inst| writer.instruction(inst))?;
-            writer.terminator(&function.blocks[block].terminator);
-        }
+        writer.control_flow(&structure(function, &cfg))?;
         let source = writer.whole_text();
         Ok(Twin { source, rooms: writer.rooms.into_iter().collect(), indirect: concerns.indirect, sites: writer.sites })
     }
@@ -158,29 +160,11 @@ impl Writer<'_> {
             Op::Call(_) if self.has(inst, Concern::Outside) => self.checked_pixel_call(inst)?,
             Op::Call(_) => put!(self, "{}", self.call(inst, self.plan.callee(inst), None)?),
             Op::Gang(GangOp::Argument(offset)) => self.fetch_argument(data.results[0], offset),
-            Op::MulAdd if !self.plan.contracts => {
+            Op::MulAdd if !self.plan.freedoms.contraction => {
                 put!(self, "{{\n#pragma OPENCL FP_CONTRACT ON\n{} = {}; }}", data.results[0], self.expression(data));
             }
             _ => put!(self, "{} = {};", data.results[0], self.expression(data)),
         }
         Ok(())
-    }
-
-    fn terminator(&mut self, terminator: &Terminator) {
-        match terminator {
-            Terminator::Jump(edge) => put!(self, "{}", self.jump(edge)),
-            Terminator::Branch { condition, edges: [taken, other], .. } => {
-                put!(self, "if ({}) {} else {}", self.value(*condition), self.jump(taken), self.jump(other));
-            }
-            Terminator::Return(_) => put!(self, "return;"),
-        }
-    }
-
-    /// The parameters all change at once.
-    fn jump(&self, edge: &Edge) -> String {
-        let pairs = || self.function.blocks[edge.target].params.iter().zip(&edge.args);
-        let read = |(param, &arg)| format!("{} next_{param} = {}; ", c_type(self.function.ty(arg)), self.value(arg));
-        let written = pairs().map(|(param, _)| format!("{param} = next_{param}; ")).join("");
-        format!("{{ {}{written}goto {}; }}", pairs().map(read).join(""), edge.target)
     }
 }

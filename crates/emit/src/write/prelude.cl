@@ -17,7 +17,18 @@
 #pragma OPENCL EXTENSION cl_khr_subgroups : enable
 #endif
 
+// PoCL 7.1 may not keep a loaded value across a barrier, but load it again when it has changed.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define LOADED_ONCE volatile
+#else
+#define LOADED_ONCE
+#endif
+
 // The example is one store, so that it is some work-item's whole even if several get here at once.
+// With a copy of this at each check, NVIDIA's compiler takes half as long again.
+#ifdef __NV_CL_C_VERSION
+__attribute__((noinline))
+#endif
 void log_fault(global uint *record, ulong detail) {
     ulong plane = get_global_id(2) - get_global_offset(2);
     ulong row = get_global_id(1) - get_global_offset(1) + plane * get_global_size(1);

@@ -1,5 +1,6 @@
 //! What a launch is given, as the proofs see it and as a twin takes it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use clarify_api::Result;
@@ -12,6 +13,21 @@ use crate::chain::beneath;
 use crate::objects::{Details, Object, Value};
 
 const FOREIGN: &str = "is given memory or a sampler that was made by an extension or by the host's allocator";
+
+/// Kept with each kernel: whether it has been given execution information of an extension, such as the unified shared
+/// memory that it reaches through pointers. A twin would take such pointers for wild ones.
+#[derive(Default)]
+pub struct ForeignExecInfo(AtomicBool);
+
+impl ForeignExecInfo {
+    pub fn note(kernel: &Object) {
+        kernel.state::<Self>().0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_on(kernel: &Object) -> bool {
+        kernel.state::<Self>().0.load(Ordering::Relaxed)
+    }
+}
 
 pub struct Given {
     pub launch: Launch,

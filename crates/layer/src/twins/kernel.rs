@@ -8,7 +8,7 @@ use clarify_api::sys::cl_kernel;
 use clarify_emit::{Concerns, KERNEL_NAME, Launch, Plan, Range, Refusal, Touched, Twin};
 use parking_lot::Mutex;
 
-use super::arguments::Given;
+use super::arguments::{ForeignExecInfo, Given};
 use super::logs::{Log, Record};
 use super::owned::Owned;
 use super::program;
@@ -67,6 +67,9 @@ impl Checked {
     ) -> Result<bool, Refusal> {
         let given = Given::to(kernel, range)?;
         self.fits(&given.launch).then_some(()).ok_or_else(Given::foreign)?;
+        if ForeignExecInfo::is_on(kernel) && self.plan.follows_pointers() {
+            return Err(Given::foreign());
+        }
         let mut state = self.state.lock();
         if state.last.as_ref().is_none_or(|last| last.0 != given.launch) {
             let chosen = self.choose(&mut state, &given.launch, queue)?;

@@ -13,6 +13,7 @@ mod program;
 use std::ptr;
 use std::sync::Arc;
 
+use arguments::ForeignExecInfo;
 use clarify_api::sys::*;
 use clarify_api::{FromC, List, Result};
 use clarify_emit::{Range, Refusal, Touched};
@@ -42,6 +43,22 @@ impl Check for Twins {
         let (inputs, options): (List<'_, cl_program>, &[u8]) =
             unsafe { (List::from_c((call.input_count, call.inputs)), FromC::from_c(call.options)) };
         call.forward().inspect(|&linked| program::note_link(linked, inputs.items.unwrap_or_default(), options))
+    }
+
+    fn clSetKernelExecInfo(&self, call: Call<'_, clSetKernelExecInfo>) -> Reply<clSetKernelExecInfo> {
+        call.forward()?;
+        if ![CL_KERNEL_EXEC_INFO_SVM_PTRS, CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM].contains(&call.name) {
+            objects::find(call.kernel).inspect(|kernel| ForeignExecInfo::note(kernel));
+        }
+        Ok(())
+    }
+
+    fn clCloneKernel(&self, call: Call<'_, clCloneKernel>) -> Reply<clCloneKernel> {
+        let clone = call.forward()?;
+        if objects::find(call.kernel).is_some_and(|kernel| ForeignExecInfo::is_on(&kernel)) {
+            objects::find(clone).inspect(|clone| ForeignExecInfo::note(clone));
+        }
+        Ok(clone)
     }
 
     fn clEnqueueNDRangeKernel(&self, call: Call<'_, clEnqueueNDRangeKernel>) -> Reply<clEnqueueNDRangeKernel> {

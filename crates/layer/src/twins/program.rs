@@ -6,7 +6,7 @@ use std::sync::Arc;
 use clarify_api::sys::*;
 use clarify_api::{Result, on_large_stack};
 use clarify_binary::Unit;
-use clarify_emit::{Plan, Refusal};
+use clarify_emit::{Freedoms, Plan, Refusal};
 use clarify_front::tree::ExprKind;
 use clarify_front::{Options, Switches, Version, compile};
 use clarify_ir::Module;
@@ -80,12 +80,15 @@ fn translation(program: &Object, device: usize) -> Result<Arc<Translation>, Refu
 pub fn kernel(program: &Object, device: cl_device_id, name: &str) -> Result<Arc<Checked>, Refusal> {
     let translation = translation(program, device.addr())?;
     let mut kernels = translation.kernels.lock();
+    let svm = beneath().device_info(device, CL_DEVICE_SVM_CAPABILITIES).and_then(|info| info.value::<cl_bitfield>());
+    let system_svm = svm.is_ok_and(|svm| svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM != 0);
     let plan = || {
         let module =
             clarify_ir::link(translation.modules.clone()).map_err(|error| format!("does not link: {error}"))?;
         let kernel =
             module.kernels.iter().find(|kernel| kernel.name == name).ok_or("is not in the source as we read it")?;
-        Ok(Arc::new(Checked::new(Plan::new(&module, kernel, translation.contracts)?, translation.options.join(" "))))
+        let freedoms = Freedoms { contraction: translation.contracts, system_svm };
+        Ok(Arc::new(Checked::new(Plan::new(&module, kernel, freedoms)?, translation.options.join(" "))))
     };
     kernels.entry(name.to_owned()).or_insert_with(|| inside(plan)).clone()
 }
