@@ -33,6 +33,8 @@ const STREAMED_ITEMS: u64 = 1 << 18;
 const STREAMED_BYTES: u64 = 24 << 20;
 /// LLVM recurses over the code, and the program's own threads may have little stack.
 const COMPILER_STACK: usize = 256 << 20;
+/// A launch may run on such a thread too.
+const LAUNCH_STACK: usize = 512 << 10;
 
 /// Why a program cannot be built, as a line of its build log.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -142,7 +144,8 @@ impl Program {
         };
         let launch = Launch { variant: &variant, range, partition, arguments: &arguments, provide_shadow };
         // SAFETY: as the caller promises.
-        unsafe { launch.run(&self.compiled[kernel].picoseconds_per_item) }
+        let run = || unsafe { launch.run(&self.compiled[kernel].picoseconds_per_item) };
+        stacker::maybe_grow(LAUNCH_STACK, 2 * LAUNCH_STACK, run)
     }
 
     /// Says whether this is the first that the program hears of a launch of the kernel, which will then have to compile.

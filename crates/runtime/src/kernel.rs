@@ -59,7 +59,9 @@ impl Kernel {
 
     pub fn param(&self, index: cl_uint) -> Result<&Param> {
         let clarify_ir::Kernel { name, params, .. } = self.description();
-        let missing = || error!(CL_INVALID_ARG_INDEX, "`{name}` has {} arguments, so none is {index}", params.len());
+        let count = params.len();
+        let missing =
+            || error!(CL_INVALID_ARG_INDEX, "there is no argument {index}: `{name}` has {count}, counted from 0");
         params.get(index as usize).ok_or_else(missing)
     }
 
@@ -144,7 +146,7 @@ impl Kernel {
 
     fn interpret_svm(&self, kind: ParamKind, address: usize) -> Result<Setting> {
         let shared = matches!(kind, ParamKind::Pointer { space: Space::Global | Space::Constant, .. });
-        ensure!(shared, CL_INVALID_ARG_VALUE, "it is no `global` or `constant` pointer");
+        ensure!(shared, CL_INVALID_ARG_VALUE, "it is not a `global` or `constant` pointer");
         if address == 0 {
             return Ok(Setting { argument: Argument::Null, memory: None });
         }

@@ -82,6 +82,8 @@ impl Summary<'_> {
         let watches_kernels = self.checks.intersects(Checks::BOUNDS | Checks::RACES | Checks::UNINIT);
         let advice = match self.ending {
             _ if !watches_kernels || processes == 0 || launches > 0 => return None,
+            // A launch is counted once it has ended.
+            Ending::Killed(_) => return None,
             // An error is the likelier cause.
             _ if self.outcome.count(Severity::Error) > 0 => "",
             Ending::Exited(0) if programs == 0 => {

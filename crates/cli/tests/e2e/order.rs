@@ -34,6 +34,7 @@ fn memory_is_shared_whatever_names_it() {
         "error",
         &["buffer_over_svm", "image_over_svm", "two_buffers_over_svm", "program_variable", "atomics_on_a_variable"],
     );
+    play("unordered-access", "error", &["svm_freed_behind_a_launch"]);
 }
 
 #[test]

@@ -357,6 +357,19 @@ static void svm_freed_early(void) {
     OK(clEnqueueSVMFree(bad ? q2 : q1, 1, (void *[]){p}, NULL, NULL, NOW, NULL));
 }
 
+// The launch's footprint arrives when the program has already given the allocation up.
+static void svm_freed_behind_a_launch(void) {
+    int *p = svm(0);
+    cl_event *gate = user_event(), *filled = event();
+    cl_kernel k = kernel(source, "set");
+    int first = 0;
+    OK(clSetKernelArgSVMPointer(k, 0, p)), ARG(k, 1, first), ARG(k, 2, b);
+    OK(clEnqueueSVMMemFill(q2, p + (bad ? 0 : 1), zeros, sizeof(int), BYTES(1), NOW, filled)), OK(clFlush(q2));
+    OK(clEnqueueNDRangeKernel(q1, k, 1, NULL, AT(1, 1, 1), NULL, 1, gate, NULL));
+    OK(clEnqueueSVMFree(q1, 1, (void *[]){p}, NULL, NULL, 1, filled, NULL));
+    OK(clSetUserEventStatus(*gate, CL_COMPLETE));
+}
+
 static void svm_freed_after_a_poll(void) {
     int *p = svm(0);
     cl_event *filled = event();
@@ -376,7 +389,7 @@ static const struct { const char *name; void (*play)(void); } scenes[] = {
     SCENE(svm_freed_after_a_poll), SCENE(buffer_over_svm), SCENE(program_variable), SCENE(image_over_svm),
     SCENE(two_buffers_over_svm), SCENE(many_user_events), SCENE(many_writes), SCENE(three_lent_buffers),
     SCENE(lent_and_long_used), SCENE(lent_beyond_the_allowance), SCENE(in_a_sandbox), SCENE(woken_by_a_callback),
-    SCENE(many_sub_buffers), SCENE(atomics_on_a_variable),
+    SCENE(many_sub_buffers), SCENE(atomics_on_a_variable), SCENE(svm_freed_behind_a_launch),
 };
 
 int main(int argc, char **argv) {

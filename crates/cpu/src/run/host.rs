@@ -87,6 +87,9 @@ impl Call<'_> {
     }
 }
 
+/// For each way in which an access can be wrong: the lanes in which it is, and the first one's fault.
+type Faulty = [Option<(u64, Fault)>; 3];
+
 /// # Safety
 /// `host` is the worker's own, and scratch memory holds the site's rows.
 pub unsafe extern "C" fn serve(host: *mut Host, number: u32, lanes: u64, group: u64, x: u64, y: u64, z: u64) -> u64 {
@@ -171,12 +174,15 @@ impl<'a> Host<'a> {
     }
 
     fn access(&mut self, call: Call, access: Access, usage: Record, guarded: bool) -> u64 {
-        let mut allowed = 0;
+        let (mut allowed, mut faulty) = (0, Faulty::default());
         for lane in call.lanes() {
             let address = self.read(call, 0, lane);
-            let performed = !guarded || self.judge(call, lane, address, access, usage);
+            let performed = !guarded || self.judge(call, lane, access, usage, &mut faulty);
             allowed |= u64::from(performed) << lane;
             self.transfer(call, lane, performed.then_some(address), usage);
+        }
+        for (lanes, fault) in faulty.into_iter().flatten() {
+            self.record_gang(Call { lanes, ..call }, fault);
         }
         if let Some(busy) = call.lanes().last().filter(|_| usage == Record::ReadableSize && call.lanes & 1 == 0) {
             for row in 2..call.site.rows.len() {
@@ -202,24 +208,24 @@ impl<'a> Host<'a> {
         }
     }
 
-    /// Records what is wrong with an access, and says whether to make it.
-    fn judge(&mut self, call: Call, lane: usize, address: u64, access: Access, usage: Record) -> bool {
+    /// Notes what is wrong with an access, and says whether to make it.
+    fn judge(&mut self, call: Call, lane: usize, access: Access, usage: Record, faulty: &mut Faulty) -> bool {
+        let address = self.read(call, 0, lane);
         let object = self.object_of(self.read(call, 1, lane), address, access.size, usage);
         let extent = self.extents[object];
         let offset = address.wrapping_sub(extent.start) as i64;
         let touch = Touch { object, offset, bytes: access.size, usage };
-        let inside = extent.holds(address, access.size);
+        let (inside, align) = (extent.holds(address, access.size), access.align);
         if self.launch.variant.shadows().contains(&object) || self.unwritten.explains(call, lane) {
             return inside;
         }
-        if !inside {
-            self.record(call, lane, Fault::Outside(touch));
-        }
-        if inside && !extent.allows(usage) {
-            self.record(call, lane, Fault::Forbidden { touch, reads: !extent.readable });
-        }
-        if inside && !address.is_multiple_of(access.align.into()) {
-            self.record(call, lane, Fault::Misaligned { touch, align: access.align, address });
+        let faults = [
+            (!inside).then_some(Fault::Outside(touch)),
+            (inside && !extent.allows(usage)).then_some(Fault::Forbidden { touch, reads: !extent.readable }),
+            (inside && !address.is_multiple_of(align.into())).then_some(Fault::Misaligned { touch, align, address }),
+        ];
+        for (noted, fault) in faulty.iter_mut().zip(faults).filter_map(|(noted, fault)| Some((noted, fault?))) {
+            noted.get_or_insert((0, fault)).0 |= 1 << lane;
         }
         inside
     }

@@ -167,6 +167,7 @@ impl Sema<'_> {
                     _ => "pass one row of the array to point at its first element",
                 }
             }
+            (Some(_), Some(_)) => "correct the type, or write the cast if it is meant: clang 22 refuses this",
             (Some(from), None) if from == to => {
                 "write `*` before it, or an index after it, for the value that it points at"
             }

@@ -59,6 +59,14 @@ impl Sema<'_> {
         if own.is_some() && text.starts_with("__nv_") {
             self.vendor_only(name);
         }
+        if own.is_none()
+            && let Some(wide) = self.wide_atomic(text, &args)
+        {
+            let error = Diagnostic::invalid(name.span, format!("`{text}` takes no 64-bit integers"));
+            self.report(error.with_help(format!("call `{wide}`, which does")).tolerated());
+            let forms = self.builtin_forms(&wide);
+            return self.call_forms(&wide, &[], &forms, args, span);
+        }
         let builtins = self.builtin_forms(text);
         if own.is_none() && builtins.is_empty() {
             if !self.explain_absence(name) {
@@ -69,6 +77,14 @@ impl Sema<'_> {
             return self.poison(span);
         }
         self.call_forms(text, own.as_deref().map_or(&[], Vec::as_slice), &builtins, args, span)
+    }
+
+    /// The function that is meant by a 32-bit atomic of OpenCL C 1.x on a 64-bit integer.
+    fn wide_atomic(&mut self, name: &str, args: &[ExprId]) -> Option<String> {
+        let wide = format!("atom_{}", name.strip_prefix("atomic_")?);
+        let target = self.tree.types.pointee(self.ty(*args.first()?))?.ty;
+        let is_wide = matches!(self.kind(target), TypeKind::Scalar(Scalar::Long | Scalar::ULong));
+        (is_wide && !self.builtin_forms(&wide).is_empty()).then_some(wide)
     }
 
     /// A call to something that is not a function's name.

@@ -106,3 +106,12 @@ fn types_are_spelled_as_people_write_them() {
     "#]]
     .assert_eq(&said(&["take(&state)", "global float *const *rows[2][3]; take(rows)", "take(cells)", "*x = *cells"]));
 }
+
+#[test]
+fn a_narrow_atomic_on_a_wide_integer_is_one_error_that_names_the_wide_one() {
+    expect![[r#"
+        `atomic_cmpxchg` takes no 64-bit integers
+            call `atom_cmpxchg`, which does
+    "#]]
+    .assert_eq(&said(&["atomic_cmpxchg((global ulong *)x, 1ul, 2ul)"]));
+}

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use super::clock::Known;
 use super::history::History;
 use super::job::{Access, Accesses, Footprint};
-use super::resolve::{by_address, span, whole};
+use super::resolve::{span, whole};
 use super::state::queue_clocks;
 use crate::calls::clGetExtensionFunctionAddressForPlatform;
 use crate::directions::{self, Directions, Uses};
@@ -143,7 +143,14 @@ fn usages(uses: Uses) -> impl Iterator<Item = Usage> {
 fn touched(touch: &Touch, arguments: &[Arc<Object>]) -> Option<Access> {
     let bytes = Rect::linear(touch.start, touch.end - touch.start).ok()?;
     if touch.memory == 0 {
-        return Some(by_address(bytes, touch.usage));
+        // The program may have enqueued the allocation's freeing since, and the host may have its addresses by now.
+        let holds_it = |root: &&Arc<Object>| {
+            root.svm().is_some_and(|svm| touch.start.wrapping_sub(root.handle().addr()) < svm.size)
+        };
+        let given = arguments.iter().map(|object| object.root().0).find(holds_it).cloned();
+        let allocation = given.or_else(|| objects::svm_at(touch.start))?;
+        let bytes = bytes.counted_from(allocation.handle().addr());
+        return Some(Access { object: Some(allocation), bytes, usage: touch.usage, exact: true });
     }
     let within = |object: &Arc<Object>| {
         let first = object.variable().map_or(0, |variable| variable.bytes.start);

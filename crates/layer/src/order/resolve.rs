@@ -74,7 +74,7 @@ pub fn whole(object: Arc<Object>, usage: Usage, exact: bool) -> Option<Access> {
 }
 
 /// SVM goes by offsets into its allocation, and all other memory by its addresses.
-pub fn by_address(rect: Rect, usage: Usage) -> Access {
+fn by_address(rect: Rect, usage: Usage) -> Access {
     let object = objects::svm_at(rect.span().start);
     let base = object.as_ref().map_or(0, |allocation| allocation.handle().addr());
     Access { object, bytes: rect.counted_from(base), usage, exact: true }

@@ -8,11 +8,12 @@ use clarify_report::Rule;
 
 use super::Subject;
 
-pub fn check(Subject { tree, calls, oldest_language, .. }: &Subject) -> Vec<Diagnostic> {
+pub fn check(Subject { tree, calls, oldest_language, is_optimised, .. }: &Subject) -> Vec<Diagnostic> {
     let called: BTreeSet<_> = calls.uses.values().flat_map(|uses| uses.callees.keys()).collect();
     let functions = called.into_iter().map(|&id| &tree[id]);
     let faulty = functions.filter(|function| function.linkage == Linkage::Inline && function.body.is_some());
-    faulty.map(|function| warning(function, *oldest_language)).collect()
+    // An optimising compiler inlines these calls, and so nothing goes wrong.
+    faulty.map(|it| Diagnostic { is_pedantic: *is_optimised, ..warning(it, *oldest_language) }).collect()
 }
 
 fn warning(function: &Function, language: Version) -> Diagnostic {
@@ -22,7 +23,7 @@ fn warning(function: &Function, language: Version) -> Diagnostic {
     } else {
         ("delete `inline`: there is no `static` before OpenCL C 1.2", "")
     };
-    let warning = Diagnostic::warning(Rule::InlineWithoutDefinition, function.span, message).with_help(help).pedantic();
+    let warning = Diagnostic::warning(Rule::InlineWithoutDefinition, function.span, message).with_help(help);
     // Other functions may use the macro together with `static` or `extern`.
     if function.inline_keywords.iter().any(|keyword| keyword.is_from_macro()) {
         return warning;

@@ -7,7 +7,7 @@ mod local_memory_limit;
 mod recursion;
 
 use clarify_front::tree::Tree;
-use clarify_front::{Diagnostic, Limits, Version};
+use clarify_front::{Diagnostic, Limits, Switches, Version};
 use clarify_report::Rule;
 
 use crate::Request;
@@ -20,11 +20,13 @@ struct Subject<'a> {
     limits: &'a Limits,
     /// A fix must suit every checked profile.
     oldest_language: Version,
+    is_optimised: bool,
 }
 
 pub fn check(tree: &Tree, limits: &Limits, request: &Request) -> Vec<Diagnostic> {
     let oldest_language = request.languages().min().unwrap_or(Version::V1_0);
-    let subject = Subject { tree, calls: CallGraph::new(tree), limits, oldest_language };
+    let is_optimised = !request.options.switches.contains(Switches::OPT_DISABLE);
+    let subject = Subject { tree, calls: CallGraph::new(tree), limits, oldest_language, is_optimised };
     let mut diagnostics = recursion::check(&subject);
     diagnostics.extend(inline_without_definition::check(&subject));
     diagnostics.extend(local_memory_limit::check(&subject));

@@ -1,9 +1,9 @@
 //! Which bytes of a buffer have never been written.
 //!
-//! Most buffers are wholly written or wholly unwritten, which takes no memory. The others have a *map*: a byte for each
-//! of theirs, which is zero once that is written. A launch clears the map as it writes, without the lock. A cursor
-//! follows the written prefix, so the moment at which the map can go is found at the cost of one pass in all. Launches
-//! that are still running then keep it alive, and have nothing more to tell it.
+//! Most buffers are wholly written, or unwritten but for a few runs, which takes no memory. The others have a *map*: a
+//! byte for each of theirs, which is zero once that is written. A launch clears the map as it writes, without the lock. A
+//! cursor follows the written prefix, so the moment at which the map can go is found at the cost of one pass in all.
+//! Launches that are still running then keep it alive, and have nothing more to tell it.
 //!
 //! A map to which a kernel has stored an unwritten value also has a tag for each byte, which names that store.
 #![allow(unsafe_code)]
@@ -20,6 +20,7 @@ use super::bytes;
 use super::storage::Storage;
 
 const UNWRITTEN: u8 = 0xff;
+const MOST_RUNS: usize = 64;
 
 /// All offsets that it is given lie within its size.
 pub struct Unwritten {
@@ -29,7 +30,8 @@ pub struct Unwritten {
 
 #[derive(Clone)]
 enum State {
-    All,
+    /// These runs do not touch. Programs probe for free memory by writing to the ends of huge buffers.
+    AllBut(Vec<Range<usize>>),
     /// No byte before `first` is unwritten.
     Some {
         map: Arc<Map>,
@@ -38,6 +40,22 @@ enum State {
     None,
     /// It can be written in ways that we do not see, so it counts as written for good.
     Untracked,
+}
+
+impl State {
+    const ALL: State = State::AllBut(Vec::new());
+
+    /// Whether the bytes are all written or all unwritten, if that is plain without a look at a map.
+    fn is_written(&self, bytes: &Range<usize>) -> Option<bool> {
+        match self {
+            State::AllBut(runs) => match runs.iter().find(|run| run.start < bytes.end && bytes.start < run.end) {
+                Some(run) => (run.start <= bytes.start && bytes.end <= run.end).then_some(true),
+                None => Some(false),
+            },
+            State::Some { first, .. } => (bytes.end <= *first).then_some(true),
+            State::None | State::Untracked => Some(true),
+        }
+    }
 }
 
 struct Map {
@@ -99,7 +117,7 @@ pub struct Shadow {
 
 impl Unwritten {
     pub fn new(size: usize, tracked: bool) -> Self {
-        Self { size, state: Mutex::new(if tracked { State::All } else { State::Untracked }) }
+        Self { size, state: Mutex::new(if tracked { State::ALL } else { State::Untracked }) }
     }
 
     pub fn is_tracked(&self) -> bool {
@@ -109,7 +127,7 @@ impl Unwritten {
     /// Says whether there was anything to clear.
     pub fn clear(&self) -> bool {
         let mut state = self.state.lock();
-        let any = matches!(*state, State::All | State::Some { .. });
+        let any = matches!(*state, State::AllBut(_) | State::Some { .. });
         if any {
             *state = State::None;
         }
@@ -118,9 +136,15 @@ impl Unwritten {
 
     pub fn mark(&self, rect: Rect, written: bool) {
         let mut state = self.state.lock();
-        match (&*state, written) {
-            (State::Untracked, _) | (State::None, true) | (State::All, false) => {}
-            _ if rect.unbroken() == Some(0..self.size) => *state = if written { State::None } else { State::All },
+        match (&mut *state, rect.unbroken()) {
+            (State::Untracked, _) => {}
+            (state, Some(bytes)) if bytes == (0..self.size) => *state = if written { State::None } else { State::ALL },
+            (state, _) if state.is_written(&rect.span()) == Some(written) => {}
+            (State::AllBut(runs), Some(bytes)) if written && runs.len() < MOST_RUNS => {
+                let touching = runs.extract_if(.., |run| run.start <= bytes.end && bytes.start <= run.end);
+                let joined = touching.fold(bytes.clone(), |a, b| a.start.min(b.start)..a.end.max(b.end));
+                if joined.len() == self.size { *state = State::None } else { runs.push(joined) }
+            }
             _ => self.change(&mut state, rect, |map| {
                 // SAFETY: the bytes lie within the map.
                 unsafe { bytes::fill(&in_map(rect, &map.bits), &[if written { 0 } else { UNWRITTEN }]) };
@@ -131,29 +155,32 @@ impl Unwritten {
 
     /// The rectangles have the same extent.
     pub fn copy(&self, rect: Rect, source: &Self, source_rect: Rect) {
-        let theirs = source.state.lock().clone();
-        match theirs {
-            State::Some { map, first } if first < source_rect.span().end => {
-                self.change(&mut self.state.lock(), rect, |own| {
-                    // SAFETY: both lie within their maps, which are held.
-                    unsafe { bytes::copy(&in_map(rect, &own.bits), &in_map(source_rect, &map.bits)) };
-                    own.copy_tags(self.size, rect, &map, source_rect);
-                });
-            }
-            theirs => self.mark(rect, !matches!(theirs, State::All)),
+        let (is_written, mut theirs) = (|state: &State| state.is_written(&source_rect.span()), source.state.lock());
+        if is_written(&theirs).is_none() {
+            source.make_map(&mut theirs);
+        }
+        let copied = theirs.clone();
+        drop(theirs);
+        match (is_written(&copied), copied) {
+            (None, State::Some { map, .. }) => self.change(&mut self.state.lock(), rect, |own| {
+                // SAFETY: both lie within their maps, which are held.
+                unsafe { bytes::copy(&in_map(rect, &own.bits), &in_map(source_rect, &map.bits)) };
+                own.copy_tags(self.size, rect, &map, source_rect);
+            }),
+            (written, _) => self.mark(rect, written == Some(true)),
         }
     }
 
     /// `None` if the bytes are known to be written. Call [`Self::settle`] after the launch.
     pub fn shadow(&self, bytes: Range<usize>) -> Option<Shadow> {
         let mut state = self.state.lock();
-        let written_prefix = match *state {
-            State::All => None,
-            State::Some { first, .. } if first < bytes.end => Some(first.saturating_sub(bytes.start)),
-            _ => return None,
-        };
+        if state.is_written(&bytes) == Some(true) {
+            return None;
+        }
+        let is_untouched = matches!(&*state, State::AllBut(runs) if runs.is_empty());
         self.make_map(&mut state);
-        let State::Some { map, .. } = &*state else { return None };
+        let State::Some { map, first } = &*state else { return None };
+        let written_prefix = (!is_untouched).then(|| first.saturating_sub(bytes.start));
         Some(Shadow::new(map.clone(), bytes, written_prefix))
     }
 
@@ -176,7 +203,7 @@ impl Unwritten {
             // Another launch has seen it all written meanwhile.
             State::None => *state = State::Some { map: shadow.map.clone(), first: shadow.bytes.start },
             State::Some { first, .. } => *first = shadow.bytes.start.min(*first),
-            State::All | State::Untracked => {}
+            State::AllBut(_) | State::Untracked => {}
         }
         self.advance(&mut state);
     }
@@ -232,9 +259,9 @@ impl Unwritten {
     }
 
     fn make_map(&self, state: &mut State) {
-        let first = match state {
-            State::All => 0,
-            State::None => self.size,
+        let mut written = match state {
+            State::AllBut(runs) => std::mem::take(runs),
+            State::None => Vec::from_iter(Some(0..self.size)),
             State::Some { .. } | State::Untracked => return,
         };
         let Some(map) = Storage::zeroed(self.size) else {
@@ -245,14 +272,16 @@ impl Unwritten {
             *state = State::Untracked;
             return;
         };
-        // SAFETY: the map has this size, and nothing else knows of it yet.
-        unsafe {
-            std::ptr::write_bytes(
-                std::ptr::with_exposed_provenance_mut::<u8>(map.address()),
-                UNWRITTEN,
-                self.size - first,
-            )
-        };
+        written.sort_unstable_by_key(|run| run.start);
+        let first = written.first().filter(|run| run.start == 0).map_or(0, |run| run.end);
+        written.push(self.size..self.size);
+        let mut start = 0;
+        for run in written {
+            let gap = std::ptr::with_exposed_provenance_mut::<u8>(map.address() + start);
+            // SAFETY: the gap lies within the map, and nothing else knows of that yet.
+            unsafe { gap.write_bytes(UNWRITTEN, run.start - start) };
+            start = run.end;
+        }
         *state =
             State::Some { map: Arc::new(Map { bits: map, tags: OnceLock::new(), stores: Mutex::default() }), first };
     }

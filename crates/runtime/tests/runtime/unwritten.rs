@@ -249,3 +249,29 @@ fn a_stored_value_is_an_error_once_a_later_kernel_branches_on_it() {
     let taken = |s: &Setup, picture| _ = process(s, picture, "if (p[i].w) out[i] = 1;");
     after_unwritten_alpha(taken, |severity, note| assert_eq!((severity, note), expected));
 }
+
+#[test]
+fn pieces_are_joined_and_copied_before_any_kernel_looks() {
+    probing(|s, probe| {
+        let [pieces, copy, whole] = [(); 3].map(|()| probe.buffer());
+        [5..6, 0..1, 2..3, 1..2].into_iter().for_each(|cells| probe.write(pieces, cells));
+        for (from, to, cells) in [(0, 0, 1), (3, 1, 1), (2, 3, 5)] {
+            let [from, to, size] = [from, to, cells].map(|cells| cells * CELL);
+            assert_eq!(enqueue!(clEnqueueCopyBuffer(s.queue, pieces, copy, from, to, size)), CL_SUCCESS);
+        }
+        [4..8, 0..5].into_iter().for_each(|cells| probe.write(whole, cells));
+        assert_eq!([pieces, copy, whole].map(|it| probe.picture(it)), ["###..#..", "#..#..#.", "########"]);
+    });
+}
+
+#[test]
+fn writing_the_ends_of_a_huge_buffer_takes_no_memory() {
+    const HUGE: usize = 512 << 20;
+    probing(|s, probe| {
+        let buffer = create!(clCreateBuffer(s.context, 0, HUGE, null_mut())).unwrap();
+        [0..1, HUGE / CELL - 1..HUGE / CELL].into_iter().for_each(|cells| probe.write(buffer, cells));
+        let pages = std::fs::read_to_string("/proc/self/statm").unwrap();
+        let resident: usize = pages.split(' ').nth(1).unwrap().parse().unwrap();
+        assert!(resident * 4096 < HUGE / 2, "{pages}");
+    });
+}

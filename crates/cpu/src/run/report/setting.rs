@@ -76,6 +76,11 @@ pub fn of(linked: &Linked, accesses: [Loc; 2], barrier: Option<Loc>) -> Setting 
             (None, None) => {}
         }
     }
+    // The whole group runs each round of a loop that has a barrier, or there is a finding about that barrier.
+    if let Some(repeated) = setting.repeated.as_mut().filter(|repeated| repeated.has_barrier) {
+        setting.has_divergent_access |= std::mem::take(&mut setting.is_divergent);
+        repeated.is_divergent = false;
+    }
     setting
 }
 

@@ -42,6 +42,7 @@ impl RoundTrip {
         RoundTrip(full_kernel(&format!(
             "kernel void run(read_write image1d_t image, global {ty}4 *color) {{
                 write_image{suffix}(image, 1, *color);
+                atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, memory_order_acq_rel, memory_scope_work_item);
                 *color = read_image{suffix}(image, 1);
             }}"
         )))

@@ -62,6 +62,9 @@ fn advice_leads_to_no_other_fault() {
     assert!(help("a[group] = g;").ends_with("let only one of them write"));
     assert!(help("if (l < 8) { tile[l] = g;\n b[g] = tile[7 - l]; }").contains("take it out of the branch"));
     assert!(help("for (int i = 0; i < l; i++) { tile[l] = i;\n b[g] = tile[1]; }").contains("run every round"));
+    let has_barrier =
+        "if (group < 9) for (int i = 0; i < g / 99 + 2; i++) { barrier(1); tile[l] = i;\n b[g] = tile[1]; }";
+    assert!(help(has_barrier).starts_with("put `barrier(CLK_LOCAL_MEM_FENCE)` between the two accesses"));
     assert!(
         !help("for (bool done = false; !done;) if (!atomic_xchg(a + group, 1)) { a[group] = 0; done = true; }")
             .contains("barrier")
