@@ -63,7 +63,18 @@ fn branches_join_before_a_barrier() {
             if (id < step) out[id] += out[id + step]; else out[id] = 0;
             barrier(CLK_GLOBAL_MEM_FENCE);
         }",
-        expect![[r#""#]],
+        expect![[r#"
+            for (;;) {
+                if {
+                    return;
+                }
+                if {
+                } else {
+                }
+                barrier((uint)((uint)((uint)0x2ul)));
+                continue;
+            }
+        "#]],
     );
 }
 
@@ -77,7 +88,22 @@ fn a_loop_keeps_its_ways_out_and_its_pragma() {
             if (out[i] == id) { found = i + 1; break; }
         }
         out[id] = found;",
-        expect![[r#""#]],
+        expect![[r#"
+            #pragma unroll 4
+            for (;;) {
+                if {
+                    break;
+                }
+                if {
+                    return;
+                }
+                if {
+                    break;
+                }
+                continue;
+            }
+            return;
+        "#]],
     );
 }
 
@@ -88,7 +114,27 @@ fn a_jump_out_of_two_loops_breaks_twice() {
             for (int x = 0; x < n; x++)
                 if (out[y * n + x] == id) goto done;
         done: out[id] = 1;",
-        expect![[r#""#]],
+        expect![[r#"
+            for (;;) {
+                if {
+                    break;
+                }
+                for (;;) {
+                    if {
+                        break;
+                    }
+                    if {
+                        break;
+                    }
+                    continue;
+                }
+                if (target) {
+                    continue;
+                }
+                break;
+            }
+            return;
+        "#]],
     );
 }
 
@@ -99,7 +145,21 @@ fn a_cycle_with_two_entries_becomes_one_loop_with_one_barrier() {
         first: out[id] += 1;
         second: barrier(CLK_GLOBAL_MEM_FENCE);
         if (--n) goto first;",
-        expect![[r#""#]],
+        expect![[r#"
+            if {
+            } else {
+            }
+            for (;;) {
+                if {
+                    barrier((uint)((uint)((uint)0x2ul)));
+                    if {
+                        continue;
+                    }
+                    return;
+                }
+                continue;
+            }
+        "#]],
     );
 }
 

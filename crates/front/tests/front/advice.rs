@@ -98,7 +98,7 @@ fn types_are_spelled_as_people_write_them() {
         `ulong (*)[5]` needs a cast to become `ulong *`
             pass the array without `&`, or one row of it, to point at its first element
         `global float *const *(*)[3]` needs a cast to become `ulong *`
-            -
+            correct the type, or write the cast if it is meant: clang 22 refuses this
         `global Cell *` cannot become `private ulong *`
             make the other pointer `global` too
         `Cell` cannot become `float`
@@ -108,10 +108,12 @@ fn types_are_spelled_as_people_write_them() {
 }
 
 #[test]
-fn a_narrow_atomic_on_a_wide_integer_is_one_error_that_names_the_wide_one() {
+fn a_narrow_atomic_on_a_wide_integer_names_the_wide_one() {
     expect![[r#"
         `atomic_cmpxchg` takes no 64-bit integers
             call `atom_cmpxchg`, which does
+        `atom_cmpxchg` needs `cl_khr_int64_base_atomics` to be enabled
+            add `#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable` before it
     "#]]
     .assert_eq(&said(&["atomic_cmpxchg((global ulong *)x, 1ul, 2ul)"]));
 }
