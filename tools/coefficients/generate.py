@@ -10,7 +10,7 @@ from mpmath import mpf
 from catalogue import DOUBLE, HEADERS, SINGLE, WORD_BITS, Constant, Item, Words
 from fit import Polynomial, fit, round_to
 
-LIBRARY = Path(__file__).resolve().parents[2] / "crates/cpu/library/math"
+LIBRARY = Path(__file__).resolve().parents[2] / "crates/library/opencl/math"
 
 # A longer polynomial is evaluated as two interleaved chains, which halves the wait for its result.
 LONGEST_CHAIN = 8

@@ -15,10 +15,8 @@ use std::sync::{Arc, OnceLock, Weak};
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::sys::{c_void, cl_int, cl_uint};
-use crate::{Error, Result, ensure, error};
-
-pub type RawHandle = *mut c_void;
+use crate::sys::{cl_int, cl_uint};
+use crate::{Error, RawHandle, Result, ensure, error};
 
 /// How many handles of a kind are retired before the first of them is used again.
 const QUARANTINE: usize = 1 << 14;

@@ -6,11 +6,11 @@
 
 mod arguments;
 pub mod conditions;
+pub mod creation_site;
 mod entry_points;
 mod error;
 pub mod footprint;
 mod handle;
-pub mod origin;
 pub mod programs;
 mod query;
 mod shell;
@@ -18,9 +18,11 @@ pub mod sys;
 
 pub use arguments::{Events, FromC, List, Out, Properties, Text, UserData};
 pub use error::{Error, Result, catch_panic, on_large_stack, record_panics, take_last_failure};
-pub use handle::{Handle, Object, RawHandle, Registry};
+pub use handle::{Handle, Object, Registry};
 pub use query::Query;
 pub use shell::{EMPTY_TABLE, Returned, address_of, first_handle, guarded};
 
 /// The table that loaders and layers call through.
 pub type Dispatch = opencl_sys::cl_icd::cl_icd_dispatch;
+
+pub type RawHandle = *mut std::ffi::c_void;

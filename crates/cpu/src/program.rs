@@ -1,28 +1,25 @@
 //! A linked program, whose kernels are compiled at their first launch.
 
-use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockWriteGuard};
 
 use clarify_front::Limits;
-use clarify_guard::{Contents, Geometry, RaceWatch};
+use clarify_guard::RaceWatch;
 use clarify_ir::analysis::CallGraph;
 use clarify_ir::{Kernel, Linkage, Loc, Module, Space, source_name};
+use clarify_launch::{Argument, Contents, Launch, Range};
 use clarify_report::Checks;
+use clarify_solver::{Bindings, Geometry};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::arguments::{aliases, argument_at};
-use crate::compile::{self, Linked, Specialisation, Variant};
+use crate::compile::{self, Linked, Specialisation, Variant, Variants, aliases, argument_at};
 use crate::gang::Tuning;
-use crate::memory_map::OBJECT_ALIGN;
-use crate::partition::Partition;
-use crate::run::{DefaultFloatMode, Launch};
-use crate::statics::Statics;
-use crate::variants::Variants;
-use crate::{
-    Argument, LaunchError, Outcome, ProvideShadow, Range, Settings, is_gang_width, library, native_width, thread_count,
-};
+use crate::layout::memory_map::OBJECT_ALIGN;
+use crate::layout::partition::Partition;
+use crate::layout::statics::Statics;
+use crate::run::{DefaultFloatMode, Execution};
+use crate::{LaunchError, Outcome, ProvideShadow, Settings, is_gang_width, native_width, thread_count};
 
 /// A kernel is compiled for this many exact local sizes. After that, one more variant serves many.
 const MOST_EXACT_SIZES: usize = 3;
@@ -115,8 +112,7 @@ impl Program {
     /// Runs a kernel to its end, on the calling thread and the pool. Any number of threads may do so at once.
     /// Asking for its `footprint` slows it down.
     ///
-    /// After the arguments for the parameters may come buffers that the kernel reaches only through pointers in
-    /// memory. These are in the order of their addresses, do not overlap one another, and have no shadow.
+    /// The allocations after the arguments are in the order of their addresses, do not overlap, and have no shadow.
     ///
     /// # Safety
     /// The arguments suit the kernel's parameters, and the memory that they name stays valid throughout.
@@ -124,15 +120,14 @@ impl Program {
     pub unsafe fn launch(
         &self,
         kernel: usize,
-        range: &Range,
-        arguments: &[Argument],
+        launch: Launch,
         footprint: bool,
         provide_shadow: ProvideShadow,
     ) -> Result<Outcome, LaunchError> {
+        let (range, mut arguments) = (&launch.range, launch.arguments);
         if range.global.contains(&0) {
             return Ok(Outcome::default());
         }
-        let mut arguments = Cow::Borrowed(arguments);
         let (variant, partition) = loop {
             let (variant, partition) = self.choose(kernel, range, &arguments, footprint)?;
             let untagged = variant.needs_tags.iter().filter(|&&index| arguments[index].contents() < Contents::Tagged);
@@ -142,9 +137,9 @@ impl Program {
             }
             provided.into_iter().for_each(|(index, shadow)| arguments.to_mut()[index].set_shadow(shadow));
         };
-        let launch = Launch { variant: &variant, range, partition, arguments: &arguments, provide_shadow };
+        let execution = Execution { variant: &variant, range, partition, arguments: &arguments, provide_shadow };
         // SAFETY: as the caller promises.
-        let run = || unsafe { launch.run(&self.compiled[kernel].picoseconds_per_item) };
+        let run = || unsafe { execution.run(&self.compiled[kernel].picoseconds_per_item) };
         stacker::maybe_grow(LAUNCH_STACK, 2 * LAUNCH_STACK, run)
     }
 
@@ -182,9 +177,7 @@ impl Program {
         }
         let aliases = fixed.aliases.clone();
         let argument = |offset, ty| argument_at(linked, direct, &aliases, offset, ty);
-        let Range { dimensions, offset, global, .. } = *range;
-        let geometry = Geometry { dimensions, offset, global, local: partition.size };
-        let facts = clarify_guard::Launch { geometry, argument: &argument };
+        let facts = Bindings { geometry: Geometry::new(*range, partition.size), argument: &argument };
         let offered = offered_tuning(&partition, range, direct);
         let variant = self.variant(compiled, linked, &mut fixed, direct, facts, offered)?;
         partition.arrangement = variant.arrangement;
@@ -197,7 +190,7 @@ impl Program {
         linked: &Arc<Linked>,
         fixed: &mut Specialisation,
         arguments: &[Argument],
-        launch: clarify_guard::Launch,
+        launch: Bindings,
         offered: Tuning,
     ) -> Result<Arc<Variant>, LaunchError> {
         let mut variants = compiled.variants.lock();
@@ -231,7 +224,7 @@ impl Program {
 
 fn offered_tuning(partition: &Partition, range: &Range, arguments: &[Argument]) -> Tuning {
     let size = |argument: &Argument| if let Argument::Buffer(buffer) = argument { buffer.size } else { 0 };
-    let items = range.global.into_iter().fold(1, u64::saturating_mul);
+    let items = range.work_items();
     let overflows_caches = items >= STREAMED_ITEMS && arguments.iter().map(size).sum::<u64>() >= STREAMED_BYTES;
     let mut offered = Tuning::empty();
     offered.set(Tuning::DOUBLED, partition.arrangement.width == native_width() && partition.has_room_to_double(range));
@@ -280,8 +273,8 @@ fn survey(module: &Module, kernel: &Kernel) -> Result<Compiled, BuildError> {
     }
     let mut compiled = Compiled::default();
     for function in graph.order.iter().map(|&id| &module.functions[id]) {
-        match &function.builtin {
-            Some(builtin) if !library::supports(builtin) => {
+        match &function.overload {
+            Some(builtin) if !clarify_library::supports(builtin) => {
                 return refuse(kernel.loc, format!("calls `{}` in a form that this device lacks", builtin.name));
             }
             None if !function.has_body() => {

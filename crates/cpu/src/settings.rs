@@ -1,5 +1,6 @@
 //! What decides how kernels are compiled and run.
 
+use clarify_launch::ENVIRONMENT;
 use clarify_report::Checks;
 
 /// The most work-items in a work-group.
@@ -20,8 +21,7 @@ impl Settings {
     /// At the machine's full width, unless `CLARIFY_WIDTH` names another, and with proofs unless
     /// `CLARIFY_PROOFS` is `off`.
     pub fn new(checks: Checks) -> Settings {
-        let chosen = number_from("CLARIFY_WIDTH").filter(|&width| is_gang_width(width));
-        let proofs = std::env::var_os("CLARIFY_PROOFS").is_none_or(|proofs| proofs != "off");
+        let (chosen, proofs) = (ENVIRONMENT.width.filter(|&width| is_gang_width(width)), ENVIRONMENT.proofs);
         Settings { checks, width: chosen.unwrap_or_else(native_width), proofs, equal_scopes: true }
     }
 }
@@ -45,9 +45,5 @@ pub fn has_mask_registers() -> bool {
 pub fn thread_count() -> u32 {
     static COUNT: std::sync::OnceLock<u32> = std::sync::OnceLock::new();
     let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
-    *COUNT.get_or_init(|| number_from("CLARIFY_THREADS").filter(|&count| count > 0).unwrap_or_else(cores))
-}
-
-fn number_from(variable: &str) -> Option<u32> {
-    std::env::var(variable).ok()?.parse().ok()
+    *COUNT.get_or_init(|| ENVIRONMENT.threads.filter(|&count| count > 0).unwrap_or_else(cores))
 }

@@ -3,61 +3,43 @@
 //! All other built-ins stay the vendor's. So do those that compute something and also take a pointer: they are given a
 //! private temporary, and the program's memory is read before the call or written after it.
 
-use clarify_ir::analysis::Cfg;
-use clarify_ir::opt::{self, Stage};
+use clarify_ir::ordering::{GLOBAL_FENCE, LOCAL_FENCE};
 use clarify_ir::{
-    Access, AtomicOp, BinaryOp, Builder, Builtin, CompareOp, FuncRef, Function, Inst, Linkage, Loc, Module, Number, Op,
-    SlotData, SourceType, Space, Type, Value, ValueDef, Values,
+    Access, AtomicOp, BinaryOp, Builder, Builtin, CompareOp, FuncRef, Function, Loc, Module, Number, Op, Overload,
+    Packing, SlotData, SourceType, Space, Type, Uses, Value, ValueDef, Values, pass,
 };
-use rustc_hash::FxHashMap;
+use clarify_opt as opt;
+use clarify_opt::Stage;
 
 use crate::Refusal;
-use crate::write::{TAG_SHIFT, tag};
+use crate::addresses::{TAG_SHIFT, tag};
 
-const LOCAL_FENCE: u64 = 1;
-const GLOBAL_FENCE: u64 = 2;
-
-/// Gives the built-in behind each atomic instruction, whose operands stay those of the call.
-pub fn expand(module: &mut Module, root: FuncRef) -> Result<FxHashMap<Inst, Builtin>, Refusal> {
-    let mut barrier = Function::new("barrier", Linkage::Imported, &[Type::I32], &[]);
-    let params = vec![SourceType::Numbers(Number::Uint, 1)];
-    barrier.builtin = Some(Builtin { name: barrier.name.clone(), params, result: SourceType::Void });
-    let barrier = module.functions.push(barrier);
-
-    let mut function = module.functions[root].clone();
-    let mut atomics = FxHashMap::default();
-    for block in Cfg::new(&function).order {
-        let (insts, terminator) =
-            (std::mem::take(&mut function.blocks[block].insts), function.blocks[block].terminator.clone());
-        let mut b = Builder::new(&mut function, block);
-        for inst in insts {
+pub fn expand(module: &mut Module, root: FuncRef) -> Result<(), Refusal> {
+    let barrier = Overload::new("barrier", vec![SourceType::Numbers(Number::Uint, 1)], SourceType::Void);
+    let barrier = module.functions.push(Function::import(barrier));
+    pass::on_module("emit.expand", module, root, |module| {
+        let (mut function, mut expanded) = (module.functions[root].clone(), Ok(()));
+        function.rewrite(|b, inst| {
             let call = b.function.insts[inst].clone();
-            let Op::Call(callee) = call.op else {
-                b.keep(inst);
-                continue;
-            };
-            let builtin = module.functions[callee].builtin.as_ref().expect("all other functions are inlined");
-            b.loc = call.loc;
-            let results = Call { b: &mut b, builtin, callee, args: call.args, barrier, atomics: &mut atomics }.expand();
-            let results =
-                results.ok_or_else(|| format!("calls `{}`, whose accesses Clarify cannot check", builtin.name))?;
-            call.results.iter().zip(results).for_each(|(&old, new)| b.function.replace(old, new));
-        }
-        b.function.blocks[b.block].terminator = terminator;
-    }
-    function.resolve_aliases();
-    opt::simplify(&mut function, &module.globals, Stage::Faithful);
-    module.functions[root] = function;
-    Ok(atomics)
+            let Op::Call(callee) = call.op else { return b.keep(inst) };
+            let overload = module.functions[callee].overload.as_ref().expect("all other functions are inlined");
+            match (Call { b, overload, callee, args: call.args, barrier }).expand() {
+                Some(results) => call.results.iter().zip(results).for_each(|(&old, new)| b.function.replace(old, new)),
+                None => expanded = Err(format!("calls `{}`, whose accesses Clarify cannot check", overload.name)),
+            }
+        });
+        expanded.inspect(|()| module.functions[root] = function)
+    })?;
+    opt::simplify(&mut module.functions[root], &module.globals, Stage::Faithful);
+    Ok(())
 }
 
 struct Call<'a, 'f> {
     b: &'a mut Builder<'f>,
-    builtin: &'a Builtin,
+    overload: &'a Overload,
     callee: FuncRef,
     args: Values,
     barrier: FuncRef,
-    atomics: &'a mut FxHashMap<Inst, Builtin>,
 }
 
 /// A private stand-in for some of the program's memory.
@@ -86,53 +68,55 @@ impl Temporary {
 
 impl Call<'_, '_> {
     fn expand(mut self) -> Option<Values> {
-        let (builtin, name) = (self.builtin, self.builtin.name.as_str());
-        if let Some(answer) = self.b.work_item_function(name, &self.args) {
-            return Some([self.b.resize(answer, builtin.result.numbers()?.0.ty(), false)][..].into());
+        let (overload, builtin) = (self.overload, self.overload.builtin);
+        if let Some(answer) = self.b.work_item_function(builtin, &self.args) {
+            return Some([self.b.resize(answer, overload.result.numbers()?.0.ty(), false)][..].into());
         }
         if let Some(limited) = self.limit_integer() {
             return Some([limited][..].into());
         }
         let is_opaque = |ty: &SourceType| matches!(ty, SourceType::Pointer(..) | SourceType::Event);
-        match name {
-            _ if name == "printf" || !builtin.params.iter().chain([&builtin.result]).any(is_opaque) => {
+        match builtin {
+            _ if builtin == Builtin::Printf || !overload.params.iter().chain([&overload.result]).any(is_opaque) => {
                 Some(self.call())
             }
-            "prefetch" => Some(Values::new()),
-            "async_work_group_copy" | "async_work_group_strided_copy" => {
-                self.b.copy_share(builtin, &self.args).map(|[.., event]| [event][..].into())
+            Builtin::Prefetch => Some(Values::new()),
+            Builtin::AsyncWorkGroupCopy | Builtin::AsyncWorkGroupStridedCopy => {
+                self.b.copy_share(overload, &self.args).map(|[.., event]| [event][..].into())
             }
-            "wait_group_events" => {
-                let flags = self.b.constant(Type::I32, LOCAL_FENCE | GLOBAL_FENCE);
+            Builtin::WaitGroupEvents => {
+                let flags = self.b.constant(Type::I32, (LOCAL_FENCE | GLOBAL_FENCE).into());
                 Some(self.b.values(Op::Call(self.barrier), &[flags], &[]))
             }
-            "get_fence" | "to_global" | "to_local" | "to_private" => Some([self.ask_space()][..].into()),
-            "fract" | "modf" | "sincos" | "frexp" | "lgamma_r" | "remquo" => {
-                let (last, target) = (builtin.params.len() - 1, *self.args.last()?);
-                let (number, count) = builtin.params[last].numbers()?;
-                let temporary = self.stand_in(self.args.len() - 1, builtin.pointee_access(last)?, number.ty(), count);
+            Builtin::GetFence | Builtin::ToGlobal | Builtin::ToLocal | Builtin::ToPrivate => {
+                Some([self.ask_space()][..].into())
+            }
+            Builtin::Fract | Builtin::Modf | Builtin::Sincos | Builtin::Frexp | Builtin::LgammaR | Builtin::Remquo => {
+                let (last, target) = (overload.params.len() - 1, *self.args.last()?);
+                let (number, count) = overload.params[last].numbers()?;
+                let temporary = self.stand_in(self.args.len() - 1, overload.pointee_access(last)?, number.ty(), count);
                 let results = self.call();
                 temporary.drain(self.b, target);
                 Some(results)
             }
-            _ if name.starts_with("vload") || name.starts_with("vstore") => self.move_vector(),
-            _ if name.starts_with("atom") => self.atomic(),
+            Builtin::Vload(packing) | Builtin::Vstore(packing, _) => self.move_vector(packing),
+            Builtin::Atomic(..) => self.atomic(),
             _ => None,
         }
     }
 
     /// Programs keep indices in range with these, so the proofs must see into them. They are written back as calls.
     fn limit_integer(&mut self) -> Option<Value> {
-        let SourceType::Numbers(number, 1) = self.builtin.result else { return None };
+        let SourceType::Numbers(number, 1) = self.overload.result else { return None };
         let [least, greatest] = match number {
             Number::Int | Number::Long => [BinaryOp::MinS, BinaryOp::MaxS],
             Number::Uint | Number::Ulong => [BinaryOp::MinU, BinaryOp::MaxU],
             _ => return None,
         };
-        Some(match (self.builtin.name.as_str(), &self.args[..]) {
-            ("min", &[a, b]) => self.b.binary(least, a, b),
-            ("max", &[a, b]) => self.b.binary(greatest, a, b),
-            ("clamp", &[value, low, high]) => {
+        Some(match (self.overload.builtin, &self.args[..]) {
+            (Builtin::Min, &[a, b]) => self.b.binary(least, a, b),
+            (Builtin::Max, &[a, b]) => self.b.binary(greatest, a, b),
+            (Builtin::Clamp, &[value, low, high]) => {
                 let raised = self.b.binary(greatest, value, low);
                 self.b.binary(least, raised, high)
             }
@@ -141,7 +125,7 @@ impl Call<'_, '_> {
     }
 
     fn call(&mut self) -> Values {
-        self.b.values(Op::Call(self.callee), &self.args, &self.builtin.result.flatten())
+        self.b.values(Op::Call(self.callee), &self.args, &self.overload.result.flatten())
     }
 
     /// Puts a temporary in the place of an argument.
@@ -157,11 +141,11 @@ impl Call<'_, '_> {
         Temporary { pointer: self.args[argument], access, ty, count: count.into() }
     }
 
-    fn move_vector(&mut self) -> Option<Values> {
-        let (access, address) = self.b.vector_place(self.builtin, &self.args)?;
-        let (ty, offset) = (self.builtin.params.last()?.numbers()?.0.ty(), self.args.len() - 2);
+    fn move_vector(&mut self, packing: Packing) -> Option<Values> {
+        let (access, address) = self.b.vector_place(self.overload, &self.args)?;
+        let (ty, offset) = (self.overload.params.last()?.numbers()?.0.ty(), self.args.len() - 2);
         let (count, stores) = (access.size / ty.bytes(), offset > 0);
-        if !self.builtin.name.contains("_half") {
+        if packing == Packing::Plain {
             return Some(match stores {
                 true => self.b.values(Op::Store(access), &[&[address], &self.args[..offset]].concat(), &[]),
                 false => self.b.load(access, address, ty, count as usize),
@@ -181,18 +165,17 @@ impl Call<'_, '_> {
 
     /// Of an atomic's operation, the checks need only whether it reads and whether it writes.
     fn atomic(&mut self) -> Option<Values> {
-        let builtin = self.builtin;
-        let op = match builtin.result {
-            SourceType::Void => AtomicOp::Store,
-            _ if builtin.name.starts_with("atomic_load") => AtomicOp::Load,
+        let overload = self.overload;
+        let op = match overload.builtin.row().first {
+            Uses::READ => AtomicOp::Load,
+            Uses::WRITE => AtomicOp::Store,
             _ => AtomicOp::Exchange,
         };
-        let expected = builtin.pointee_access(1).zip(builtin.params[0].numbers());
+        let expected = overload.pointee_access(1).zip(overload.params[0].numbers());
         let expected = expected.map(|(access, (number, _))| (self.args[1], self.stand_in(1, access, number.ty(), 1)));
         expected.iter().for_each(|(given, temporary)| temporary.fill(self.b, *given));
-        let inst = self.b.inst(Op::Atomic(op, builtin.pointee_access(0)?), &self.args, &builtin.result.flatten());
-        self.atomics.insert(inst, builtin.clone());
-        let results = self.b.function.insts[inst].results.clone();
+        let call = Op::AtomicCall(self.callee, op, overload.pointee_access(0)?);
+        let results = self.b.values(call, &self.args, &overload.result.flatten());
         if let Some((given, temporary)) = expected {
             let [failed, done] = [(); 2].map(|()| self.b.function.add_block());
             self.b.branch(results[0], done, failed);
@@ -210,13 +193,13 @@ impl Call<'_, '_> {
         let own = b.binary_const(BinaryOp::ShrU, address, TAG_SHIFT.into());
         let [local, private] =
             [Space::Local, Space::Private].map(|space| b.compare_const(CompareOp::Eq, own, tag(space)));
-        let is_there = match self.builtin.name.as_str() {
-            "get_fence" => {
-                let [if_local, otherwise] = [LOCAL_FENCE, GLOBAL_FENCE].map(|flag| b.constant(Type::I32, flag));
+        let is_there = match self.overload.builtin {
+            Builtin::GetFence => {
+                let [if_local, otherwise] = [LOCAL_FENCE, GLOBAL_FENCE].map(|flag| b.constant(Type::I32, flag.into()));
                 return b.select(local, if_local, otherwise);
             }
-            "to_local" => local,
-            "to_private" => private,
+            Builtin::ToLocal => local,
+            Builtin::ToPrivate => private,
             _ => {
                 let elsewhere = b.binary(BinaryOp::Or, local, private);
                 b.not(elsewhere)

@@ -1,15 +1,14 @@
 //! A kernel as one function, in which every access knows the objects that it may be meant for.
 
-use clarify_guard::wording::{Target, TargetKind};
-use clarify_guard::{Facts, Object, Objects, Reaches, Subject, add_entry};
+use clarify_guard::{Facts, GuardedAccesses, Object, Objects, Subject, add_entry};
 use clarify_ir::analysis::{CallGraph, Cfg, Dominators};
-use clarify_ir::opt::{self, Stage};
 use clarify_ir::{
-    Builder, Builtin, FuncRef, Function, GangOp, Inlining, Inst, Kernel, Linkage, Loc, Module, Op, ParamKind, Query,
-    Space, Type, Value, source_name,
+    Builder, Builtin, Effects, FuncRef, Function, GangOp, Inlining, Inst, Kernel, Module, Op, Overload, ParamKind,
+    Query, Row, Space, Type, Value, source_name,
 };
-use cranelift_entity::{PrimaryMap, SecondaryMap};
-use rustc_hash::FxHashMap;
+use clarify_opt as opt;
+use clarify_opt::Stage;
+use cranelift_entity::SecondaryMap;
 
 use crate::Refusal;
 use crate::expand::expand;
@@ -35,9 +34,7 @@ pub struct Plan {
     pub(crate) kernel: Kernel,
     pub(crate) root: FuncRef,
     pub(crate) objects: Objects,
-    pub(crate) reaches: Reaches,
-    /// The built-in that each atomic instruction stands for.
-    pub(crate) atomics: FxHashMap<Inst, Builtin>,
+    pub(crate) reaches: GuardedAccesses,
     /// The calls that read or write a pixel.
     pub(crate) pixel_calls: Vec<Inst>,
     pub(crate) sees_groups: bool,
@@ -55,7 +52,7 @@ impl Plan {
         let mode = |builder: &mut Builder, offset| builder.value(Op::Gang(GangOp::Argument(offset)), &[], Type::I32);
         let (root, Facts { pointers, .. }) = add_entry(&mut module, kernel, &offsets, BUFFER_ALIGN as u32, mode);
         opt::optimise(&mut module, root, Stage::Faithful);
-        let atomics = expand(&mut module, root)?;
+        expand(&mut module, root)?;
         if !is_reducible(&module.functions[root]) {
             opt::canonicalise_loops(&mut module.functions[root]);
             opt::simplify(&mut module.functions[root], &module.globals, Stage::Faithful);
@@ -71,13 +68,15 @@ impl Plan {
 
         let function = &module.functions[root];
         let insts: Vec<Inst> = Cfg::new(function).insts(function).collect();
-        let calls = |inst: Inst, starts: &[&str]| match function.insts[inst].op {
-            Op::Call(callee) => starts.iter().any(|it| module.functions[callee].name.starts_with(it)),
-            _ => false,
+        let builtin = |inst: Inst| match function.insts[inst].op {
+            Op::Call(callee) => module.functions[callee].builtin(),
+            _ => None,
         };
-        let pixel_calls = insts.iter().copied().filter(|&inst| calls(inst, &["read_image", "write_image"])).collect();
-        let shares_in_sub_groups = insts.iter().any(|&inst| calls(inst, &["sub_group_", "intel_sub_group_"]));
-        let has_barrier = insts.iter().any(|&inst| calls(inst, &["barrier", "work_group_", "sub_group_"]));
+        let is_pixel_call = |&inst: &Inst| matches!(builtin(inst), Some(Builtin::ReadImage | Builtin::WriteImage));
+        let pixel_calls = insts.iter().copied().filter(is_pixel_call).collect();
+        let rows = || insts.iter().filter_map(|&inst| builtin(inst)).map(Builtin::row);
+        let shares_in_sub_groups = rows().any(|row| row.effects.contains(Effects::SUB_GROUP));
+        let has_barrier = rows().any(Row::is_collective);
         let sees_groups = insts.iter().any(|&inst| {
             use Query::*;
             matches!(
@@ -90,7 +89,6 @@ impl Plan {
             root,
             objects,
             reaches,
-            atomics,
             pixel_calls,
             sees_groups,
             has_barrier,
@@ -112,9 +110,11 @@ impl Plan {
         &self.module.functions[self.root]
     }
 
-    pub(crate) fn callee(&self, call: Inst) -> &Builtin {
-        let Op::Call(callee) = self.function().insts[call].op else { unreachable!("it is a call") };
-        self.module.functions[callee].builtin.as_ref().expect("all other functions are inlined")
+    pub(crate) fn callee(&self, call: Inst) -> &Overload {
+        let (Op::Call(callee) | Op::AtomicCall(callee, ..)) = self.function().insts[call].op else {
+            unreachable!("it is a call")
+        };
+        self.module.functions[callee].overload.as_ref().expect("all other functions are inlined")
     }
 
     /// The index of the argument that a value is, if it is one.
@@ -132,28 +132,6 @@ impl Plan {
             },
             Object::Global(global) => Some(self.module.globals[global].space),
             Object::Slot(..) => Some(Space::Private),
-        }
-    }
-
-    /// An object that is the same in every launch, so any but an argument.
-    pub(crate) fn variable(&self, object: Object) -> Target {
-        let (name, size, declared) = match object {
-            Object::Global(global) => {
-                let global = &self.module.globals[global];
-                (source_name(&global.name), global.size, global.loc)
-            }
-            Object::Slot(_, slot) => {
-                let slot = &self.function().slots[slot];
-                (&*slot.name, slot.size, slot.loc)
-            }
-            _ => ("", 0, Loc::NONE),
-        };
-        let nothing = if object == Object::Unknown { TargetKind::Wild } else { TargetKind::Null };
-        Target {
-            kind: self.space_of(object).map_or(nothing, TargetKind::Variable),
-            name: name.to_owned(),
-            size,
-            declared,
         }
     }
 }
@@ -183,15 +161,13 @@ fn inlinable_part(program: &Module, kernel: &Kernel) -> Result<Module, Refusal> 
         let name = source_name(&program.globals[variable].name);
         return Err(format!("uses the program's variable `{name}`, which a rewritten kernel could not share"));
     }
-    let unused = |_| Function::new("", Linkage::Internal, &[], &[]);
-    let mut functions: PrimaryMap<FuncRef, _> = program.functions.keys().map(unused).collect();
+    let mut part = program.part(&graph.order);
     let mut sizes = SecondaryMap::<FuncRef, usize>::new();
     for &id in &graph.order {
-        let function = &mut functions[id];
-        function.clone_from(&program.functions[id]);
+        let function = &mut part.functions[id];
         match function.has_body() {
             true => function.inlining = Inlining::Always,
-            false if function.builtin.is_some() => {}
+            false if function.overload.is_some() => {}
             false => return Err(format!("calls `{}`, which Clarify does not know", source_name(&function.name))),
         }
         sizes[id] = graph.callees(id).iter().fold(function.insts.len(), |sum, &it| sum.saturating_add(sizes[it]));
@@ -199,5 +175,5 @@ fn inlinable_part(program: &Module, kernel: &Kernel) -> Result<Module, Refusal> 
     if sizes[kernel.function] > LARGEST {
         return Err(format!("has more than {LARGEST} instructions when its functions are inlined"));
     }
-    Ok(Module { functions, globals: program.globals.clone(), kernels: Vec::new(), places: program.places.clone() })
+    Ok(part)
 }

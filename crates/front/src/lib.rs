@@ -27,7 +27,7 @@ pub use language::*;
 pub use log::{BuildLog, build_log};
 pub use options::{MacroOption, Options, OptionsError, Switches};
 pub use preprocess::{NoIncludes, Preprocessed, Resolver, predefined_macro_needs, preprocess};
-pub use source::{MacroStep, Origin, SourceFile, SourceMap, Span};
+pub use source::{MacroStep, SourceFile, SourceMap, Span, TextKind};
 pub use stack::with_stack;
 pub use symbol::{Interner, Symbol};
 pub use token::{Pragma, Token, TokenKind};

@@ -55,7 +55,7 @@ impl Span {
 
 /// What a text is to the user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum TextKind {
     Main,
     /// Brought in by the `#include` at this span.
     Included(Span),
@@ -69,7 +69,7 @@ pub struct SourceFile {
     pub name: String,
     /// Exactly as the file holds them.
     pub bytes: Arc<[u8]>,
-    pub origin: Origin,
+    pub origin: TextKind,
     base: u32,
     line_starts: OnceLock<Vec<u32>>,
     columns: OnceLock<Columns>,
@@ -129,7 +129,7 @@ impl SourceMap {
         let offset = self.expansion(span)?.defined_at;
         let file = self.file_at(offset)?;
         let rest = &file.bytes[(offset - file.base) as usize..];
-        let name = rest.split(|&byte| !crate::lexer::is_identifier_byte(byte)).next()?;
+        let name = rest.split(|&byte| !is_identifier_byte(byte)).next()?;
         Some(String::from_utf8_lossy(name).into_owned())
     }
 
@@ -168,7 +168,7 @@ impl SourceMap {
     }
 
     /// Returns the offset of the file's first byte. The caller keeps the total within the limit on source size.
-    pub(crate) fn add_file(&mut self, name: String, bytes: Arc<[u8]>, origin: Origin) -> u32 {
+    pub(crate) fn add_file(&mut self, name: String, bytes: Arc<[u8]>, origin: TextKind) -> u32 {
         let base = self.files.last().map_or(1, |last| last.base + last.bytes.len() as u32 + 1);
         let (line_starts, columns, renumberings) = Default::default();
         self.files.push(SourceFile { name, bytes, origin, base, line_starts, columns, renumberings });
@@ -239,4 +239,17 @@ impl SourceFile {
             label: String::new(),
         }
     }
+}
+
+pub(crate) fn is_identifier_byte(byte: u8) -> bool {
+    const TABLE: [bool; 256] = {
+        let mut table = [false; 256];
+        let mut byte = 0u8;
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';
+            byte += 1;
+        }
+        table
+    };
+    TABLE[byte as usize]
 }

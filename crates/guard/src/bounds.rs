@@ -4,8 +4,9 @@ use clarify_ir::analysis::Cfg;
 use clarify_ir::{FuncRef, Function, Inst, Module, Op, Value, ValueDef};
 use rustc_hash::FxHashMap;
 
-use crate::ranges::{Interval, Ranges};
+use crate::ranges::Ranges;
 use crate::{Alignments, Subject};
+use clarify_solver::interval::Interval;
 
 /// The guard that each of the program's own accesses had, which still names its object.
 pub type Guards = FxHashMap<(FuncRef, Inst), Value>;

@@ -4,10 +4,11 @@ use clarify_ir::{
     Access, Builder, FuncRef, Function, GangOp, Inlining, Kernel, Linkage, Module, Op, Param, ParamKind, SlotData,
     Space, Type, Value, ValueDef,
 };
+use clarify_launch::Contents;
 
-use crate::{Contents, Facts, PointerArgument};
+use crate::{Facts, PointerArgument};
 
-/// Gives the facts that the parameters tell.
+/// Gives the facts that the parameters observe.
 ///
 /// Each argument is fetched from its offset. `mode` gives the value of a sampler, or of an image's format, from that.
 pub fn add_entry(

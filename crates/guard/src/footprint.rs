@@ -2,10 +2,8 @@
 
 use clarify_ir::{Event, Function, Op, Space};
 
-use crate::rewrite;
-
 pub fn observe(function: &mut Function) {
-    rewrite::each_inst(function, |builder, inst| {
+    function.rewrite(|builder, inst| {
         let data = &builder.function.insts[inst];
         let event = match data.op {
             Op::Atomic(..) if data.op.writes_memory() => Event::TouchAtomic,

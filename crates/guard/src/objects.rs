@@ -1,7 +1,8 @@
 //! The objects that a kernel can point into, numbered.
 
 use clarify_ir::analysis::Cfg;
-use clarify_ir::{FuncRef, Global, Module, Slot, ValueDef};
+use clarify_ir::{FuncRef, Global, Loc, Module, Slot, Space, ValueDef, source_name};
+use clarify_launch::{Target, TargetKind};
 use rustc_hash::FxHashMap;
 
 use crate::Facts;
@@ -16,6 +17,25 @@ pub enum Object {
     Argument(u32),
     Global(Global),
     Slot(FuncRef, Slot),
+}
+
+impl Object {
+    /// What it is in every launch. An argument is described by its launch instead.
+    pub fn describe(self, module: &Module) -> Target {
+        let (kind, name, size, declared) = match self {
+            Object::Global(global) => {
+                let global = &module.globals[global];
+                (TargetKind::Variable(global.space), source_name(&global.name), global.size, global.loc)
+            }
+            Object::Slot(function, slot) => {
+                let slot = &module.functions[function].slots[slot];
+                (TargetKind::Variable(Space::Private), &*slot.name, slot.size, slot.loc)
+            }
+            Object::Unknown => (TargetKind::Wild, "", 0, Loc::NONE),
+            Object::Null | Object::Argument(_) => (TargetKind::Null, "", 0, Loc::NONE),
+        };
+        Target { kind, name: name.to_owned(), size, declared }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -81,5 +101,11 @@ impl Objects {
     /// In the order of their numbers.
     pub fn all(&self) -> &[Object] {
         &self.all
+    }
+}
+
+impl Facts {
+    pub(crate) fn is_image(&self, object: Object) -> bool {
+        self.images.iter().any(|image| Object::Argument(image.index) == object)
     }
 }

@@ -1,5 +1,6 @@
 //! Appends instructions to a block.
 
+use crate::analysis::Cfg;
 use crate::{
     Access, BinaryOp, Block, CastOp, CompareOp, Edge, Function, Inst, Loc, Op, Terminator, Type, UnaryOp, Value,
     Values, Var,
@@ -120,5 +121,23 @@ impl<'f> Builder<'f> {
 
     pub fn ret(&mut self, values: &[Value]) {
         self.function.blocks[self.block].terminator = Terminator::Return(values.into());
+    }
+}
+
+impl Function {
+    /// Empties each block and offers its instructions in turn, with the builder at their place in the source. `visit`
+    /// keeps those that it wants, and may move the builder on to a new block, which then gets the terminator.
+    pub fn rewrite(&mut self, mut visit: impl FnMut(&mut Builder, Inst)) {
+        for block in Cfg::new(self).order {
+            let insts = std::mem::take(&mut self.blocks[block].insts);
+            let terminator = self.blocks[block].terminator.clone();
+            let mut builder = Builder::new(self, block);
+            for inst in insts {
+                builder.loc = builder.function.insts[inst].loc;
+                visit(&mut builder, inst);
+            }
+            builder.function.blocks[builder.block].terminator = terminator;
+        }
+        self.resolve_aliases();
     }
 }

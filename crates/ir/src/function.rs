@@ -3,35 +3,18 @@
 //! Nothing is ever freed: an instruction is deleted by taking it out of its block, and a block by leaving it
 //! unreachable. A value is replaced by making it an alias, which [`Function::resolve_aliases`] then writes through.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use std::sync::Arc;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use strum::{Display, EnumString};
 
-use crate::{Builtin, Global, Linkage, Loc, Op, Type};
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Value(u32);
-entity_impl!(Value, "v");
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Inst(u32);
-entity_impl!(Inst, "inst");
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Block(u32);
-entity_impl!(Block, "b");
-
-/// A private object in memory.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Slot(u32);
-entity_impl!(Slot, "s");
-
-/// A scalar that may be assigned many times: see [`crate::variables`].
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Var(u32);
-entity_impl!(Var, "var");
-
-pub type Values = SmallVec<[Value; 4]>;
+use crate::{
+    Block, Builtin, Global, InlinedCall, InlinedCallData, Inst, Loc, Op, Overload, Slot, SourceType, Type, Value,
+    Values, Var,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ValueDef {
@@ -164,6 +147,18 @@ pub struct SlotData {
     pub loc: Loc,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Linkage {
+    /// Defined here and invisible to other units.
+    Internal,
+    Exported,
+    /// Defined here, but gives way to another unit's definition, as a plain `inline` function does.
+    Weak,
+    /// Only declared here.
+    Imported,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Inlining {
     #[default]
@@ -179,7 +174,7 @@ pub struct Function {
     pub name: String,
     pub linkage: Linkage,
     /// Set if it is a built-in, which is imported until a back end supplies its body.
-    pub builtin: Option<Builtin>,
+    pub overload: Option<Overload>,
     pub inlining: Inlining,
     pub results: Vec<Type>,
     /// Its parameters are those of the function, even an imported one. No edge leads to it.
@@ -188,6 +183,10 @@ pub struct Function {
     pub insts: PrimaryMap<Inst, InstData>,
     pub slots: PrimaryMap<Slot, SlotData>,
     pub vars: PrimaryMap<Var, Type>,
+    /// The source's names for variables, and for the results and parameters that were assigned to them.
+    pub var_names: SecondaryMap<Var, Option<Arc<str>>>,
+    pub value_names: SecondaryMap<Value, Option<Arc<str>>>,
+    pub inlined: PrimaryMap<InlinedCall, InlinedCallData>,
     pub loc: Loc,
     values: PrimaryMap<Value, (Type, ValueDef)>,
     fixed_values: FxHashMap<(Type, ValueDef), Value>,
@@ -198,14 +197,17 @@ impl Function {
         let mut function = Function {
             name: name.into(),
             linkage,
-            builtin: None,
+            overload: None,
             inlining: Inlining::Auto,
             results: results.to_vec(),
-            entry: Block(0),
+            entry: Block::from_u32(0),
             blocks: PrimaryMap::new(),
             insts: PrimaryMap::new(),
             slots: PrimaryMap::new(),
             vars: PrimaryMap::new(),
+            var_names: SecondaryMap::new(),
+            value_names: SecondaryMap::new(),
+            inlined: PrimaryMap::new(),
             loc: Loc::NONE,
             values: PrimaryMap::new(),
             fixed_values: FxHashMap::default(),
@@ -215,6 +217,18 @@ impl Function {
             function.add_param(entry, ty);
         }
         function
+    }
+
+    /// Imports a built-in, under a name that tells it from the other overloads.
+    pub fn import(overload: Overload) -> Function {
+        let name = format!("{}({})", overload.name, overload.params.iter().format(", "));
+        let params: Vec<_> = overload.params.iter().flat_map(SourceType::flatten).collect();
+        let function = Function::new(name, Linkage::Imported, &params, &overload.result.flatten());
+        Function { overload: Some(overload), ..function }
+    }
+
+    pub fn builtin(&self) -> Option<Builtin> {
+        self.overload.as_ref().map(|overload| overload.builtin)
     }
 
     pub fn has_body(&self) -> bool {
@@ -302,14 +316,29 @@ impl Function {
         }
     }
 
+    /// The offsets that a pointer is made by, the last first: each with the pointer that it moves, its index and scale.
+    fn offsets(&self, pointer: Value) -> impl Iterator<Item = (Value, Value, u32)> {
+        let step = |pointer| match self.defining_inst(pointer)? {
+            InstData { op: Op::Offset { scale }, args, .. } => Some((args[0], args[1], *scale)),
+            _ => None,
+        };
+        std::iter::successors(step(pointer), move |&(moved, ..)| step(moved))
+    }
+
     /// The pointer that this one is made from by offsets alone, and each offset's index and scale, the last first.
-    pub fn offset_chain(&self, mut pointer: Value) -> (Value, SmallVec<[(Value, u32); 4]>) {
-        let mut steps = SmallVec::new();
-        while let Some(InstData { op: Op::Offset { scale }, args, .. }) = self.defining_inst(pointer) {
-            steps.push((args[1], *scale));
-            pointer = args[0];
-        }
-        (pointer, steps)
+    pub fn offset_chain(&self, pointer: Value) -> (Value, SmallVec<[(Value, u32); 4]>) {
+        let mut base = pointer;
+        let steps =
+            self.offsets(pointer).inspect(|step| base = step.0).map(|(_, index, scale)| (index, scale)).collect();
+        (base, steps)
+    }
+
+    /// The pointer that this one is a constant number of bytes from, and that number.
+    pub fn constant_offset(&self, pointer: Value) -> (Value, i64) {
+        let bytes = |(base, index, scale): (_, _, u32)| Some((base, self.as_signed(index)?.wrapping_mul(scale.into())));
+        self.offsets(pointer)
+            .map_while(bytes)
+            .fold((pointer, 0), |(_, sum), (base, more)| (base, sum.wrapping_add(more)))
     }
 
     /// Makes every use of `old`, a result or parameter, mean `new`. The caller removes its definition.
@@ -317,6 +346,15 @@ impl Function {
         let new = self.resolve(new);
         debug_assert!(old != new && self.ty(old) == self.ty(new));
         self.values[old].1 = ValueDef::Alias(new);
+        self.name(new, self.value_names[old].clone());
+    }
+
+    /// A value keeps its first name. One that belongs to no block is shared, and so has none.
+    pub fn name(&mut self, value: Value, name: Option<Arc<str>>) {
+        let has_block = matches!(self.values[value].1, ValueDef::Result(_) | ValueDef::Param(_));
+        if name.is_some() && has_block && self.value_names[value].is_none() {
+            self.value_names[value] = name;
+        }
     }
 
     pub fn resolve(&self, mut value: Value) -> Value {

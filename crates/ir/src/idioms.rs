@@ -2,27 +2,27 @@
 
 use smallvec::smallvec;
 
-use crate::{Access, BinaryOp, Builder, Builtin, CompareOp, Edge, Op, Query, SourceType, Space, Type, Value};
+use crate::{Access, BinaryOp, Builder, Builtin, CompareOp, Edge, Op, Overload, Packing, Query, Space, Type, Value};
 
 impl Builder<'_> {
     pub fn query(&mut self, query: Query, dimension: u8) -> Value {
         self.value(Op::Query(query, dimension), &[], Type::I64)
     }
 
-    /// The `i64` that a work-item function of this name gives.
-    pub fn work_item_function(&mut self, name: &str, args: &[Value]) -> Option<Value> {
-        let (query, beyond_dimensions) = match name {
-            "get_global_id" => (Query::GlobalId, 0),
-            "get_local_id" => (Query::LocalId, 0),
-            "get_group_id" => (Query::GroupId, 0),
-            "get_global_offset" => (Query::GlobalOffset, 0),
-            "get_global_size" => (Query::GlobalSize, 1),
-            "get_local_size" => (Query::LocalSize, 1),
-            "get_enqueued_local_size" => (Query::EnqueuedLocalSize, 1),
-            "get_num_groups" => (Query::NumGroups, 1),
-            "get_work_dim" => return Some(self.query(Query::WorkDim, 0)),
-            "get_local_linear_id" => return Some(self.local_linear_id()),
-            "get_global_linear_id" => return Some(self.global_linear_id()),
+    /// The `i64` that a work-item function gives.
+    pub fn work_item_function(&mut self, builtin: Builtin, args: &[Value]) -> Option<Value> {
+        let (query, beyond_dimensions) = match builtin {
+            Builtin::GetGlobalId => (Query::GlobalId, 0),
+            Builtin::GetLocalId => (Query::LocalId, 0),
+            Builtin::GetGroupId => (Query::GroupId, 0),
+            Builtin::GetGlobalOffset => (Query::GlobalOffset, 0),
+            Builtin::GetGlobalSize => (Query::GlobalSize, 1),
+            Builtin::GetLocalSize => (Query::LocalSize, 1),
+            Builtin::GetEnqueuedLocalSize => (Query::EnqueuedLocalSize, 1),
+            Builtin::GetNumGroups => (Query::NumGroups, 1),
+            Builtin::GetWorkDim => return Some(self.query(Query::WorkDim, 0)),
+            Builtin::GetLocalLinearId => return Some(self.local_linear_id()),
+            Builtin::GetGlobalLinearId => return Some(self.global_linear_id()),
             _ => return None,
         };
         Some((0..3).fold(self.constant(Type::I64, beyond_dimensions), |otherwise, dimension| {
@@ -76,7 +76,7 @@ impl Builder<'_> {
     }
 
     /// Makes this work-item's share of an asynchronous copy at once. Gives the operands of [`crate::Event::Copy`].
-    pub fn copy_share(&mut self, copy: &Builtin, args: &[Value]) -> Option<[Value; 6]> {
+    pub fn copy_share(&mut self, copy: &Overload, args: &[Value]) -> Option<[Value; 6]> {
         let one = self.constant(Type::I64, 1);
         let (count, global_step) = (args[2], if args.len() == 5 { args[3] } else { one });
         let (write, read, ty) = (copy.pointee_access(0)?, copy.pointee_access(1)?, copy.params[1].numbers()?.0.ty());
@@ -95,14 +95,17 @@ impl Builder<'_> {
     }
 
     /// Where a `vload` or `vstore` function moves its elements. Its arguments end with the offset and the pointer.
-    pub fn vector_place(&mut self, builtin: &Builtin, args: &[Value]) -> Option<(Access, Value)> {
-        let (&[.., offset, base], pointer) = (args, builtin.params.len() - 1) else { return None };
-        let moved = if builtin.result == SourceType::Void { &builtin.params[0] } else { &builtin.result };
-        let element = builtin.params[pointer].numbers()?.0.ty().bytes();
-        let size = element * u32::from(moved.numbers()?.1);
-        let is_aligned = builtin.name.contains("a_half");
+    pub fn vector_place(&mut self, overload: &Overload, args: &[Value]) -> Option<(Access, Value)> {
+        let (&[.., offset, base], pointer) = (args, overload.params.len() - 1) else { return None };
+        let (moved, packing) = match overload.builtin {
+            Builtin::Vload(packing) => (&overload.result, packing),
+            Builtin::Vstore(packing, _) => (&overload.params[0], packing),
+            _ => return None,
+        };
+        let element = overload.params[pointer].numbers()?.0.ty().bytes();
+        let (size, is_aligned) = (element * u32::from(moved.numbers()?.1), packing == Packing::AlignedHalves);
         let (stride, align) =
             if is_aligned { (size.next_power_of_two(), size.next_power_of_two()) } else { (size, element) };
-        Some((builtin.access(pointer, size, align)?, self.offset(base, offset, stride)))
+        Some((overload.access(pointer, size, align)?, self.offset(base, offset, stride)))
     }
 }

@@ -5,34 +5,41 @@
 //! place of phi instructions, and have no order but the one that their edges give.
 
 pub mod analysis;
+mod arithmetic;
 mod builder;
 mod builtin;
+mod check;
 mod collective;
+mod entities;
 mod function;
 mod idioms;
 mod kernel;
 mod link;
-mod lower;
 mod module;
 mod op;
-pub mod opt;
+pub mod ordering;
+pub mod pass;
+mod position;
 mod text;
 mod types;
 pub mod variables;
 mod verify;
 
+pub use arithmetic::{BinaryOp, CastOp, CompareOp, UnaryOp};
 pub use builder::Builder;
-pub use builtin::{Builtin, ImageAccess, ImageKind, Number, SourceType};
-pub use collective::{Collective, Extent, Team};
-pub use function::{
-    Block, BlockData, Edge, Function, Inlining, Inst, InstData, Slot, SlotData, Terminator, Unroll, Value, ValueDef,
-    Values, Var,
+pub use builtin::{
+    AtomicForm, AtomicFunction, Builtin, Combiner, Effects, ImageAccess, ImageKind, Number, Overload, Packing,
+    Rounding, Row, SourceType, Uses,
 };
+pub use check::{Check, Event};
+pub use collective::{Collective, Extent, Team};
+pub use entities::{Block, FuncRef, Global, Inst, Slot, Value, Values, Var};
+pub use function::{BlockData, Edge, Function, Inlining, InstData, Linkage, SlotData, Terminator, Unroll, ValueDef};
 pub use kernel::{Kernel, Param, ParamKind};
-pub use link::{LinkError, link, source_name};
-pub use lower::{lower, lower_kernels};
-pub use module::{FuncRef, Global, GlobalData, Linkage, Loc, Module, Place, Relocation};
-pub use op::{Access, AtomicOp, BinaryOp, CastOp, CompareOp, Event, Fault, GangOp, Op, Query, UnaryOp};
+pub use link::{LinkError, OVERLOAD_MARK, link, source_name};
+pub use module::{GlobalData, Module, Relocation};
+pub use op::{Access, AtomicOp, GangOp, Op, Query};
+pub use position::{InlinedCall, InlinedCallData, Loc, Position, PositionData, Source};
 pub use text::ParseError;
 pub use types::{Space, Type};
 pub use verify::{VerifyError, verify, verify_function};

@@ -6,7 +6,7 @@
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 
-use crate::{FuncRef, Function, Global, GlobalData, Linkage, Loc, Module, Op, Terminator, ValueDef};
+use crate::{FuncRef, Function, Global, GlobalData, Linkage, Loc, Module, Op, Position, Terminator, ValueDef};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LinkError {
@@ -22,7 +22,7 @@ pub fn source_name(symbol: &str) -> &str {
 }
 
 /// Begins the suffix of an overload's name. An identifier may hold a dollar sign, but no parenthesis.
-pub(crate) const OVERLOAD_MARK: &str = "$(";
+pub const OVERLOAD_MARK: &str = "$(";
 
 /// Whatever no module defines is left imported.
 pub fn link(modules: Vec<Module>) -> Result<Module, LinkError> {
@@ -37,10 +37,10 @@ impl Module {
         let moves = Moves {
             functions: plan(&self.functions, &other.functions)?,
             globals: plan(&self.globals, &other.globals)?,
-            first_place: self.places.len(),
+            first_position: self.positions.len(),
         };
-        for (_, place) in other.places {
-            self.places.push(place);
+        for (_, position) in other.positions {
+            self.positions.push(position);
         }
         for (global, mut data) in other.globals {
             data.loc = moves.loc(data.loc);
@@ -148,17 +148,21 @@ fn replaces<S: Symbol>(new: &S, old: &S) -> Result<bool, LinkError> {
 struct Moves {
     functions: PrimaryMap<FuncRef, Destination<FuncRef>>,
     globals: PrimaryMap<Global, Destination<Global>>,
-    first_place: usize,
+    first_position: usize,
 }
 
 impl Moves {
-    fn loc(&self, loc: Loc) -> Loc {
-        if loc == Loc::NONE { loc } else { Loc::new(self.first_place + loc.index()) }
+    fn loc(&self, mut loc: Loc) -> Loc {
+        if loc != Loc::NONE {
+            loc.position = Position::new(self.first_position + loc.position.index());
+        }
+        loc
     }
 
     fn renumber(&self, function: &mut Function) {
         function.loc = self.loc(function.loc);
         function.slots.values_mut().for_each(|slot| slot.loc = self.loc(slot.loc));
+        function.inlined.values_mut().for_each(|call| call.loc = self.loc(call.loc));
         for inst in function.insts.values_mut() {
             inst.loc = self.loc(inst.loc);
             if let Op::Call(callee) = &mut inst.op {

@@ -1,44 +1,18 @@
-//! A program: functions, the variables that outlive them, and the places in the source that they came from.
+//! A program: functions, the variables that outlive them, and the positions in the source that they came from.
 
 use std::sync::Arc;
 
-use clarify_front::{SourceMap, Span};
 use clarify_report::Location;
-use cranelift_entity::{PrimaryMap, entity_impl};
-use strum::{Display, EnumString};
+use cranelift_entity::PrimaryMap;
 
-use crate::{Function, Kernel, Space};
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FuncRef(u32);
-entity_impl!(FuncRef, "fn");
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Global(u32);
-entity_impl!(Global, "g");
-
-/// An index into [`Module::places`], or [`Loc::NONE`].
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Loc(u32);
-entity_impl!(Loc, "@");
-
-impl Loc {
-    /// Code of the compiler or the built-in library. Inlining gives it the place of the call.
-    pub const NONE: Loc = Loc(u32::MAX);
-}
-
-#[derive(Clone)]
-pub struct Place {
-    pub sources: Arc<SourceMap>,
-    pub span: Span,
-}
+use crate::{FuncRef, Function, Global, Kernel, Linkage, Loc, Position, PositionData, Space};
 
 #[derive(Clone, Default)]
 pub struct Module {
     pub functions: PrimaryMap<FuncRef, Function>,
     pub globals: PrimaryMap<Global, GlobalData>,
     pub kernels: Vec<Kernel>,
-    pub places: PrimaryMap<Loc, Place>,
+    pub positions: PrimaryMap<Position, PositionData>,
 }
 
 impl Module {
@@ -52,20 +26,25 @@ impl Module {
     }
 
     pub fn locate(&self, loc: Loc) -> Option<Location> {
-        self.places.get(loc).map(|place| place.sources.locate(place.span))
+        self.positions.get(loc.position).map(|at| at.source.locate(at.index))
     }
-}
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
-#[strum(serialize_all = "lowercase")]
-pub enum Linkage {
-    /// Defined here and invisible to other units.
-    Internal,
-    Exported,
-    /// Defined here, but gives way to another unit's definition, as a plain `inline` function does.
-    Weak,
-    /// Only declared here.
-    Imported,
+    pub fn spelling(&self, loc: Loc) -> Vec<&[u8]> {
+        self.positions.get(loc.position).map_or(Vec::new(), |at| at.source.spelling(at.index))
+    }
+
+    /// A copy with the code of only these functions. All keep their numbers.
+    pub fn part(&self, functions: &[FuncRef]) -> Module {
+        let unused = |_| Function::new("", Linkage::Internal, &[], &[]);
+        let mut part = Module {
+            functions: self.functions.keys().map(unused).collect(),
+            globals: self.globals.clone(),
+            kernels: Vec::new(),
+            positions: self.positions.clone(),
+        };
+        functions.iter().for_each(|&id| part.functions[id].clone_from(&self.functions[id]));
+        part
+    }
 }
 
 /// A `constant` or `global` variable or string, or a `local` variable, of which each work-group has its own.

@@ -2,7 +2,7 @@
 
 use strum::{Display, EnumString};
 
-use crate::{Collective, FuncRef, Space, Team, Var};
+use crate::{BinaryOp, CastOp, Check, Collective, CompareOp, Event, FuncRef, Space, Team, UnaryOp, Var};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -37,8 +37,10 @@ pub enum Op {
     Barrier,
     Collective(Collective),
     Call(FuncRef),
+    /// A call of an atomic built-in that stays a vendor's, with what it does through its first operand.
+    AtomicCall(FuncRef, AtomicOp, Access),
     /// `[bool failed, details...]`: reports the fault if it failed, and goes on.
-    Check(Fault),
+    Check(Check),
     /// Tells the checkers of something that concerns `bytes` bytes. The guard names the object, if there is one.
     Observe {
         event: Event,
@@ -86,24 +88,26 @@ impl Op {
 
     pub fn access(self) -> Option<Access> {
         match self {
-            Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => Some(access),
+            Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::AtomicCall(.., access) => Some(access),
             _ => None,
         }
     }
 
     pub fn access_mut(&mut self) -> Option<&mut Access> {
         match self {
-            Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => Some(access),
+            Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::AtomicCall(.., access) => Some(access),
             _ => None,
         }
     }
 
     pub fn reads_memory(self) -> bool {
-        matches!(self, Op::Load(_)) || matches!(self, Op::Atomic(op, _) if op != AtomicOp::Store)
+        matches!(self, Op::Load(_))
+            || matches!(self, Op::Atomic(op, _) | Op::AtomicCall(_, op, _) if op != AtomicOp::Store)
     }
 
     pub fn writes_memory(self) -> bool {
-        matches!(self, Op::Store(_)) || matches!(self, Op::Atomic(op, _) if op != AtomicOp::Load)
+        matches!(self, Op::Store(_))
+            || matches!(self, Op::Atomic(op, _) | Op::AtomicCall(_, op, _) if op != AtomicOp::Load)
     }
 }
 
@@ -128,109 +132,6 @@ impl Access {
     pub const fn trusted(space: Space, size: u32) -> Access {
         Access { space, size, align: size, volatile: false, trusted: true, spare: 0, padding: 0 }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum UnaryOp {
-    Fneg,
-    Fabs,
-    Sqrt,
-    /// `1 / sqrt`, to within 2 ulp.
-    Rsqrt,
-    Floor,
-    Ceil,
-    Ftrunc,
-    Rint,
-    /// The counts of zeros give the width for 0.
-    Clz,
-    Ctz,
-    Popcount,
-    ByteSwap,
-    BitReverse,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum BinaryOp {
-    Add,
-    Sub,
-    Mul,
-    MulHiS,
-    MulHiU,
-    /// A division by zero, or of the least value by -1, divides by 1 instead.
-    DivS,
-    DivU,
-    RemS,
-    RemU,
-    /// The three bitwise operations also take `Bool`.
-    And,
-    Or,
-    Xor,
-    /// Shifts and rotations take their count modulo the width.
-    Shl,
-    ShrS,
-    ShrU,
-    RotateLeft,
-    MinS,
-    MinU,
-    MaxS,
-    MaxU,
-    AddSatS,
-    AddSatU,
-    SubSatS,
-    SubSatU,
-    Fadd,
-    Fsub,
-    Fmul,
-    Fdiv,
-    /// These two prefer a number to a NaN.
-    Fmin,
-    Fmax,
-    CopySign,
-}
-
-impl BinaryOp {
-    /// An integer division. Until checks are added it must stay where it is, unless its divisor is a harmless constant.
-    pub fn is_division(self) -> bool {
-        matches!(self, BinaryOp::DivS | BinaryOp::DivU | BinaryOp::RemS | BinaryOp::RemU)
-    }
-}
-
-/// Integer comparisons also take pointers. Of the floating-point ones, `Fne` and `Unordered` hold for a NaN.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum CompareOp {
-    Eq,
-    Ne,
-    LtS,
-    LeS,
-    LtU,
-    LeU,
-    Feq,
-    Fne,
-    Flt,
-    Fle,
-    Unordered,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum CastOp {
-    /// To a narrower integer, but not to `Bool`.
-    Trunc,
-    /// From a narrower integer or `Bool`.
-    Zext,
-    Sext,
-    /// Conversions to floating point round to nearest even.
-    FloatResize,
-    SignedToFloat,
-    UnsignedToFloat,
-    /// Towards zero; some value if out of range.
-    FloatToSigned,
-    FloatToUnsigned,
-    /// Between types of one width, `Ptr` and `I64` included.
-    Bitcast,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
@@ -291,100 +192,6 @@ impl AtomicOp {
             AtomicOp::MaxS => BinaryOp::MaxS,
             AtomicOp::MaxU => BinaryOp::MaxU,
         })
-    }
-}
-
-/// What a [`Op::Check`] reports, with its details. Those of an image fault begin with the image's pointer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum Fault {
-    DivisionByZero,
-    /// The least value divided by -1.
-    DivisionOverflow,
-    /// `[image, i32 x, i32 y, i32 z]`
-    ImageReadOutside,
-    ImageWriteOutside,
-    /// `[image]`: the function does not suit the channel type.
-    ImageChannelType,
-    /// `[image]`
-    ImageLinearInteger,
-    /// `[image]`: a repeating sampler without normalized coordinates.
-    ImageRepeatUnnormalized,
-    /// `[image]`: the image's flags do not let kernels read it, or write it.
-    ImageNotReadable,
-    ImageNotWritable,
-    /// `[i32 origin]`: a value that was never written decides a branch.
-    UnwrittenBranch,
-    UnwrittenAddress,
-    UnwrittenPrinted,
-    /// `[i32 origin, pointer, i32 object, the unwritten bits of each component...]`, after a store to global memory.
-    UnwrittenStored,
-    /// `[i32 sub-group local id]`: that work-item has not come to a function of the sub-group.
-    SubGroupIncomplete,
-    /// `[i32 sub-group local id]`: that work-item gives the sub-group's barrier other flags.
-    SubGroupFlags,
-    /// `[i64 id, i64 another's id]`: the work-items ask a broadcast for different sources.
-    BroadcastDiffers,
-    /// `[i64 id, i64 size]`: the source of a broadcast is not in the group.
-    BroadcastOutside,
-    /// `[i32 order]`: the order does not suit an atomic load, a store, or the failure of a compare-exchange.
-    LoadOrder,
-    StoreOrder,
-    FailureOrder,
-}
-
-impl Fault {
-    pub fn is_unwritten(self) -> bool {
-        matches!(
-            self,
-            Fault::UnwrittenBranch | Fault::UnwrittenAddress | Fault::UnwrittenPrinted | Fault::UnwrittenStored
-        )
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum Event {
-    /// `[slot address]`: the declaration of a variable is reached, and what it held no longer counts.
-    Declare,
-    /// `[pointer]`, for the launch's footprint.
-    TouchRead,
-    TouchWrite,
-    TouchAtomic,
-    /// `[pointer]`: an access that might race.
-    Read,
-    VolatileRead,
-    /// It only seeds a compare-exchange retry loop.
-    Seed,
-    /// It is part of an asynchronous copy.
-    CopyRead,
-    /// `[pointer, values...]`
-    Write,
-    CopyWrite,
-    /// `[pointer, i32 scope, i32 writes]`
-    Atomic,
-    /// `[pointer]`: comes before an atomic that might order other accesses.
-    BeginAtomic,
-    /// `[pointer, i32 scope, i32 writes, i32 reads, i32 order]`: comes after it.
-    EndAtomic,
-    /// `[pointer]`: a work-item might read a pixel that it wrote.
-    PixelRead,
-    PixelWrite,
-    /// `[i32 flags, i32 order, i32 scope]`
-    Fence,
-    /// `[i32 flags]`: the sub-group passes a barrier.
-    SubGroupBarrier,
-    /// `[target, i64 its step, source, i64 its step, i64 count, i64 event]`: gives the `i64` event to wait for.
-    Copy,
-    /// `[i64 count]`: the whole group has come to wait for so many events.
-    BeginWait,
-    /// `[i64 event, i64 its index]`
-    Wait,
-}
-
-impl Event {
-    pub fn is_touch(self) -> bool {
-        matches!(self, Event::TouchRead | Event::TouchWrite | Event::TouchAtomic)
     }
 }
 

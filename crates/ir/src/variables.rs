@@ -27,6 +27,7 @@ pub fn promote(function: &mut Function) {
     let merged = place_params(function, &cfg, &dominators);
     rename(function, &dominators, &merged);
     function.vars.clear();
+    function.var_names.clear();
     function.resolve_aliases();
 }
 
@@ -86,12 +87,17 @@ fn rename(function: &mut Function, dominators: &Dominators, merged: &Merged) {
             current[var] = before;
         }
         for &(var, param) in &merged[block] {
+            function.name(param, function.var_names[var].clone());
             undo.push((block, var, current[var].replace(param)));
         }
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
         insts.retain(|&inst| {
             match function.insts[inst].op {
-                Op::WriteVar(var) => undo.push((block, var, current[var].replace(function.insts[inst].args[0]))),
+                Op::WriteVar(var) => {
+                    let value = function.insts[inst].args[0];
+                    function.name(value, function.var_names[var].clone());
+                    undo.push((block, var, current[var].replace(value)));
+                }
                 Op::ReadVar(var) => {
                     let value = current[var].unwrap_or_else(|| function.undef(function.vars[var]));
                     function.replace(function.insts[inst].results[0], value);

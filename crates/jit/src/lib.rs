@@ -7,6 +7,7 @@
 mod api;
 mod cache;
 mod exit;
+mod library;
 mod machine;
 mod search;
 
@@ -39,12 +40,12 @@ impl Drop for Owned {
 
 /// The version and path of the LLVM that compiles, or why there is none.
 pub fn llvm_in_use() -> Result<String, String> {
-    api::enter().map(|api| api.description().to_owned())
+    library::enter().map(|api| api.description().to_owned())
 }
 
 /// Compiles a module for this machine, and gives the object file.
 pub fn compile(text: &str) -> Result<Vec<u8>, String> {
-    let api = api::enter()?;
+    let api = library::enter()?;
     let machine = Machine::host(&api);
     let Some(cache) = Cache::of_user() else { return translate(&api, text) };
     let inputs = [env!("CARGO_PKG_VERSION"), &api.identity(), &format!("{machine:?} {PASSES:?}"), text];
@@ -89,7 +90,7 @@ pub struct Loaded {
 
 impl Loaded {
     pub fn new(object: &[u8], symbol: &CStr) -> Result<Loaded, String> {
-        let api = api::enter()?;
+        let api = library::enter()?;
         // SAFETY: the calls follow LLVM's C interface. The JIT takes the machine, builders, generator and buffer over.
         unsafe {
             let (mut jit, mut process, mut address) = (null_mut(), null_mut(), 0);
@@ -123,7 +124,7 @@ unsafe extern "C" fn create_linker(api: *const Api, session: Handle, _triple: *c
 
 impl Drop for Loaded {
     fn drop(&mut self) {
-        if let Ok(Some(api)) = api::try_enter() {
+        if let Ok(Some(api)) = library::try_enter() {
             // SAFETY: the JIT is ours, and whoever runs its code holds `self`.
             _ = unsafe { check(&api, (api.LLVMOrcDisposeLLJIT)(self.jit as Handle)) };
         }

@@ -8,7 +8,7 @@ use clarify_api::sys::*;
 use clarify_api::{Dispatch, Result, address_of, error};
 
 use crate::calls::{clGetDeviceInfo, clGetProgramInfo};
-use crate::{Arguments, Reply};
+use crate::{EntryPoint, Reply};
 
 /// The driver, or the next layer.
 pub struct Beneath(Dispatch);
@@ -22,7 +22,7 @@ impl Beneath {
 
     /// # Safety
     /// The arguments keep the specification's promises about pointers.
-    pub unsafe fn call<A: Arguments>(&self, arguments: A) -> Reply<A> {
+    pub unsafe fn call<A: EntryPoint>(&self, arguments: A) -> Reply<A> {
         // SAFETY: as the caller promises.
         unsafe { arguments.call_through(&self.0) }
     }
@@ -40,7 +40,7 @@ impl Beneath {
     }
 
     /// Asks for the size of an answer, and then for the answer.
-    pub(crate) fn query<A: Arguments>(&self, question: impl Fn(usize, *mut c_void, *mut usize) -> A) -> Result<Info> {
+    pub(crate) fn query<A: EntryPoint>(&self, question: impl Fn(usize, *mut c_void, *mut usize) -> A) -> Result<Info> {
         let mut size = 0;
         // SAFETY: there is a place for the size, and none for the answer.
         unsafe { self.call(question(0, ptr::null_mut(), &raw mut size)) }?;

@@ -6,9 +6,10 @@ use std::cell::Cell;
 use clarify_api::Result;
 use clarify_report::Rule;
 
+use crate::Check;
 use crate::calls::*;
-use crate::command::{Command, Enqueued, Onward};
-use crate::{Call, CallSite, Reply, Report, callback};
+use crate::command::{Command, Enqueued};
+use crate::{Call, CallSite, Onward, Reply, Report, callback};
 
 #[derive(Clone, Copy)]
 struct Callback {

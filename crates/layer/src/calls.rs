@@ -1,47 +1,107 @@
-//! What the list of entry points yields for the layer: for each call a struct of its arguments under its C name, a
-//! method of [`Check`], and a C shell.
-#![allow(unsafe_code, non_camel_case_types, non_snake_case)]
+//! For each entry point, a struct of its arguments under its C name.
+#![allow(unsafe_code, non_camel_case_types)]
+
+use std::any::Any;
 
 use clarify_api::sys::*;
-use clarify_api::{Dispatch, EMPTY_TABLE, Error, Returned, entry_points, fail};
+use clarify_api::{Dispatch, Error, RawHandle, Result, entry_points, fail, take_last_failure};
 
-use crate::chain::{self, Answer, Arguments, Call, Parameter, Reply};
-use crate::command::{Command, Enqueued, Onward};
+/// One argument of any call.
+pub struct Parameter<'a> {
+    pub name: &'static str,
+    /// The name of its type, or of what it points to. To Rust all handles have one type.
+    pub c_type: &'static str,
+    pub value: &'a dyn Any,
+}
+
+impl Parameter<'_> {
+    pub fn get<T: Copy + 'static>(&self) -> Option<T> {
+        self.value.downcast_ref().copied()
+    }
+}
+
+const fn last_word(text: &str) -> &str {
+    let mut start = text.len();
+    while start > 0 && !text.as_bytes()[start - 1].is_ascii_whitespace() {
+        start -= 1;
+    }
+    text.split_at(start).1
+}
+
+/// Where a command's event goes, if the caller wants it.
+pub fn event_place(arguments: &impl EntryPoint) -> Option<*mut cl_event> {
+    let mut place = None;
+    arguments.parameters(|group| {
+        if let Some(last @ Parameter { name: "event", .. }) = group.last() {
+            place = last.get::<*mut cl_event>();
+        }
+    });
+    place.filter(|place| !place.is_null())
+}
+
+/// The arguments of one entry point, less the place for its status.
+pub trait EntryPoint: Copy + 'static {
+    const NAME: &'static str;
+    /// What the call gives if it succeeds: nothing, or a handle or pointer.
+    type Value: 'static;
+
+    /// # Safety
+    /// The arguments keep the specification's promises about pointers.
+    unsafe fn call_through(self, table: &Dispatch) -> Reply<Self>;
+
+    /// Visits the arguments in order. Those that belong together, such as a count and its list, come as one group.
+    fn parameters(&self, visit: impl FnMut(&[Parameter<'_>]));
+}
+
+/// How a call ended. An error has a reason if the driver gave one.
+pub type Reply<A> = Result<<A as EntryPoint>::Value>;
+
+/// What a C entry point returns.
+pub trait Answer {
+    type Value;
+
+    /// `status` holds what the call gave as its status, if it has a parameter for that.
+    fn into_reply(self, status: &[cl_int]) -> Result<Self::Value>;
+}
+
+impl Answer for () {
+    type Value = ();
+
+    fn into_reply(self, _: &[cl_int]) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Answer for cl_int {
+    type Value = ();
+
+    fn into_reply(self, _: &[cl_int]) -> Result<()> {
+        if self == CL_SUCCESS {
+            return Ok(());
+        }
+        Err(take_last_failure().filter(|error| error.code == self).unwrap_or_else(|| Error::new(self, "")))
+    }
+}
+
+impl Answer for RawHandle {
+    type Value = RawHandle;
+
+    fn into_reply(self, status: &[cl_int]) -> Result<RawHandle> {
+        let status = status.first().copied().unwrap_or(CL_SUCCESS);
+        status.into_reply(&[]).map(|()| self).map_err(|error| error.with_object(self))
+    }
+}
 
 macro_rules! write_calls {
     (() $($mark:tt $version:literal $name:ident($(($($argument:ident: $type:ty),+))*) [$($status:ident)?]
         -> $returned:ty;)*) => {
-        /// One link of the chain. It has a method for each entry point, which by default passes the call on.
-        pub trait Check: Send + Sync {
-            $(fn $name(&self, call: Call<'_, $name>) -> Reply<$name> {
-                call.forward()
-            })*
-
-            /// Shown each command, if a [`Decoder`](crate::command::Decoder) comes earlier in the chain.
-            fn enqueue(&self, command: &Command<'_>, onward: Onward<'_>) -> clarify_api::Result<Enqueued> {
-                onward.forward(command)
-            }
-
-            /// Told of every call that is about to return an error to the program.
-            fn failed(&self, _call: &'static str, _error: &Error) {}
-
-            /// Told when the process ends normally, after every exit handler. The driver's have run too, so it must
-            /// not be called.
-            fn exiting(&self) {}
-
-            /// Whether this check keeps the table of objects. Without one that does, calls have no site.
-            fn follows_objects(&self) -> bool {
-                false
-            }
-        }
-
         $(
             #[derive(Clone, Copy)]
             pub struct $name {
                 $($(pub $argument: $type,)+)*
             }
 
-            impl Arguments for $name {
+            impl EntryPoint for $name {
                 const NAME: &'static str = stringify!($name);
                 type Value = <$returned as Answer>::Value;
 
@@ -59,29 +119,12 @@ macro_rules! write_calls {
                 fn parameters(&self, mut _visit: impl FnMut(&[Parameter<'_>])) {
                     $(_visit(&[$(Parameter {
                         name: stringify!($argument),
-                        c_type: const { chain::last_word(stringify!($type)) },
+                        c_type: const { last_word(stringify!($type)) },
                         value: &self.$argument,
                     }),+]);)*
                 }
-
-                fn offer(call: Call<'_, Self>, check: &dyn Check) -> Reply<Self> {
-                    check.$name(call)
-                }
             }
         )*
-
-        /// The entry points that lead into the chain.
-        pub(crate) static SHELLS: Dispatch = {
-            let mut table = EMPTY_TABLE;
-            $(table.$name = Some({
-                unsafe extern "C" fn shell($($($argument: $type,)+)* $($status: *mut cl_int)?) -> $returned {
-                    // SAFETY: the program keeps the specification's promises about its pointers.
-                    unsafe { Returned::from_outcome(chain::enter($name { $($($argument,)+)* }), &[$($status)?]) }
-                }
-                shell
-            });)*
-            table
-        };
     };
 }
 

@@ -11,7 +11,7 @@ use clarify_api::on_large_stack;
 use clarify_api::sys::*;
 use clarify_binary::Unit;
 use clarify_front::{Options, Profile, compile};
-pub use clarify_ir::analysis::Uses;
+pub use clarify_ir::Uses;
 use clarify_ir::analysis::{ArgumentUses, VariableUse};
 use clarify_report::journal;
 use parking_lot::Mutex;
@@ -148,7 +148,7 @@ fn analyse(mut unit: Unit, profile: &Profile) -> Kernels {
     let analysis = on_large_stack(|| {
         let (source, mut files) = unit.open();
         let compiled = compile("program", source, &options, profile, &mut files);
-        let module = (!compiled.has_errors()).then(|| clarify_ir::lower_kernels(&compiled))?;
+        let module = (!compiled.has_errors()).then(|| clarify_lower::lower_kernels(&compiled))?;
         let uses = module.kernels.iter().map(|kernel| (kernel.name.clone(), ArgumentUses::new(&module, kernel)));
         Some(uses.collect())
     });

@@ -11,8 +11,9 @@ use std::{process, ptr};
 use clarify_api::catch_panic;
 use clarify_report::journal;
 
-/// The process that the checks' state describes. A forked child has a copy of that state, but not its duties.
-static WATCHED: OnceLock<u32> = OnceLock::new();
+/// The process that the checks' state describes, and how to tell them.
+/// A forked child has a copy of that state, but not its duties.
+static WATCHED: OnceLock<(u32, fn())> = OnceLock::new();
 
 #[used]
 #[unsafe(link_section = ".fini_array")]
@@ -22,12 +23,12 @@ unsafe extern "C" {
     fn on_exit(handler: extern "C" fn(c_int, *mut c_void), data: *mut c_void) -> c_int;
 }
 
-pub(crate) fn watch() {
-    WATCHED.get_or_init(process::id);
+pub(crate) fn watch(tell: fn()) {
+    WATCHED.get_or_init(|| (process::id(), tell));
 }
 
 extern "C" fn queue_last_handler() {
-    if WATCHED.get() == Some(&process::id()) {
+    if WATCHED.get().is_some_and(|&(watched, _)| watched == process::id()) {
         // SAFETY: the library is never unloaded, so the handler stays callable.
         unsafe { on_exit(last_handler, ptr::null_mut()) };
     }
@@ -35,8 +36,8 @@ extern "C" fn queue_last_handler() {
 
 extern "C" fn last_handler(status: c_int, _: *mut c_void) {
     // A program that gives up need not tidy up.
-    if status == 0 {
-        _ = catch_panic(crate::chain::tell_of_exit);
+    if let Some(&(_, tell)) = WATCHED.get().filter(|_| status == 0) {
+        _ = catch_panic(tell);
     }
     _ = catch_panic(journal::conclude);
 }

@@ -11,7 +11,8 @@ use std::{mem, ptr};
 use clarify_api::sys::*;
 use clarify_api::{FromC, RawHandle, Result, address_of, catch_panic};
 
-use crate::calls::{SHELLS, clGetExtensionFunctionAddress, clGetExtensionFunctionAddressForPlatform};
+use crate::calls::{clGetExtensionFunctionAddress, clGetExtensionFunctionAddressForPlatform};
+use crate::chain::SHELLS;
 use crate::objects::{self, unseen};
 use crate::{Beneath, Call, Check};
 

@@ -10,31 +10,36 @@ pub mod callback;
 pub mod calls;
 mod chain;
 pub mod command;
+mod creation_sites;
+mod decoder;
 mod device;
 pub mod directions;
 mod exit;
 mod extensions;
+mod host_waits;
 mod macros;
 mod misuse;
 pub mod objects;
 mod order;
-mod origins;
 mod report;
 pub mod site;
 mod source;
 mod trace;
+mod tracker;
 mod twins;
 mod vendor;
 mod waits;
 
 pub use beneath::{Beneath, Info};
-pub use calls::Check;
-pub use chain::{Arguments, Call, Parameter, Reply, event_place, stack};
+pub use calls::{EntryPoint, Parameter, Reply, event_place};
+pub use chain::{Arguments, Call, Check, Onward, stack};
 use clarify_report::Checks;
 use clarify_report::journal::{self, Settings};
+pub use decoder::Decoder;
 pub use extensions::MARK;
 pub use report::Report;
 pub use site::CallSite;
+pub use tracker::Tracker;
 pub use waits::inside_driver;
 
 /// The checks that a run on the built-in device asks for.
@@ -60,12 +65,12 @@ fn chain(settings: &Settings, over_vendor: bool) -> Vec<Box<dyn Check>> {
         chain.push(Box::new(source::SourceRules::new(settings)));
     }
     if settings.checks.contains(Checks::HOST | Checks::UNINIT) {
-        chain.push(Box::new(origins::Origins::default()));
+        chain.push(Box::new(creation_sites::CreationSites::default()));
     }
     let (host, has_twins) =
         (settings.checks.contains(Checks::HOST), over_vendor && settings.checks.contains(Checks::BOUNDS));
     if host || has_twins {
-        chain.push(Box::new(command::Decoder::default()));
+        chain.push(Box::new(Decoder::default()));
     }
     if host {
         chain.push(Box::new(blocking_in_callback::BlockingInCallback));
@@ -84,7 +89,7 @@ fn chain(settings: &Settings, over_vendor: bool) -> Vec<Box<dyn Check>> {
     }
     if host || has_twins {
         // Last, so that the other checks find a new object in the table when their call returns.
-        chain.push(Box::new(objects::Tracker));
+        chain.push(Box::new(Tracker));
     }
     chain
 }

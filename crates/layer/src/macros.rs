@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use clarify_api::sys::*;
 use clarify_api::{Result, error, on_large_stack};
 use clarify_binary::Unit;
-use clarify_front::{Language, MacroOption, Options, Origin, Profile, Switches, predefined_macro_needs, preprocess};
+use clarify_front::{Language, MacroOption, Options, Profile, Switches, TextKind, predefined_macro_needs, preprocess};
 use clarify_report::journal;
 use itertools::Itertools;
 use parking_lot::Mutex;
@@ -78,7 +78,7 @@ fn tested_in(unit: &Unit, language: &Language) -> BTreeSet<String> {
         });
         let failure = |panic: &String| journal::failure(format!("the preprocessor failed inside Clarify: {panic}"));
         let sources = read.inspect_err(failure).unwrap_or_default();
-        let headers = sources.files().iter().filter(|file| matches!(file.origin, Origin::Included(_)));
+        let headers = sources.files().iter().filter(|file| matches!(file.origin, TextKind::Included(_)));
         names.extend(headers.unique_by(|file| &file.name).flat_map(|file| tested_names(&file.bytes)));
     }
     for MacroOption::Define(text) | MacroOption::Undefine(text) in &language.options().macros {

@@ -7,11 +7,12 @@ use clarify_report::Rule;
 use clarify_report::journal::trace::{self, Record, Slice, Step, Track};
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::Check;
 use crate::calls::*;
-use crate::command::{Command, Enqueued, Onward, Work};
+use crate::command::{Command, Enqueued, Work};
 use crate::objects::{self, Object};
 use crate::site::thread_number;
-use crate::{Call, CallSite};
+use crate::{Call, CallSite, Onward};
 
 pub struct Trace;
 

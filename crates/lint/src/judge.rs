@@ -1,29 +1,15 @@
 //! One source, judged for several profiles.
 
 use std::collections::{BTreeMap, HashSet};
-use std::ops::Range;
 
-use clarify_front::{Diagnostic, Feature, Options, Profile, Resolver, Switches, Unit, Version, compile};
-use clarify_report::{Finding, Rule, Severity};
+use clarify_front::{Diagnostic, Feature, Profile, Resolver, Switches, Unit, compile};
+use clarify_report::{Rule, Severity};
 
 use crate::fix::Fixer;
 use crate::merge::Merger;
 use crate::needs::Survey;
 use crate::suppress::Suppressions;
-use crate::{Fix, Needs, Verdict, rules};
-
-#[derive(Clone, Copy, Debug)]
-pub struct Request<'a> {
-    /// Its folder is searched first for `#include "..."`.
-    pub name: &'a str,
-    pub source: &'a [u8],
-    pub options: &'a Options,
-    pub profiles: &'a [Profile],
-    /// Rules to leave out.
-    pub allowed: &'a [Rule],
-    /// Whether to report what every current driver accepts, though the specification does not promise it.
-    pub pedantic: bool,
-}
+use crate::{Judged, Needs, Request, Verdict, rules};
 
 #[derive(Clone, Debug, Default)]
 pub struct Judgement {
@@ -32,14 +18,6 @@ pub struct Judgement {
     /// One for each profile of the request. Allowing a rule does not change them.
     pub verdicts: Vec<Verdict>,
     pub needs: Needs,
-}
-
-#[derive(Clone, Debug)]
-pub struct Judged {
-    pub finding: Finding,
-    pub fix: Option<Fix>,
-    /// Where it is in the request's source, whatever `#line` says. For a finding in a header, the `#include`.
-    pub bytes: Option<Range<usize>>,
 }
 
 pub fn judge(request: &Request, resolver: &mut dyn Resolver) -> Judgement {
@@ -70,11 +48,6 @@ pub fn judge(request: &Request, resolver: &mut dyn Resolver) -> Judgement {
 }
 
 impl Request<'_> {
-    /// The version of OpenCL C that each profile reads the source as.
-    pub(crate) fn languages(&self) -> impl Iterator<Item = Version> {
-        self.profiles.iter().map(|profile| self.options.std.unwrap_or_else(|| profile.default_language()))
-    }
-
     fn wants(&self, diagnostic: &Diagnostic) -> bool {
         let fails_build = diagnostic.is_compiler_warning() && self.options.has(Switches::WARNINGS_ARE_ERRORS);
         self.pedantic || !diagnostic.is_pedantic || fails_build

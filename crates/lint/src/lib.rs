@@ -9,12 +9,15 @@ mod fix;
 mod judge;
 mod merge;
 mod needs;
+mod request;
 mod rules;
 mod suppress;
 mod verdict;
 mod walk;
 
 pub use fix::{Edit, Fix, Mended, apply_fixes, mend};
-pub use judge::{Judged, Judgement, Request, judge};
+pub use judge::{Judgement, judge};
+pub use merge::Judged;
 pub use needs::Needs;
+pub use request::Request;
 pub use verdict::Verdict;

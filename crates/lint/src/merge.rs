@@ -2,15 +2,23 @@
 
 use std::ops::Range;
 
-use clarify_front::{Diagnostic, Origin, SourceMap, Span};
-use clarify_report::{Location, Rule, Severity};
+use clarify_front::{Diagnostic, SourceMap, Span, TextKind};
+use clarify_report::{Finding, Location, Rule, Severity};
 use indexmap::IndexMap;
 
+use crate::Fix;
 use crate::citation::citation;
-use crate::{Fix, Judged};
 
 /// Further messages for one finding beyond this many are left out.
 const MOST_VARIANTS: usize = 3;
+
+#[derive(Clone, Debug)]
+pub struct Judged {
+    pub finding: Finding,
+    pub fix: Option<Fix>,
+    /// Where it is in the request's source, whatever `#line` says. For a finding in a header, the `#include`.
+    pub bytes: Option<Range<usize>>,
+}
 
 #[derive(Default)]
 pub struct Merger {
@@ -78,9 +86,9 @@ pub fn bytes_in_main(mut span: Span, sources: &SourceMap) -> Option<Range<usize>
     loop {
         let (file, bytes) = sources.bytes(sources.outermost(span))?;
         match file.origin {
-            Origin::Main => return Some(bytes),
-            Origin::Included(directive) => span = directive,
-            Origin::Generated => return None,
+            TextKind::Main => return Some(bytes),
+            TextKind::Included(directive) => span = directive,
+            TextKind::Generated => return None,
         }
     }
 }

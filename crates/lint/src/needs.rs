@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use clarify_front::tree::{CastKind, Expr, ExprKind, Storage, Tree};
 use clarify_front::types::AddressSpace;
-use clarify_front::{Extension, Feature, History, Need, Origin, Profile, State, Unit, Version};
+use clarify_front::{Extension, Feature, History, Need, Profile, State, TextKind, Unit, Version};
 use memchr::memmem;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -118,7 +118,7 @@ fn is_optional(need: Need, profile: &Profile) -> bool {
 fn is_tested(need: Need, unit: &Unit) -> bool {
     let (feature, extension) = names(need);
     let images = (feature == Some(Feature::Images)).then_some("__IMAGE_SUPPORT__");
-    let files = || unit.sources.files().iter().filter(|file| file.origin != Origin::Generated);
+    let files = || unit.sources.files().iter().filter(|file| file.origin != TextKind::Generated);
     let mut macros = [feature.map(Feature::name), extension.map(Extension::name), images].into_iter().flatten();
     macros.any(|name| files().any(|file| memmem::find(&file.bytes, name.as_bytes()).is_some()))
 }

@@ -1,6 +1,6 @@
 //! What the user has asked not to hear of.
 
-use clarify_front::{Diagnostic, Origin, SourceFile, SourceMap, Span};
+use clarify_front::{Diagnostic, SourceFile, SourceMap, Span, TextKind};
 use clarify_report::Rule;
 use clarify_report::allow::Allowances;
 use rustc_hash::FxHashMap;
@@ -17,7 +17,7 @@ pub struct Suppressions<'a> {
 impl<'a> Suppressions<'a> {
     pub fn new(sources: &'a SourceMap, allowed: &'a [Rule]) -> Self {
         let mut comments = FxHashMap::default();
-        for file in sources.files().iter().filter(|file| file.origin != Origin::Generated) {
+        for file in sources.files().iter().filter(|file| file.origin != TextKind::Generated) {
             comments.entry(&*file.name).or_insert_with(|| (file, Allowances::scan(&file.bytes)));
         }
         Self { sources, allowed, comments }
@@ -40,7 +40,7 @@ impl<'a> Suppressions<'a> {
                 let mut judged = Judged::new(&warning, self.sources);
                 judged.finding.locations.push(file.locate(bytes.clone()));
                 judged.bytes = match file.origin {
-                    Origin::Included(directive) => bytes_in_main(directive, self.sources),
+                    TextKind::Included(directive) => bytes_in_main(directive, self.sources),
                     _ => Some(bytes.clone()),
                 };
                 judged

@@ -70,7 +70,7 @@ pub struct Finding {
 
 /// What the repeats of one fault have in common. Messages and labels are left out: they name a work-item or an offset.
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Fault {
+pub(crate) struct FindingKey {
     rule: Rule,
     severity: Severity,
     profiles: Vec<String>,
@@ -85,7 +85,7 @@ impl Finding {
         profiles.into_iter().chain(self.notes.iter().cloned()).chain(repeats)
     }
 
-    pub(crate) fn fault(&self) -> Fault {
+    pub(crate) fn fault(&self) -> FindingKey {
         let place = match self.locations.first() {
             // The label has the error code, and one call can fail in several ways.
             Some(main) if self.rule == Rule::ApiError => main.clone(),
@@ -93,6 +93,6 @@ impl Finding {
             // Only the message tells such findings apart.
             None => Location { label: self.message.clone(), ..Location::default() },
         };
-        Fault { rule: self.rule, severity: self.severity, profiles: self.profiles.clone(), place }
+        FindingKey { rule: self.rule, severity: self.severity, profiles: self.profiles.clone(), place }
     }
 }

@@ -11,7 +11,6 @@ mod format;
 mod human;
 pub mod journal;
 mod rule;
-mod sarif;
 pub mod suggest;
 pub mod text;
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use clarify_cpu::{Argument, Outcome, ProvideShadow};
+use clarify_cpu::{Outcome, ProvideShadow};
+use clarify_launch::Argument;
 use clarify_report::journal;
 use parking_lot::Mutex;
 
@@ -75,7 +76,8 @@ impl Arguments {
         for (index, object, shadow) in shadows {
             object.settle();
             for &(finding, _) in outcome.unwritten_sources.iter().filter(|&&(_, argument)| argument == index) {
-                let created = object.store().origin.get().map(|at| format!("its memory was created at {}", at.name()));
+                let created =
+                    object.store().created_at.get().map(|at| format!("its memory was created at {}", at.name()));
                 outcome.findings[finding].notes.extend(unwritten_notes(index, &shadow).into_iter().chain(created));
             }
         }

@@ -25,8 +25,6 @@ static GIVEN: AtomicU64 = AtomicU64::new(0);
 
 pub const V2_1: Version = Version { major: 2, minor: 1 };
 
-/// In bytes: the size of the largest built-in type.
-pub const BASE_ALIGNMENT: usize = 128;
 pub const IMAGE_LIMITS: ImageLimits =
     ImageLimits { side_2d: 16384, side_3d: 2048, buffer_width: 1 << 24, layers: 2048 };
 

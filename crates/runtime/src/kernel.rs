@@ -6,8 +6,8 @@ use std::sync::{Arc, Weak};
 use clarify_api::conditions::{GroupLimits, ImageShape};
 use clarify_api::sys::*;
 use clarify_api::{Handle, List, Object, Result, ensure, error, fail};
-use clarify_cpu::Argument;
 use clarify_ir::{ImageAccess, ImageKind, Param, ParamKind, Space};
+use clarify_launch::Argument;
 use parking_lot::Mutex;
 
 use crate::arguments::Arguments;
@@ -57,6 +57,10 @@ impl Kernel {
         &self.attachment.code.kernels()[self.index]
     }
 
+    pub fn device(&self) -> &Device {
+        &self.attachment.program.context.device
+    }
+
     pub fn param(&self, index: cl_uint) -> Result<&Param> {
         let clarify_ir::Kernel { name, params, .. } = self.description();
         let count = params.len();
@@ -66,7 +70,7 @@ impl Kernel {
     }
 
     pub fn group_limits(&self) -> GroupLimits {
-        let items = Device::get().largest_group();
+        let items = self.device().largest_group();
         let required = self.description().required_size.map(|size| size.map(|side| side as usize));
         GroupLimits { items, sides: [items; 3], required, uniform: self.attachment.uniform }
     }
@@ -74,7 +78,7 @@ impl Kernel {
     /// The local size of a launch that gives none.
     pub fn suggested_group(&self, global: [usize; 3]) -> [usize; 3] {
         let GroupLimits { items, required, .. } = self.group_limits();
-        let (width, room) = (Device::get().settings.width.into(), clarify_cpu::PREFERRED_GROUP.min(items as u64));
+        let (width, room) = (self.device().settings.width.into(), clarify_cpu::PREFERRED_GROUP.min(items as u64));
         let dividing = || clarify_cpu::dividing_size(global.map(|size| size as u64), width, room);
         required.unwrap_or_else(|| dividing().map(|size| size as usize))
     }
@@ -89,7 +93,7 @@ impl Kernel {
     /// Holds a launch to the device's limits on local and constant memory.
     pub fn check_resources(&self, arguments: &Arguments) -> Result<()> {
         const SHORT: cl_int = CL_OUT_OF_RESOURCES;
-        let limits = &Device::get().profile.limits;
+        let limits = &self.device().profile.limits;
         let (needed, most) = (self.local_memory(), limits.local_memory);
         ensure!(needed <= most, SHORT, "the kernel needs {needed} bytes of local memory, more than {most}");
 
@@ -98,7 +102,7 @@ impl Kernel {
         let (count, most) = (constants.clone().count(), limits.constant_arguments);
         ensure!(count <= most as usize, SHORT, "the kernel has {count} `constant` arguments, more than {most}");
         for (index, _) in constants {
-            if let Argument::Buffer(clarify_cpu::Buffer { size, offset, .. }) = arguments.values()[index] {
+            if let Argument::Buffer(clarify_launch::Buffer { size, offset, .. }) = arguments.values()[index] {
                 let (size, most) = (size - offset, limits.constant_buffer);
                 ensure!(size <= most, SHORT, "{} has {size} bytes, more than {most}", self.name_argument(index));
             }
@@ -210,7 +214,7 @@ fn image_argument(image: &Memory, kind: ImageKind, access: ImageAccess) -> Resul
 
     let [width, height, slices] = shape.size.map(|side| side as u32);
     let (depth, layers) = if shape.kind == CL_MEM_OBJECT_IMAGE3D { (slices, 1) } else { (1, slices) };
-    Ok(Argument::Image(clarify_cpu::Image {
+    Ok(Argument::Image(clarify_launch::Image {
         address: image.address(),
         row_pitch: shape.row_pitch as u64,
         slice_pitch: shape.slice_pitch as u64,

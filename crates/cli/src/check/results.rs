@@ -21,7 +21,7 @@ pub struct Results<'f> {
     pub files: Vec<Checked<'f>>,
     /// Those that the files included.
     pub headers: HashSet<PathBuf>,
-    findings: IndexMap<Fault, Judged>,
+    findings: IndexMap<HeaderFinding, Judged>,
     identities: HashMap<String, PathBuf>,
 }
 
@@ -35,7 +35,7 @@ pub struct Checked<'f> {
 
 /// What the findings that several files have in one header share.
 #[derive(PartialEq, Eq, Hash)]
-struct Fault {
+struct HeaderFinding {
     rule: Rule,
     severity: Severity,
     file: PathBuf,
@@ -90,11 +90,11 @@ impl<'f> Results<'f> {
         }
     }
 
-    fn fault(&mut self, finding: &Finding) -> Fault {
+    fn fault(&mut self, finding: &Finding) -> HeaderFinding {
         let mut place = finding.locations[0].clone();
         let name = std::mem::take(&mut place.file);
         let file = self.identities.entry(name).or_insert_with_key(|name| identity(Path::new(name))).clone();
-        Fault { rule: finding.rule, severity: finding.severity, file, place }
+        HeaderFinding { rule: finding.rule, severity: finding.severity, file, place }
     }
 }
 

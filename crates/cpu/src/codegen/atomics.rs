@@ -1,11 +1,11 @@
 //! Atomic operations and fences.
 
-use clarify_guard::shadow::{LOCAL_FENCE, Reach};
+use clarify_ir::ordering::LOCAL_FENCE;
 use clarify_ir::{Access, AtomicOp, BinaryOp, Collective, InstData, Space, Type, Value};
+use clarify_shadow::MemoryScope;
 
-use super::IN_FRAME;
+use super::alias::Alias;
 use super::emitter::{Emitter, Operand, Ty};
-use super::memory::alias_tag;
 
 #[derive(Clone, Copy)]
 struct Atomic<'a> {
@@ -25,7 +25,8 @@ impl Emitter<'_> {
     /// One thread runs a whole work-group, so neither local memory nor a scope within the group needs a fence.
     pub fn fence(&mut self, inst: &InstData) {
         let [flags, scope] = [0, 2].map(|index| self.function.as_const(inst.args[index]).map(|bits| bits as u32));
-        if flags.is_none_or(|flags| flags & !LOCAL_FENCE != 0) && scope.is_none_or(|it| Reach::of(it) == Reach::Device)
+        if flags.is_none_or(|flags| flags & !LOCAL_FENCE != 0)
+            && scope.is_none_or(|it| MemoryScope::of(it) == MemoryScope::Device)
         {
             effect!(self, "fence seq_cst");
         }
@@ -67,7 +68,7 @@ impl Emitter<'_> {
         let Atomic { inst, element, .. } = atomic;
         let (results, bits) = (self.wide(element), element.as_int());
         let result_row = inst.results.first().filter(|&&result| self.is_used(result)).map(|_| self.row(0));
-        result_row.iter().for_each(|row| self.store(&Operand::zero(results), row, None, IN_FRAME));
+        result_row.iter().for_each(|row| self.store(&Operand::zero(results), row, None, Alias::Frame));
         let values = [&inst.args[..1], &inst.args[3..]].concat();
         let place = |(row, &value): (usize, &Value)| match self.shapes.of(value).is_uniform() {
             true => Source::Uniform(self.scalar(value)),
@@ -81,7 +82,7 @@ impl Emitter<'_> {
             let old = emitter.update(atomic, &pointer, &operands);
             if let Some(row) = &result_row {
                 let address = emitter.moved(row, lane, bits.bytes());
-                emitter.store(&old, &address, None, IN_FRAME);
+                emitter.store(&old, &address, None, Alias::Frame);
             }
         };
         let looped = |emitter: &mut Self| {
@@ -99,7 +100,7 @@ impl Emitter<'_> {
         } else {
             looped(self);
         }
-        result_row.map_or(Operand::zero(results), |row| self.load(results, &row, None, IN_FRAME))
+        result_row.map_or(Operand::zero(results), |row| self.load(results, &row, None, Alias::Frame))
     }
 
     fn operand_of_lane(&mut self, source: &Source, lane: &Operand, ty: Type) -> Operand {
@@ -107,7 +108,7 @@ impl Emitter<'_> {
             Source::Uniform(scalar) => self.convert("bitcast", scalar, ty),
             Source::Row(row) => {
                 let address = self.moved(row, lane, ty.bytes());
-                self.load(Ty::scalar(ty), &address, None, IN_FRAME)
+                self.load(Ty::scalar(ty), &address, None, Alias::Frame)
             }
         }
     }
@@ -146,7 +147,7 @@ impl Emitter<'_> {
 
     /// Memory that only this thread can reach needs no bus lock.
     fn update_unshared(&mut self, op: AtomicOp, ty: Type, pointer: &Operand, operands: &[Operand]) -> Operand {
-        let tag = alias_tag(Space::Local);
+        let tag = Alias::of(Space::Local);
         let old = self.load(Ty::scalar(ty), pointer, None, tag);
         let new = match (op, op.combining()) {
             (_, Some(binary)) => self.binary_op(binary, &old, &operands[0]),

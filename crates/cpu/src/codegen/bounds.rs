@@ -3,10 +3,10 @@
 use clarify_guard::Objects;
 use clarify_ir::{Access, GangOp, InstData, Op, Type, Value};
 
-use super::INVARIANT;
+use super::alias::Alias;
 use super::emitter::{Emitter, Operand};
-use crate::memory_map::Record;
-use crate::objects::Memory;
+use crate::layout::memory_map::Record;
+use crate::layout::objects::Storage;
 
 /// Which of an object's sizes applies.
 pub fn use_of(op: Op) -> Record {
@@ -74,7 +74,7 @@ impl Emitter<'_> {
         let address = if self.shapes.of(pointer).is_uniform() { self.scalar(pointer) } else { self.vector(pointer) };
         let address = self.convert("ptrtoint", &address, Type::I64);
         let unknown = self.constant(address.ty.with(Type::I32), Objects::UNKNOWN.into());
-        let [first, end] = [0, self.plan.objects.shadow_base()].map(|number| Operand::number(Type::I64, number));
+        let [first, end] = [0, self.plan.objects.shadow_base()].map(|number| Operand::count(number.into()));
         let try_object = |emitter: &mut Self, object: &Operand, found: Vec<Operand>| {
             let [start, size] = [Record::Start, size_for(reads, writes)].map(|word| emitter.look_up(object, word));
             let inside = emitter.lies_within(&address, bytes.into(), start, &size);
@@ -107,20 +107,23 @@ impl Emitter<'_> {
         let launch = Operand::number(Type::Ptr, "%launch");
         let table = self.moved_by(&launch, (self.plan.arguments.end + word.offset()).into());
         let address = self.moved(&table, number, Record::BYTES);
-        self.load(number.ty.with(Type::I64), &address, None, if number.ty.lanes.is_none() { INVARIANT } else { "" })
+        let alias = if number.ty.lanes.is_none() { Alias::Invariant } else { Alias::Any };
+        self.load(number.ty.with(Type::I64), &address, None, alias)
     }
 
     fn fixed_word(&self, number: usize, word: Record) -> Option<u64> {
-        match (self.plan.known[number].memory, word) {
-            (Memory::Private { address, .. }, Record::Start) => Some(address),
-            (Memory::Private { address, .. }, Record::ShadowOffset) => {
+        match (self.plan.known[number].storage, word) {
+            (Storage::Private { address, .. }, Record::Start) => Some(address),
+            (Storage::Private { address, .. }, Record::ShadowOffset) => {
                 let shadow =
                     Some(number + self.plan.objects.shadow_base() as usize).filter(|&it| it < self.plan.known.len());
                 let shadow = shadow.and_then(|shadow| self.fixed_word(shadow, Record::Start));
                 Some(shadow.map_or(0, |shadow| shadow - address))
             }
             (_, Record::Start | Record::ShadowOffset) => None,
-            (Memory::Private { size, .. } | Memory::Local { size, .. } | Memory::Static { size, .. }, _) => Some(size),
+            (Storage::Private { size, .. } | Storage::Local { size, .. } | Storage::Static { size, .. }, _) => {
+                Some(size)
+            }
             _ => None,
         }
     }

@@ -2,7 +2,7 @@
 
 use clarify_ir::{Type, Value};
 
-use super::IN_GLOBAL;
+use super::alias::Alias;
 use super::emitter::{Emitter, Operand, Ty};
 use crate::gang::argument_behind;
 
@@ -20,8 +20,8 @@ impl Emitter<'_> {
         let kept = Operand::number(Type::Ptr, self.fresh("%last"));
         self.prologue += &format!("  {} = alloca i64\n  store i64 0, {kept}\n", kept.name);
         let (last, now) =
-            (self.load(Ty::scalar(Type::I64), &kept, None, ""), self.convert("ptrtoint", first, Type::I64));
-        self.store(&now, &kept, None, "");
+            (self.load(Ty::scalar(Type::I64), &kept, None, Alias::Any), self.convert("ptrtoint", first, Type::I64));
+        self.store(&now, &kept, None, Alias::Any);
         let is_first_round = self.compare_const("icmp eq", &last, 0);
         let last = self.select(&is_first_round, &now, &last);
         let step = self.binary("sub", &now, &last);
@@ -52,7 +52,7 @@ impl Emitter<'_> {
         let (aligned, whole) = (self.compare_const("icmp eq", &within_line, 0), lanes.map(|lanes| self.all(&lanes)));
         let test = self.both(Some(aligned), whole);
         let stream = |emitter: &mut Self| {
-            effect!(emitter, "store {value}, {address}, align {LINE}, !nontemporal !9{IN_GLOBAL}");
+            effect!(emitter, "store {value}, {address}, align {LINE}, !nontemporal !9{}", Alias::Global);
             Vec::new()
         };
         self.usually(test, stream, store)

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use clarify_guard::shadow::ALL_FENCES;
+use clarify_ir::ordering::ALL_FENCES;
 use clarify_ir::{Loc, Type};
 use clarify_report::Checks;
 
+use super::alias::Alias;
 use super::emitter::{Emitter, Operand, Ty, list};
-use super::{ENTRY_SYMBOL, IN_FRAME, Plan, Shared, Site, SiteKind};
+use super::{ENTRY_SYMBOL, Plan, Shared, Site, SiteKind};
 use crate::gang::FINISHED;
-use crate::memory_map::{Field, Header, Passed};
-use crate::partition::Order;
+use crate::layout::memory_map::{Field, Header, Passed};
+use crate::layout::partition::Order;
 
 fn long(number: impl std::fmt::Display) -> Operand {
     Operand::number(Type::I64, number)
@@ -44,9 +45,9 @@ start:\n{}{}  ret void\n}}\n",
 impl Emitter<'_> {
     fn group_size(&mut self, id: &Operand, dimension: u8) -> Operand {
         if let Some(size) = self.plan.arrangement.size {
-            return long(size[usize::from(dimension)]);
+            return Operand::count(size[usize::from(dimension)]);
         } else if self.plan.arrangement.is_flat && dimension > 0 {
-            return long(1);
+            return Operand::count(1);
         }
         let [usual, all] =
             [Field::LocalSize, Field::GlobalSize].map(|f| self.launch_word(Type::I64, f.offset(dimension)));
@@ -99,14 +100,14 @@ impl Emitter<'_> {
         let [mut x, mut y, mut z] = group.size.clone();
         if self.plan.arrangement.order == Order::Linear {
             let plane = self.binary("mul", &x, &y);
-            [x, y, z] = [self.binary("mul", &plane, &z), long(1), long(1)];
+            [x, y, z] = [self.binary("mul", &plane, &z), Operand::count(1), Operand::count(1)];
         }
         let frames = self.launch_word(Type::Ptr, Field::Frames.offset(0));
         let mut carried = vec![frames, Operand::number(Type::I32, FINISHED as i32)];
         if self.checks_barriers() && !self.plan.code.converges {
-            carried.extend([long(0), long(-1)]);
+            carried.extend([Operand::count(0), long(-1)]);
         }
-        let zero = long(0);
+        let zero = Operand::count(0);
         let mut carried = self.repeat(&zero, &z, 1, carried, |emitter, z, carried| {
             emitter.repeat(&zero, &y, 1, carried, |emitter, y, carried| {
                 emitter.repeat(&zero, &x, emitter.width, carried, |emitter, x, carried| {
@@ -138,7 +139,7 @@ impl Emitter<'_> {
     fn arrival(&mut self, frame: &Operand, region: &Operand) -> Operand {
         let [signature, absent] = [(Header::Signature, Type::I32), (Header::Absent, Type::I64)].map(|(field, ty)| {
             let address = self.moved_by(frame, field as i64);
-            self.load(Ty::scalar(ty), &address, None, IN_FRAME)
+            self.load(Ty::scalar(ty), &address, None, Alias::Frame)
         });
         let incomplete = self.compare_const("icmp ne", &absent, 0);
         let [signature, region, incomplete] =
@@ -171,11 +172,12 @@ impl Emitter<'_> {
         }
         let (flags, next) = (self.binary_const("and", flags, ALL_FENCES.into()), self.convert("zext", next, Type::I64));
         let counters = [Passed::Last, Passed::LastFencing, Passed::Flags].map(|counter| self.counter(counter as u64));
-        let [fencing, before] = [1, 2].map(|index| self.load(Ty::scalar(Type::I64), &counters[index], None, IN_FRAME));
+        let [fencing, before] =
+            [1, 2].map(|index| self.load(Ty::scalar(Type::I64), &counters[index], None, Alias::Frame));
         let fences = self.compare_const("icmp ne", &flags, 0);
         let (fencing, after) = (self.select(&fences, &next, &fencing), self.binary("or", &before, &flags));
         for (value, counter) in [next, fencing, after].iter().zip(&counters) {
-            self.store(value, counter, None, IN_FRAME);
+            self.store(value, counter, None, Alias::Frame);
         }
     }
 
@@ -202,12 +204,12 @@ impl Emitter<'_> {
             return vec![self.moved_by(frame, self.plan.frame.bytes as i64), next];
         }
         let mut next =
-            if regions.start == 0 { Vec::new() } else { vec![self.load(carried[1].ty, frame, None, IN_FRAME)] };
+            if regions.start == 0 { Vec::new() } else { vec![self.load(carried[1].ty, frame, None, Alias::Frame)] };
         for index in regions {
             let is_here = next.first().map(|region| self.compare_const("icmp eq", region, index as u64));
             let advance = |emitter: &mut Self| {
                 let next = run(emitter, index);
-                emitter.store(&next, frame, None, IN_FRAME);
+                emitter.store(&next, frame, None, Alias::Frame);
                 vec![next]
             };
             next = self.usually(is_here, advance, |_| next);

@@ -6,9 +6,9 @@ use clarify_ir::{Function, Type, Value};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::values::Regular;
-use super::{INVARIANT, LIKELY, Plan, Shared};
-use crate::gang::{GangFunction, Position, Shapes};
+use super::alias::Alias;
+use super::{LIKELY, Plan, Shared};
+use crate::gang::{GangFunction, GangPosition, Shapes};
 
 /// A scalar or vector type of LLVM.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -59,11 +59,18 @@ impl Display for Ty {
 pub struct Operand {
     pub ty: Ty,
     pub name: String,
+    /// Its value, if it was made by [`Operand::count`].
+    pub count: Option<u64>,
 }
 
 impl Operand {
     pub fn new(ty: Ty, name: impl Display) -> Operand {
-        Operand { ty, name: name.to_string() }
+        Operand { ty, name: name.to_string(), count: None }
+    }
+
+    /// A constant `i64`, which may bound a loop.
+    pub fn count(count: u64) -> Operand {
+        Operand { count: Some(count), ..Operand::number(Type::I64, count) }
     }
 
     pub fn number(ty: Type, number: impl Display) -> Operand {
@@ -93,11 +100,20 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 /// What every function of the kernel is passed first.
 pub fn common_operands() -> Vec<Operand> {
     let pointers = ["%launch", "%frame"].map(|name| Operand::new(Ty::scalar(Type::Ptr), name));
-    pointers.into_iter().chain((0..Position::COUNT).map(position)).collect()
+    pointers.into_iter().chain((0..GangPosition::COUNT).map(position)).collect()
 }
 
 pub fn position(index: u32) -> Operand {
     Operand::number(Type::I64, format_args!("%position{index}"))
+}
+
+/// A value whose lanes step by the stride of its shape, provided that `test` holds.
+#[derive(Clone)]
+pub struct Regular {
+    pub first: Operand,
+    pub test: Option<Operand>,
+    /// The test may fail often, and not only when an index wraps.
+    pub guessed: bool,
 }
 
 /// Forms of values that were made on demand, and that the code being written may use again.
@@ -184,7 +200,7 @@ impl<'a> Emitter<'a> {
     pub fn launch_word(&mut self, ty: Type, offset: u32) -> Operand {
         let ty = Ty::scalar(ty);
         let address = self.define_once(format!("getelementptr i8, ptr %launch, i64 {offset}"));
-        Operand::new(ty, self.define_once(format!("load {ty}, ptr {address}, align 1{INVARIANT}")))
+        Operand::new(ty, self.define_once(format!("load {ty}, ptr {address}, align 1{}", Alias::Invariant)))
     }
 
     pub fn binary(&mut self, opcode: &str, a: &Operand, b: &Operand) -> Operand {

@@ -2,9 +2,9 @@
 
 use clarify_ir::{InstData, Op, Type, Value};
 
-use super::IN_FRAME;
+use super::alias::Alias;
 use super::emitter::{Emitter, Operand, Ty};
-use crate::memory_map::Header;
+use crate::layout::memory_map::Header;
 
 /// What a common cell held when the region began, or what it is to hold after the next barrier.
 #[derive(Clone, Copy)]
@@ -31,11 +31,11 @@ impl Emitter<'_> {
         let cells = &self.plan.code.cells;
         for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| cell.is_common) {
             let [old, new] = [Age::Old, Age::New].map(|age| self.in_common(index, age));
-            let value = self.load(Ty::scalar(cell.ty), &new, None, IN_FRAME);
-            self.store(&value, &old, None, IN_FRAME);
+            let value = self.load(Ty::scalar(cell.ty), &new, None, Alias::Frame);
+            self.store(&value, &old, None, Alias::Frame);
         }
         let signature = self.in_common(cells.len(), Age::New);
-        self.load(Ty::scalar(Type::I32), &signature, None, IN_FRAME)
+        self.load(Ty::scalar(Type::I32), &signature, None, Alias::Frame)
     }
 
     fn in_frame(&mut self, offset: u64) -> Operand {
@@ -52,12 +52,12 @@ impl Emitter<'_> {
     pub fn save(&mut self, cell: u32, value: Value) {
         let (address, ty) = self.cell(cell, Age::New);
         let value = self.as_type(value, ty);
-        self.store(&value, &address, None, IN_FRAME);
+        self.store(&value, &address, None, Alias::Frame);
     }
 
     pub fn restore(&mut self, cell: u32) -> Operand {
         let (address, ty) = self.cell(cell, Age::Old);
-        self.load(ty, &address, None, IN_FRAME)
+        self.load(ty, &address, None, Alias::Frame)
     }
 
     /// A work-item whose signature is not the first one's counts as absent.
@@ -65,7 +65,7 @@ impl Emitter<'_> {
         if self.plan.code.converges {
             let (signature, address) =
                 (self.scalar(inst.args[1]), self.in_common(self.plan.code.cells.len(), Age::New));
-            return self.store(&signature, &address, None, IN_FRAME);
+            return self.store(&signature, &address, None, Alias::Frame);
         }
         let (mut absent, signature) = (self.vector(inst.args[0]), self.scalar(inst.args[1]));
         let mut dissenting = Operand::number(Type::I64, 0);
@@ -81,7 +81,7 @@ impl Emitter<'_> {
             [(Header::Absent, absent), (Header::Dissenting, dissenting), (Header::Signature, signature)]
         {
             let address = self.in_frame(field as u64);
-            self.store(&value, &address, None, IN_FRAME);
+            self.store(&value, &address, None, Alias::Frame);
         }
     }
 
@@ -99,10 +99,10 @@ impl Emitter<'_> {
         let (ty, scattered) = (self.wide(Type::I32), index.ty.lanes.is_some());
         if matches!(inst.op, Op::Load(_)) {
             let mask = if scattered { self.mask_of(inst) } else { None };
-            return vec![self.load(ty, &address, mask.as_ref(), IN_FRAME)];
+            return vec![self.load(ty, &address, mask.as_ref(), Alias::Frame)];
         }
         let (value, mask) = (self.vector(inst.args[1]), self.mask_of(inst));
-        self.store(&value, &address, mask.as_ref(), IN_FRAME);
+        self.store(&value, &address, mask.as_ref(), Alias::Frame);
         Vec::new()
     }
 }

@@ -9,7 +9,7 @@ use cranelift_entity::SecondaryMap;
 use super::emitter::{Emitter, Operand, Ty, common_operands, list, position};
 use super::{Plan, Shared};
 use crate::gang::GangFunction;
-use crate::memory_map::Record;
+use crate::layout::memory_map::Record;
 
 /// For each parameter of each block, the `[value, label]` pairs of its phi.
 type Incoming = SecondaryMap<Block, Vec<Vec<String>>>;
@@ -79,7 +79,7 @@ impl Emitter<'_> {
             Op::Atomic(op, access) => self.atomic(inst, op, access),
             Op::Collective(collective) => vec![self.collective(inst, collective)],
             Op::Call(callee) => self.call(inst, callee),
-            Op::Check(fault) => return self.check(inst, fault),
+            Op::Check(check) => return self.check(inst, check),
             Op::Observe { event, bytes } => self.observe(inst, event, bytes),
             Op::ShadowOffset => vec![self.word_of_object(inst.args[0], Record::ShadowOffset)],
             Op::Locate { bytes, reads, writes } => vec![self.locate(inst.args[0], bytes, reads, writes)],

@@ -2,13 +2,13 @@
 //!
 //! Operands and results pass through the rows of scratch memory, one vector in each.
 
-use clarify_ir::{Access, Event, Fault, FuncRef, InstData, Loc, Op, Type, Value};
+use clarify_ir::{Access, Check, Event, FuncRef, InstData, Loc, Op, Type, Value};
 
-use super::IN_FRAME;
+use super::alias::Alias;
 use super::bounds::use_of;
 use super::emitter::{Emitter, Operand, list, position};
-use crate::gang::Position;
-use crate::memory_map::{Field, ROW_BYTES, Record};
+use crate::gang::GangPosition;
+use crate::layout::memory_map::{Field, ROW_BYTES, Record};
 
 /// A place in the code that may call the host.
 #[derive(Clone, Debug)]
@@ -31,7 +31,7 @@ pub enum SiteKind {
     /// Rows: address, object, then any components to load or store. The call gives the lanes that may go on.
     Access { access: Access, size: Record, guarded: bool },
     /// Rows: the fault's details.
-    Check(Fault),
+    Check(Check),
     /// Rows: the event's operands, then any object. A result comes back in the first.
     Observe { event: Event, bytes: u32 },
     /// The gangs of the group have not all come to one barrier. Their frames say where they are.
@@ -70,7 +70,7 @@ impl Emitter<'_> {
             if vector.ty.element == Type::Bool {
                 vector = self.convert("zext", &vector, Type::I8);
             }
-            self.store(&vector, &row, None, IN_FRAME);
+            self.store(&vector, &row, None, Alias::Frame);
             row
         };
         (first..).zip(values).map(fill).collect()
@@ -79,9 +79,9 @@ impl Emitter<'_> {
     /// Gives the host's answer as a mask.
     pub fn call_host(&mut self, site: Site, lanes: &Operand) -> Operand {
         let number = self.shared.sites.len();
-        self.shared.sites.push(site);
+        self.shared.sites.push(Site { loc: site.loc.in_source(), ..site });
         let lanes = self.bits_of(lanes);
-        let gang = [Position::Group.index(0)].into_iter().chain((0..3).map(|d| Position::First.index(d)));
+        let gang = [GangPosition::Group.index(0)].into_iter().chain((0..3).map(|d| GangPosition::First.index(d)));
         let mut bits = value!(self, "call i64 @host(ptr %launch, i32 {number}, {lanes}, {})", list(gang.map(position)));
         let (width, ty) = (self.width, self.wide(Type::Bool));
         if width < 64 {
@@ -109,12 +109,12 @@ impl Emitter<'_> {
         self.ask_about_access(inst, access, components);
         let fetch = |(index, &result)| {
             let row = self.row(index);
-            self.load(self.held_type(result), &row, None, IN_FRAME)
+            self.load(self.held_type(result), &row, None, Alias::Frame)
         };
         (2..).zip(&inst.results).map(fetch).collect()
     }
 
-    pub fn check(&mut self, inst: &InstData, fault: Fault) {
+    pub fn check(&mut self, inst: &InstData, check: Check) {
         let (failed, mask) = (self.vector(inst.args[0]), self.lanes_of(inst));
         let faulty = self.binary("and", &failed, &mask);
         let uniform = self.shapes.of(inst.args[0]).is_uniform();
@@ -123,7 +123,7 @@ impl Emitter<'_> {
         let report = |emitter: &mut Self| {
             emitter.fill_rows(0, inst.args[1..].to_vec());
             let rows = emitter.function.types(&inst.args[1..]).to_vec();
-            emitter.call_host(Site { kind: SiteKind::Check(fault), rows, loc: inst.loc }, &faulty);
+            emitter.call_host(Site { kind: SiteKind::Check(check), rows, loc: inst.loc }, &faulty);
             Vec::new()
         };
         self.usually(Some(passed), |_| Vec::new(), report);

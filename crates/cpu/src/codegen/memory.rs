@@ -2,8 +2,8 @@
 
 use clarify_ir::{Access, InstData, Op, Space, Type};
 
+use super::alias::Alias;
 use super::emitter::{Emitter, Operand, Ty};
-use super::{IN_FRAME, IN_GLOBAL, IN_LOCAL};
 use crate::settings::has_mask_registers;
 
 /// With more elements than this from one lane's address to the next, a gather beats a wide load and shuffles.
@@ -25,15 +25,7 @@ struct Transfer<'a> {
     element: Type,
     count: u32,
     stores: bool,
-    tag: &'static str,
-}
-
-pub fn alias_tag(space: Space) -> &'static str {
-    match space {
-        Space::Global | Space::Constant => IN_GLOBAL,
-        Space::Local => IN_LOCAL,
-        Space::Generic | Space::Private => "",
-    }
+    tag: Alias,
 }
 
 impl Emitter<'_> {
@@ -44,7 +36,7 @@ impl Emitter<'_> {
         let stores = matches!(inst.op, Op::Store(_));
         let values = if stores { &inst.args[1..] } else { &inst.results[..] };
         let (element, count) = (self.function.ty(values[0]), values.len() as u32);
-        let transfer = Transfer { inst, element, count, stores, tag: alias_tag(access.space) };
+        let transfer = Transfer { inst, element, count, stores, tag: Alias::of(access.space) };
         let Some((pattern, stride)) = self.pattern(transfer) else { return self.scattered(transfer, access) };
 
         let regular = self.regular(inst.args[0]);
@@ -189,10 +181,10 @@ impl Emitter<'_> {
         };
         // Through memory, since taking lanes out of a register would hold up the shuffles that follow.
         let row = self.row(1);
-        self.store(&addresses, &row, None, IN_FRAME);
+        self.store(&addresses, &row, None, Alias::Frame);
         let of_lane = |lane: u32| {
             let place = self.moved_by(&row, (lane * Type::Ptr.bytes()).into());
-            self.load(Ty::scalar(Type::Ptr), &place, None, IN_FRAME)
+            self.load(Ty::scalar(Type::Ptr), &place, None, Alias::Frame)
         };
         lanes.map(of_lane).collect()
     }

@@ -20,6 +20,7 @@ macro_rules! effect {
     }};
 }
 
+mod alias;
 mod arithmetic;
 mod atomics;
 mod bounds;
@@ -28,6 +29,7 @@ mod collectives;
 mod driver;
 mod emitter;
 mod frame;
+mod frame_layout;
 mod function;
 mod host;
 mod loops;
@@ -42,14 +44,14 @@ use std::collections::BTreeSet;
 use clarify_guard::Objects;
 use clarify_report::Checks;
 
-pub use host::{Site, SiteKind};
-
-pub use shield::needs_shield;
-
 use crate::gang::GangCode;
-use crate::memory_map::{ArgumentLayout, FrameLayout, Record};
-use crate::objects::KnownObject;
-use crate::partition::Arrangement;
+use crate::layout::memory_map::{ArgumentLayout, Record};
+use crate::layout::objects::KnownObject;
+use crate::layout::partition::Arrangement;
+
+pub use frame_layout::FrameLayout;
+pub use host::{Site, SiteKind};
+pub use shield::needs_shield;
 
 /// `fn(launch block, first group in x, end group in x, group in y, group in z)`
 pub const ENTRY_SYMBOL: &std::ffi::CStr = c"run_groups";
@@ -92,7 +94,6 @@ pub struct Generated {
     pub rows: usize,
 }
 
-/// Local, global and frame memory never overlap, which the `tbaa` tags tell LLVM.
 const TRAILER: &str = r#"
 attributes #0 = { nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512" "instcombine-no-verify-fixpoint" }
 !0 = !{}
@@ -106,11 +107,7 @@ attributes #0 = { nounwind "min-legal-vector-width"="512" "prefer-vector-width"=
 !8 = !{!5, !5, i64 0}
 !9 = !{i32 1}
 "#;
-const INVARIANT: &str = ", !invariant.load !0";
 const LIKELY: &str = ", !prof !1";
-const IN_GLOBAL: &str = ", !tbaa !6";
-const IN_LOCAL: &str = ", !tbaa !7";
-const IN_FRAME: &str = ", !tbaa !8";
 
 pub fn generate(plan: Plan) -> Generated {
     let mut shared = Shared::default();

@@ -2,9 +2,10 @@
 
 use clarify_ir::{Event, InstData, Type};
 
+use super::alias::Alias;
 use super::emitter::{Emitter, Operand, Ty};
-use super::{IN_FRAME, Site, SiteKind};
-use crate::memory_map::{Field, open_run_offset};
+use super::{Site, SiteKind};
+use crate::layout::memory_map::{Field, open_run_offset};
 
 impl Emitter<'_> {
     pub fn counter(&mut self, offset: u64) -> Operand {
@@ -19,7 +20,7 @@ impl Emitter<'_> {
             let filled = emitter.fill_rows(0, operands);
             let lanes = emitter.lanes_of(inst);
             emitter.call_host(Site { kind: SiteKind::Observe { event, bytes }, rows, loc: inst.loc }, &lanes);
-            let fetch = |&result| emitter.load(emitter.held_type(result), &filled[0], None, IN_FRAME);
+            let fetch = |&result| emitter.load(emitter.held_type(result), &filled[0], None, Alias::Frame);
             inst.results.iter().map(fetch).collect()
         };
         let is_touch = event.is_touch();
@@ -40,7 +41,7 @@ impl Emitter<'_> {
         let regular = self.regular(inst.args[0]);
         let first = self.convert("ptrtoint", &regular.first, Type::I64);
         let [start_at, end_at] = [0, 8].map(|word| self.counter(open_run_offset(self.shared.sites.len()) + word));
-        let [start, end] = [&start_at, &end_at].map(|at| self.load(Ty::scalar(Type::I64), at, None, IN_FRAME));
+        let [start, end] = [&start_at, &end_at].map(|at| self.load(Ty::scalar(Type::I64), at, None, Alias::Frame));
         let [into, length] = [&first, &end].map(|address| self.binary("sub", address, &start));
         let adjoins = self.compare("icmp ule", &into, &length);
         let whole = self.mask_of(inst).filter(|_| stride != 0).map(|mask| self.all(&mask));
@@ -49,7 +50,7 @@ impl Emitter<'_> {
         let extend = |emitter: &mut Self| {
             let own_end = emitter.binary_const("add", &first, stride * u64::from(emitter.width - 1) + u64::from(bytes));
             let end = emitter.intrinsic("umax", &[&end, &own_end]);
-            emitter.store(&end, &end_at, None, IN_FRAME);
+            emitter.store(&end, &end_at, None, Alias::Frame);
             Vec::new()
         };
         self.usually(test, extend, tell)

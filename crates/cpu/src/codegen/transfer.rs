@@ -2,18 +2,18 @@
 
 use clarify_ir::Type;
 
+use super::alias::Alias;
 use super::emitter::{Emitter, Operand, Ty};
-use super::{IN_FRAME, IN_LOCAL};
 use crate::settings::has_mask_registers;
 
 /// Whether the idle lanes of a whole-vector access touch only memory that is this thread's own.
-fn is_in_arena(address: &Operand, tag: &str) -> bool {
-    address.ty.lanes.is_none() && [IN_LOCAL, IN_FRAME].contains(&tag)
+fn is_in_arena(address: &Operand, tag: Alias) -> bool {
+    address.ty.lanes.is_none() && [Alias::Local, Alias::Frame].contains(&tag)
 }
 
 impl Emitter<'_> {
     /// `address` is one pointer to the whole of `ty`, or a pointer for each lane. Lanes that are masked off get any value.
-    pub fn load(&mut self, ty: Ty, address: &Operand, mask: Option<&Operand>, tag: &str) -> Operand {
+    pub fn load(&mut self, ty: Ty, address: &Operand, mask: Option<&Operand>, tag: Alias) -> Operand {
         let mask = mask.filter(|_| !is_in_arena(address, tag));
         let Some((kind, mask)) = self.masked_form(ty, address, mask, ["load", "gather"]) else {
             return Operand::new(ty, value!(self, "load {ty}, {address}, align 1{tag}"));
@@ -23,7 +23,7 @@ impl Emitter<'_> {
     }
 
     /// A masked store is slow without mask registers, and a load cannot take its data before it reaches the cache.
-    pub fn store(&mut self, value: &Operand, address: &Operand, mask: Option<&Operand>, tag: &str) {
+    pub fn store(&mut self, value: &Operand, address: &Operand, mask: Option<&Operand>, tag: Alias) {
         match mask {
             Some(mask) if is_in_arena(address, tag) => {
                 let old = self.load(value.ty, address, None, tag);
@@ -44,7 +44,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn store_directly(&mut self, value: &Operand, address: &Operand, mask: Option<&Operand>, tag: &str) {
+    fn store_directly(&mut self, value: &Operand, address: &Operand, mask: Option<&Operand>, tag: Alias) {
         let Some((kind, mask)) = self.masked_form(value.ty, address, mask, ["store", "scatter"]) else {
             return effect!(self, "store {value}, {address}, align 1{tag}");
         };

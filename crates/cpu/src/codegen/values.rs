@@ -3,22 +3,13 @@
 use clarify_guard::Object;
 use clarify_ir::{BinaryOp, CastOp, InstData, Op, Type, Value, ValueDef};
 
-use super::emitter::{Emitter, Operand, Ty};
+use super::emitter::{Emitter, Operand, Regular, Ty};
 use crate::gang::Shape;
-use crate::memory_map::Record;
+use crate::layout::memory_map::Record;
 use crate::settings::has_mask_registers;
 
 /// Bounds the code that each use of a value made on demand may repeat.
 const DEEPEST: u8 = 10;
-
-/// A value whose lanes step by the stride of its shape, provided that `test` holds.
-#[derive(Clone)]
-pub struct Regular {
-    pub first: Operand,
-    pub test: Option<Operand>,
-    /// The test may fail often, and not only when an index wraps.
-    pub guessed: bool,
-}
 
 impl Emitter<'_> {
     pub fn constant(&mut self, ty: Ty, bits: u64) -> Operand {

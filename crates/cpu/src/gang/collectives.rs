@@ -1,31 +1,23 @@
 //! Leaves only those collective operations that stay within a gang, which is one sub-group.
 
-use clarify_ir::analysis::Cfg;
 use clarify_ir::{
-    Access, BinaryOp, Builder, CastOp, Collective, CompareOp, Extent, Fault, Function, GangOp, InstData, Op, Space,
+    Access, BinaryOp, Builder, CastOp, Check, Collective, CompareOp, Extent, Function, GangOp, InstData, Op, Space,
     Team, Type, Value,
 };
 
 use super::queries;
-use crate::memory_map::Field;
-use crate::partition::Arrangement;
+use crate::layout::memory_map::Field;
+use crate::layout::partition::Arrangement;
 
 /// Offers each collective operation, and drops those that `replace` has dealt with.
 fn rewrite(function: &mut Function, mut replace: impl FnMut(&mut Builder, Collective, &InstData) -> bool) {
-    for block in Cfg::new(function).order {
-        let mut builder = Builder::new(function, block);
-        for inst in std::mem::take(&mut builder.function.blocks[block].insts) {
-            if let Op::Collective(collective) = builder.function.insts[inst].op {
-                let data = builder.function.insts[inst].clone();
-                builder.loc = data.loc;
-                if replace(&mut builder, collective, &data) {
-                    continue;
-                }
-            }
+    function.rewrite(|builder, inst| {
+        let Op::Collective(collective) = builder.function.insts[inst].op else { return builder.keep(inst) };
+        let data = builder.function.insts[inst].clone();
+        if !replace(builder, collective, &data) {
             builder.keep(inst);
         }
-    }
-    function.resolve_aliases();
+    });
 }
 
 /// The gangs of a work-group run in the order of their ids, so each adds its part to a running total and then waits
@@ -91,22 +83,22 @@ pub fn remove_meetings(function: &mut Function, arrangement: &Arrangement, check
 fn check_meeting(builder: &mut Builder, arrangement: &Arrangement, flags: Value, present: Value) {
     let (expected, elsewhere) = (queries::lanes_in_use(builder, arrangement), builder.not(present));
     let absent = builder.binary(BinaryOp::And, expected, elsewhere);
-    blame(builder, Fault::SubGroupIncomplete, absent, present);
+    blame(builder, Check::SubGroupIncomplete, absent, present);
     if builder.function.as_const(flags).is_none() {
         let first = first_lane(builder, present);
         let usual = builder.value(Op::Collective(Collective::Shuffle), &[flags, first], Type::I32);
         let differs = builder.compare(CompareOp::Ne, flags, usual);
         let (odd, agrees) = (builder.binary(BinaryOp::And, present, differs), builder.not(differs));
         let others = builder.binary(BinaryOp::And, present, agrees);
-        blame(builder, Fault::SubGroupFlags, odd, others);
+        blame(builder, Check::SubGroupFlags, odd, others);
     }
 }
 
 /// If there are any culprits, the others report the first.
-fn blame(builder: &mut Builder, fault: Fault, culprits: Value, others: Value) {
+fn blame(builder: &mut Builder, check: Check, culprits: Value, others: Value) {
     let (failed, first) =
         (builder.value(Op::Gang(GangOp::Any), &[culprits], Type::Bool), first_lane(builder, culprits));
-    let check = builder.inst(Op::Check(fault), &[failed, first], &[]);
+    let check = builder.inst(Op::Check(check), &[failed, first], &[]);
     builder.function.insts[check].mask = Some(others);
 }
 

@@ -3,8 +3,8 @@
 //! They then need not be asked where each of them waits, and a value that they all have is kept once. The proof is the
 //! vectoriser's own analysis, one level up: gangs take the place of lanes.
 
-use clarify_ir::opt;
 use clarify_ir::{Function, GangOp, Inst, Op};
+use clarify_opt as opt;
 
 use super::schedule::Schedule;
 use super::{Inputs, Shapes};

@@ -4,30 +4,23 @@
 //! Afterwards `Generic` means local or global.
 
 use clarify_ir::{Block, Builder, CompareOp, Edge, Function, InstData, Op, Space, Value, ValueDef};
+use clarify_library::SHARED_END;
 
 use super::argument_behind;
-use crate::memory_map::SHARED_END;
 
 pub fn split_accesses(function: &mut Function) {
-    for block in function.blocks.keys() {
-        let insts = std::mem::take(&mut function.blocks[block].insts);
-        let terminator = function.blocks[block].terminator.clone();
-        let mut builder = Builder::new(function, block);
-        for inst in insts {
-            let data = &builder.function.insts[inst];
-            if data.op.access().is_none_or(|access| access.space != Space::Generic) {
-                builder.keep(inst);
-            } else if let Some(space) = evident_space(builder.function, data.args[0]) {
-                set_space(&mut builder.function.insts[inst].op, space);
-                builder.keep(inst);
-            } else {
-                let data = data.clone();
-                dispatch(&mut builder, &data);
-            }
+    function.rewrite(|builder, inst| {
+        let data = &builder.function.insts[inst];
+        if data.op.access().is_none_or(|access| access.space != Space::Generic) {
+            builder.keep(inst);
+        } else if let Some(space) = evident_space(builder.function, data.args[0]) {
+            set_space(&mut builder.function.insts[inst].op, space);
+            builder.keep(inst);
+        } else {
+            let data = data.clone();
+            dispatch(builder, &data);
         }
-        builder.function.blocks[builder.block].terminator = terminator;
-    }
-    function.resolve_aliases();
+    });
 }
 
 fn set_space(op: &mut Op, space: Space) {
@@ -46,7 +39,6 @@ fn dispatch(builder: &mut Builder, access: &InstData) {
     let [private, shared, join]: [Block; 3] = std::array::from_fn(|_| builder.function.add_block());
     let is_shared = builder.compare_const(CompareOp::LtU, access.args[0], SHARED_END);
     builder.branch(is_shared, shared, private);
-    builder.loc = access.loc;
     let types = builder.function.types(&access.results);
     for (block, space) in [(private, Space::Private), (shared, Space::Generic)] {
         builder.block = block;

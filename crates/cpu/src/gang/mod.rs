@@ -17,20 +17,22 @@ mod tuning;
 
 use clarify_guard::{Alignments, Facts};
 use clarify_ir::analysis::Cfg;
-use clarify_ir::opt::{self, Stage};
+use clarify_ir::pass::on_function;
 use clarify_ir::{BinaryOp, Builder, FuncRef, Function, GangOp, Loc, Module, Op, Type};
+use clarify_opt as opt;
+use clarify_opt::Stage;
 use clarify_report::Checks;
 use rustc_hash::FxHashMap;
 
-pub use progress::inline_pollers;
-pub use queries::Position;
-pub use regions::{Cell, FINISHED};
-pub use shape::{Inputs, Shape, Shapes};
-pub use tuning::{Tuning, argument_behind};
-
 use crate::Settings;
-use crate::partition::Arrangement;
+use crate::layout::partition::Arrangement;
 use schedule::Schedule;
+
+pub use progress::inline_pollers;
+pub use queries::GangPosition;
+pub use regions::FINISHED;
+pub use shape::{Cell, Inputs, Shape, Shapes};
+pub use tuning::{Tuning, argument_behind};
 
 pub struct GangFunction {
     /// The function of the module that it was made from.
@@ -63,7 +65,7 @@ pub fn widen(
     settings: Settings,
 ) -> GangCode {
     for &id in functions {
-        generic::split_accesses(&mut module.functions[id]);
+        on_function("gang.generic", &mut module.functions[id], generic::split_accesses);
     }
     let alignments = Alignments::new(module, functions, facts);
     let mut code = GangCode::default();
@@ -73,25 +75,32 @@ pub fn widen(
         let Some(params) = param_shapes.remove(&id).or((id == entry).then(Vec::new)) else { continue };
         let inputs = Inputs { params: &params, cells: &[], across_gangs: false };
         let mut function = module.functions[id].clone();
-        private::use_words(&mut function, |pointer, align| alignments.is_aligned(id, pointer, align));
+        on_function("gang.private", &mut function, |function| {
+            private::use_words(function, |pointer, align| alignments.is_aligned(id, pointer, align))
+        });
         let polls = arrangement.is_sub_group.then(|| progress::polls(&function)).filter(|polls| !polls.is_empty());
-        collectives::pass_totals(&mut function, arrangement, polls.is_some());
-        queries::expand(&mut function, arrangement);
+        on_function("gang.totals", &mut function, |function| {
+            collectives::pass_totals(function, arrangement, polls.is_some())
+        });
+        on_function("gang.queries", &mut function, |function| queries::expand(function, arrangement));
         opt::simplify(&mut function, &module.globals, Stage::Checked);
         opt::canonicalise_loops(&mut function);
         opt::hoist_loads(&mut function);
         let (schedule, _) = Schedule::new(&function, &inputs);
-        linearise::linearise(&mut function, &schedule, |builder: &mut Builder| {
+        let entered = |builder: &mut Builder| {
             if id == entry {
                 queries::lanes_in_use(builder, arrangement)
             } else {
                 builder.value(Op::Gang(GangOp::Entered), &[], Type::Bool)
             }
+        };
+        on_function("gang.linearise", &mut function, |function| linearise::linearise(function, &schedule, entered));
+        on_function("gang.arrivals", &mut function, |function| note_arrivals(function, arrangement));
+        on_function("gang.meetings", &mut function, |function| {
+            collectives::remove_meetings(function, arrangement, settings.checks.contains(Checks::RACES))
         });
-        note_arrivals(&mut function, arrangement);
-        collectives::remove_meetings(&mut function, arrangement, settings.checks.contains(Checks::RACES));
         if let Some(polls) = &polls {
-            progress::give_way(&mut function, polls);
+            on_function("gang.progress", &mut function, |function| progress::give_way(function, polls));
         }
         opt::simplify(&mut function, &module.globals, Stage::Checked);
         let across_gangs = (id == entry && settings.proofs).then(|| convergence::prove(&mut function)).flatten();
@@ -109,19 +118,16 @@ pub fn widen(
 
 /// Before each barrier that has a signature.
 fn note_arrivals(function: &mut Function, arrangement: &Arrangement) {
-    for block in Cfg::new(function).order {
-        let mut builder = Builder::new(function, block);
-        for inst in std::mem::take(&mut builder.function.blocks[block].insts) {
-            let data = &builder.function.insts[inst];
-            if let (Op::Barrier, &[_, signature], Some(present)) = (data.op, &data.args[..], data.mask) {
-                let (expected, elsewhere) = (queries::lanes_in_use(&mut builder, arrangement), builder.not(present));
-                let absent = builder.binary(BinaryOp::And, expected, elsewhere);
-                let arrive = builder.inst(Op::Gang(GangOp::Arrive), &[absent, signature], &[]);
-                builder.function.insts[arrive].mask = Some(present);
-            }
-            builder.keep(inst);
+    function.rewrite(|builder, inst| {
+        let data = &builder.function.insts[inst];
+        if let (Op::Barrier, &[_, signature], Some(present)) = (data.op, &data.args[..], data.mask) {
+            let (expected, elsewhere) = (queries::lanes_in_use(builder, arrangement), builder.not(present));
+            let absent = builder.binary(BinaryOp::And, expected, elsewhere);
+            let arrive = builder.inst(Op::Gang(GangOp::Arrive), &[absent, signature], &[]);
+            builder.function.insts[arrive].mask = Some(present);
         }
-    }
+        builder.keep(inst);
+    });
 }
 
 /// A callee is compiled once, for the widest shape that any call gives each parameter.

@@ -3,32 +3,24 @@
 //! A gang's private memory is interleaved word by word, and every work-item sees the same addresses in it. So an
 //! array element that all of them index alike is one vector in memory.
 
-use clarify_ir::analysis::Cfg;
 use clarify_ir::{
     Access, AtomicOp, BinaryOp, Builder, CastOp, CompareOp, Function, GangOp, InstData, Op, Space, Type, Value, Values,
 };
 
-use crate::memory_map::PRIVATE_SINK;
+use crate::layout::memory_map::PRIVATE_SINK;
 
 const WORD: Access = Access::trusted(Space::Private, 4);
 
 pub fn use_words(function: &mut Function, is_aligned: impl Fn(Value, u32) -> bool) {
-    for block in Cfg::new(function).order {
-        let insts = std::mem::take(&mut function.blocks[block].insts);
-        let mut builder = Builder::new(function, block);
-        for inst in insts {
-            let data = &builder.function.insts[inst];
-            let Some(access) = data.op.access().filter(|access| access.space == Space::Private) else {
-                builder.keep(inst);
-                continue;
-            };
-            let data = data.clone();
-            let known_align = [4, 2].into_iter().find(|&align| is_aligned(data.args[0], align)).unwrap_or(1);
-            builder.loc = data.loc;
-            rewrite(&mut Words { builder: &mut builder, known_align }, &data, access);
-        }
-    }
-    function.resolve_aliases();
+    function.rewrite(|builder, inst| {
+        let data = &builder.function.insts[inst];
+        let Some(access) = data.op.access().filter(|access| access.space == Space::Private) else {
+            return builder.keep(inst);
+        };
+        let data = data.clone();
+        let known_align = [4, 2].into_iter().find(|&align| is_aligned(data.args[0], align)).unwrap_or(1);
+        rewrite(&mut Words { builder, known_align }, &data, access);
+    });
 }
 
 fn rewrite(words: &mut Words, inst: &InstData, access: Access) {

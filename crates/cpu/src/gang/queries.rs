@@ -1,14 +1,13 @@
 //! Computes the work-item functions from the position of the gang and the description of the launch.
 
-use clarify_ir::analysis::Cfg;
 use clarify_ir::{BinaryOp, Builder, CastOp, CompareOp, Function, GangOp, Op, Query, Type, Value};
 
-use crate::memory_map::Field;
-use crate::partition::{Arrangement, Order};
+use crate::layout::memory_map::Field;
+use crate::layout::partition::{Arrangement, Order};
 
 /// What a gang is told about itself, for each of three dimensions.
 #[derive(Clone, Copy)]
-pub enum Position {
+pub enum GangPosition {
     Group,
     /// The size of this work-group, which at the end of a range may be smaller than the others.
     Size,
@@ -16,7 +15,7 @@ pub enum Position {
     First,
 }
 
-impl Position {
+impl GangPosition {
     pub const COUNT: u32 = 9;
 
     pub fn index(self, dimension: u8) -> u32 {
@@ -29,19 +28,11 @@ impl Position {
 }
 
 pub fn expand(function: &mut Function, arrangement: &Arrangement) {
-    for block in Cfg::new(function).order {
-        let insts = std::mem::take(&mut function.blocks[block].insts);
-        let mut builder = Builder::new(function, block);
-        for inst in insts {
-            if let Op::Query(query, dimension) = builder.function.insts[inst].op {
-                let answer = answer(&mut builder, arrangement, query, dimension);
-                builder.function.replace(builder.function.insts[inst].results[0], answer);
-            } else {
-                builder.keep(inst);
-            }
-        }
-    }
-    function.resolve_aliases();
+    function.rewrite(|builder, inst| {
+        let Op::Query(query, dimension) = builder.function.insts[inst].op else { return builder.keep(inst) };
+        let answer = answer(builder, arrangement, query, dimension);
+        builder.function.replace(builder.function.insts[inst].results[0], answer);
+    });
 }
 
 /// Which lanes of the gang hold a work-item.
@@ -76,10 +67,10 @@ fn answer(builder: &mut Builder, arrangement: &Arrangement, query: Query, dimens
         }
         Query::LocalId => match arrangement.order {
             Order::Rows if dimension == 0 => lane_index(builder),
-            Order::Rows => Position::First.read(builder, dimension),
+            Order::Rows => GangPosition::First.read(builder, dimension),
             Order::Linear => local_id_in_linear_order(builder, arrangement, dimension),
         },
-        Query::GroupId => Position::Group.read(builder, dimension),
+        Query::GroupId => GangPosition::Group.read(builder, dimension),
         Query::LocalSize => size(builder, arrangement, dimension),
         Query::EnqueuedLocalSize if arrangement.size.is_some() => size(builder, arrangement, dimension),
         Query::EnqueuedLocalSize => field(builder, Field::LocalSize),
@@ -102,8 +93,8 @@ fn answer(builder: &mut Builder, arrangement: &Arrangement, query: Query, dimens
 }
 
 fn first_linear_id(builder: &mut Builder, arrangement: &Arrangement) -> Value {
-    [1, 0].into_iter().fold(Position::First.read(builder, 2), |outer, dimension| {
-        let (size, index) = (size(builder, arrangement, dimension), Position::First.read(builder, dimension));
+    [1, 0].into_iter().fold(GangPosition::First.read(builder, 2), |outer, dimension| {
+        let (size, index) = (size(builder, arrangement, dimension), GangPosition::First.read(builder, dimension));
         let start = builder.binary(BinaryOp::Mul, outer, size);
         builder.binary(BinaryOp::Add, start, index)
     })
@@ -122,12 +113,12 @@ pub fn ends_of_group(builder: &mut Builder, arrangement: &Arrangement) -> [Value
 fn size(builder: &mut Builder, arrangement: &Arrangement, dimension: u8) -> Value {
     match arrangement.size {
         Some(size) => builder.constant(Type::I64, size[usize::from(dimension)]),
-        None => Position::Size.read(builder, dimension),
+        None => GangPosition::Size.read(builder, dimension),
     }
 }
 
 fn lane_index(builder: &mut Builder) -> Value {
-    let first = Position::First.read(builder, 0);
+    let first = GangPosition::First.read(builder, 0);
     let lane = builder.value(Op::Gang(GangOp::Lane), &[], Type::I64);
     builder.binary(BinaryOp::Add, first, lane)
 }

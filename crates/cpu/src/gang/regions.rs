@@ -4,29 +4,23 @@
 //! it needs from before is computed again if that is cheap, and else kept in a cell of the gang's frame.
 
 use clarify_ir::analysis::Cfg;
-use clarify_ir::opt::{self, Stage};
 use clarify_ir::{
     Block, Builder, Function, GangOp, Global, GlobalData, Loc, Op, Terminator, Type, Value, ValueDef, Values, Var,
-    variables,
+    pass, variables,
 };
+use clarify_opt as opt;
+use clarify_opt::Stage;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use super::{GangCode, GangFunction, Inputs, Shape, Shapes};
+use super::shape::Cell;
+use super::{GangCode, GangFunction, Inputs, Shapes};
 
 /// What a region returns when the gang has reached the end of the kernel. It is above every region's index.
 pub const FINISHED: u32 = u32::MAX;
 
 /// The most instructions, counted as a tree, that are run again rather than keeping their result.
 const RECOMPUTE_LIMIT: u32 = 16;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Cell {
-    pub ty: Type,
-    pub shape: Shape,
-    /// It is the same in all gangs of the group, and so is kept once instead of in each frame.
-    pub is_common: bool,
-}
 
 /// A barrier ends the block `before`, whose only successor is `after`.
 struct Cut {
@@ -86,14 +80,16 @@ pub fn split(
 
     let region = |start: Option<&Cut>| {
         let mut function = function.clone();
-        if let Some(cut) = start {
-            function.entry = function.add_block();
-            let entry = function.entry;
-            resume(&mut Builder::new(&mut function, entry), cut, &carried, &original);
-        }
-        variables::promote(&mut function);
+        pass::on_function("gang.regions", &mut function, |function| {
+            if let Some(cut) = start {
+                function.entry = function.add_block();
+                let entry = function.entry;
+                resume(&mut Builder::new(function, entry), cut, &carried, &original);
+            }
+            variables::promote(function);
+        });
         opt::simplify(&mut function, globals, Stage::Checked);
-        drop_unchanged_saves(&mut function);
+        pass::on_function("gang.saves", &mut function, drop_unchanged_saves);
         opt::simplify(&mut function, globals, Stage::Checked);
         let shapes = Shapes::new(&function, &Inputs { params: &[], cells: &cells, across_gangs: false });
         GangFunction { source, function, shapes }
@@ -110,7 +106,10 @@ fn cut_at(function: &mut Function, op: Op) -> Vec<Cut> {
         while let Some(at) = function.blocks[before].insts.iter().position(|&i| function.insts[i].op == op) {
             let after = function.add_block();
             function.blocks[after].insts = function.blocks[before].insts.split_off(at + 1);
-            let loc = function.blocks[before].insts.pop().map_or(Loc::NONE, |barrier| function.insts[barrier].loc);
+            let loc = function.blocks[before]
+                .insts
+                .pop()
+                .map_or(Loc::NONE, |barrier| function.insts[barrier].loc.in_source());
             let jump = Terminator::Jump(after.into());
             function.blocks[after].terminator = std::mem::replace(&mut function.blocks[before].terminator, jump);
             cuts.push(Cut { before, after, loc, live: Vec::new() });

@@ -6,7 +6,7 @@ use clarify_ir::{
 };
 use cranelift_entity::SecondaryMap;
 
-use super::{Cell, Position};
+use super::GangPosition;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Shape {
@@ -180,7 +180,7 @@ impl Shapes {
 
 fn tells_gangs_apart(op: Op) -> bool {
     match op {
-        Op::Gang(GangOp::Position(index)) => index >= Position::First.index(0),
+        Op::Gang(GangOp::Position(index)) => index >= GangPosition::First.index(0),
         Op::Gang(GangOp::Lane | GangOp::Entered) => true,
         Op::Load(access) => access.space != Space::Constant,
         op => !op.is_pure(),
@@ -204,4 +204,13 @@ fn guess(op: BinaryOp, a: Shape, b: Shape, constant: Option<i64>) -> Shape {
         And if b == 0 && long(|mask| 1 << mask.trailing_zeros().min(32)) => Shape::Likely(0),
         _ => Shape::Varying,
     }
+}
+
+/// Keeps a value across a barrier.
+#[derive(Clone, Copy, Debug)]
+pub struct Cell {
+    pub ty: Type,
+    pub shape: Shape,
+    /// It is the same in all gangs of the group, and so is kept once instead of in each frame.
+    pub is_common: bool,
 }

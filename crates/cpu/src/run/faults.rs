@@ -3,14 +3,15 @@
 use std::mem::{Discriminant, discriminant};
 
 use clarify_guard::Origin;
-use clarify_guard::shadow::{Between, CopyFault, Doubt, Kind, Witness};
+use clarify_ir::Check;
+use clarify_shadow::{Between, CopyFault, Doubt, Kind, Witness};
 use rustc_hash::FxHashMap;
 
-use crate::memory_map::Record;
+use crate::layout::memory_map::Record;
 
 /// An access, in terms of the object that its pointer came from.
 #[derive(Clone, Copy, Debug)]
-pub struct Touch {
+pub struct Attempt {
     pub object: usize,
     pub offset: i64,
     pub bytes: u32,
@@ -19,23 +20,23 @@ pub struct Touch {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
-    Outside(Touch),
+    Outside(Attempt),
     /// By the buffer's flags: it reads what may only be written, or else the reverse.
     Forbidden {
-        touch: Touch,
+        touch: Attempt,
         reads: bool,
     },
     Misaligned {
-        touch: Touch,
+        touch: Attempt,
         align: u32,
         address: u64,
     },
     Failed {
-        fault: clarify_ir::Fault,
+        fault: Check,
         details: [u64; 4],
     },
     Unwritten {
-        check: clarify_ir::Fault,
+        check: Check,
         origin: Origin,
     },
     /// The tally is of the access that the report starts from. The offset is within the object.
@@ -69,10 +70,10 @@ pub struct Pair {
 }
 
 /// What tells the races of one site apart.
-type Rival = (u32, Kind, Between, Option<Doubt>);
+type RaceKey = (u32, Kind, Between, Option<Doubt>);
 
 impl Fault {
-    fn rival(&self) -> Option<Rival> {
+    fn race_key(&self) -> Option<RaceKey> {
         let Fault::Race { pair, .. } = self else { return None };
         Some((pair.other.site, pair.other.class.kind, pair.between, pair.doubt))
     }
@@ -117,7 +118,7 @@ impl Tally {
 pub struct Faults(FxHashMap<Key, Tally>);
 
 /// A site, and what tells its faults apart.
-type Key = (u32, Discriminant<Fault>, Option<Origin>, Option<Rival>);
+type Key = (u32, Discriminant<Fault>, Option<Origin>, Option<RaceKey>);
 
 impl Faults {
     pub fn record(&mut self, site: u32, item: [u64; 3], fault: Fault) {
@@ -130,7 +131,7 @@ impl Faults {
 
     pub fn add(&mut self, site: u32, tally: Tally) {
         self.0
-            .entry((site, discriminant(&tally.fault), tally.fault.origin(), tally.fault.rival()))
+            .entry((site, discriminant(&tally.fault), tally.fault.origin(), tally.fault.race_key()))
             .and_modify(|known| known.add(tally))
             .or_insert(tally);
     }
@@ -138,7 +139,7 @@ impl Faults {
     /// By work-item, and then in the order of the code.
     pub fn into_sorted(self) -> Vec<(u32, Tally)> {
         let mut tallies: Vec<_> = self.0.into_iter().map(|((site, ..), tally)| (site, tally)).collect();
-        let among_equals = |fault: Fault| (fault.origin(), fault.rival(), matches!(fault, Fault::Misaligned { .. }));
+        let among_equals = |fault: Fault| (fault.origin(), fault.race_key(), matches!(fault, Fault::Misaligned { .. }));
         tallies.sort_by_key(|(site, tally)| (tally.rank(), *site, among_equals(tally.fault)));
         tallies
     }

@@ -1,40 +1,38 @@
 //! Runs compiled code over the work-groups of a launch.
 #![allow(unsafe_code)]
 
-mod copies;
-mod divergence;
 mod faults;
 mod float_mode;
-mod footprint;
 mod host;
 mod pool;
+mod printf;
 mod report;
-mod sift;
-mod unwritten;
-mod watch;
 mod worker;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use clarify_guard::Origin;
-use clarify_guard::shadow::{Detector, Touched, Witness};
 use clarify_ir::Loc;
+use clarify_launch::{Argument, Range, Target};
+use clarify_shadow::{Detector, Touched, Witness};
 use parking_lot::Mutex;
 
 use crate::codegen::Site;
 use crate::compile::Variant;
-use crate::objects::{KnownObject, Memory};
-use crate::partition::Partition;
-use crate::{Argument, Footprint, LaunchError, Outcome, ProvideShadow, Range, thread_count};
+use crate::layout::objects::Storage;
+use crate::layout::partition::Partition;
+use crate::{Footprint, LaunchError, Outcome, ProvideShadow, thread_count};
 use faults::Faults;
-pub use float_mode::DefaultFloatMode;
 use worker::Worker;
+
+pub use float_mode::DefaultFloatMode;
 
 /// A launch that takes less than this is over before another thread would have woken.
 const WORTH_SHARING: Duration = Duration::from_micros(40);
 
-pub struct Launch<'a> {
+/// A launch, with the code and the work-groups that were chosen for it.
+pub struct Execution<'a> {
     pub variant: &'a Variant,
     pub range: &'a Range,
     pub partition: Partition,
@@ -44,7 +42,7 @@ pub struct Launch<'a> {
 
 /// What the workers have seen.
 #[derive(Default)]
-struct Harvest {
+struct Observations {
     faults: Faults,
     /// Each piece with the number of the first group that it might come from.
     printed: Vec<(u64, Vec<u8>)>,
@@ -52,7 +50,7 @@ struct Harvest {
     touched: [Touched; 3],
     /// Some accesses were not judged, since their site had raced too often.
     has_unwatched: bool,
-    stored: unwritten::Stored,
+    stored: host::unwritten::Stored,
     /// A check has failed, so neither the results nor the findings can be trusted.
     failure: Option<LaunchError>,
 }
@@ -76,7 +74,7 @@ impl Groups {
     }
 }
 
-impl Launch<'_> {
+impl Execution<'_> {
     /// `pace` remembers how many picoseconds a work-item took the last time, or 0.
     ///
     /// # Safety
@@ -130,18 +128,23 @@ impl Launch<'_> {
         &self.arguments[self.variant.linked.kernel.params.len()..]
     }
 
-    fn object(&self, number: usize) -> KnownObject {
-        self.variant.objects.get(number).cloned().unwrap_or_else(|| {
-            let index = self.variant.linked.kernel.params.len() + number - self.variant.objects.len();
-            KnownObject { memory: Memory::Argument(index), name: String::new(), declared: Loc::NONE }
-        })
+    fn storage(&self, object: usize) -> Storage {
+        let indirect = || self.variant.linked.kernel.params.len() + object - self.variant.objects.len();
+        self.variant.objects.get(object).map_or_else(|| Storage::Argument(indirect()), |known| known.storage)
+    }
+
+    fn target(&self, object: usize) -> Target {
+        match self.storage(object) {
+            Storage::Argument(index) => Target::of_argument(&self.variant.linked.kernel, self.arguments, index),
+            _ => self.variant.objects[object].described.clone(),
+        }
     }
 
     /// The place in the source that unwritten bits come from.
     fn declaration_of(&self, origin: Origin) -> Loc {
         match origin {
             Origin::Store(_) => Loc::NONE,
-            Origin::Object(number) => self.object(number as usize).declared,
+            Origin::Object(number) => self.target(number as usize).declared,
             Origin::Variable(loc) | Origin::Shuffle(loc) => loc,
         }
     }
@@ -161,7 +164,7 @@ impl Launch<'_> {
         )
     }
 
-    fn outcome(&self, mut all: Harvest, others: Vec<Harvest>) -> Result<Outcome, LaunchError> {
+    fn outcome(&self, mut all: Observations, others: Vec<Observations>) -> Result<Outcome, LaunchError> {
         for other in others {
             all.faults.merge(other.faults);
             all.has_unwatched |= other.has_unwatched;

@@ -3,16 +3,18 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use clarify_guard::shadow::{Detector, GLOBAL_FENCE, IMAGE_FENCE, LOCAL_FENCE};
+use clarify_ir::ordering::{GLOBAL_FENCE, IMAGE_FENCE, LOCAL_FENCE};
 use clarify_ir::{ImageAccess, ParamKind};
+use clarify_launch::{Argument, Buffer};
+use clarify_shadow::Detector;
 use memmap2::{MmapMut, MmapOptions};
 
 use super::float_mode::DefaultFloatMode;
-use super::host::{Extent, Host, Places};
-use super::{Harvest, Launch};
-use crate::memory_map::{Field, GAP, OBJECT_ALIGN, ROW_BYTES, Record, open_run_offset};
-use crate::objects::Memory;
-use crate::{Argument, Buffer, LaunchError};
+use super::host::{Arena, Extent, Host};
+use super::{Execution, Observations};
+use crate::LaunchError;
+use crate::layout::memory_map::{Field, GAP, OBJECT_ALIGN, ROW_BYTES, Record, open_run_offset};
+use crate::layout::objects::Storage;
 
 /// A thread keeps its memory for the next launch, unless it is larger than this.
 const LARGEST_KEPT: usize = 64 << 20;
@@ -27,7 +29,7 @@ thread_local! {
 type RunGroups = unsafe extern "C" fn(*const u8, u64, u64, u64, u64);
 
 pub struct Worker<'a> {
-    launch: &'a Launch<'a>,
+    launch: &'a Execution<'a>,
     /// The launch block comes first.
     arena: MmapMut,
     host: Host<'a>,
@@ -45,7 +47,7 @@ impl Cursor {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(launch: &'a Launch<'a>, detector: Option<&'a Detector>) -> Result<Worker<'a>, LaunchError> {
+    pub fn new(launch: &'a Execution<'a>, detector: Option<&'a Detector>) -> Result<Worker<'a>, LaunchError> {
         let variant = launch.variant;
         let mut cursor = Cursor(variant.launch_block_bytes + MARGIN);
         let scratch = cursor.take(variant.scratch_rows * ROW_BYTES as u64, 1);
@@ -53,12 +55,12 @@ impl<'a> Worker<'a> {
         let counters = cursor.take(open_run_offset(variant.sites.len()), 1);
         let (objects, shadows) = variant.objects.split_at(variant.shadows().start);
         let local = cursor.0;
-        let mut extents: Vec<_> = objects.iter().map(|o| extent(launch, o.memory, &mut cursor)).collect();
+        let mut extents: Vec<_> = objects.iter().map(|o| extent(launch, o.storage, &mut cursor)).collect();
         let local_shadows = cursor.0;
-        extents.extend(shadows.iter().map(|o| extent(launch, o.memory, &mut cursor)));
+        extents.extend(shadows.iter().map(|o| extent(launch, o.storage, &mut cursor)));
         let shadow_bytes = cursor.0 - local_shadows;
         let indirect = launch.arguments.len() - launch.indirect().len()..launch.arguments.len();
-        extents.extend(indirect.map(|index| extent(launch, Memory::Argument(index), &mut cursor)));
+        extents.extend(indirect.map(|index| extent(launch, Storage::Argument(index), &mut cursor)));
         let gangs =
             if variant.barriers.is_empty() { 1 } else { launch.partition.arrangement.gangs_in(launch.partition.size) };
         let frames = cursor.take(variant.frame_bytes.saturating_mul(gangs), 1);
@@ -67,7 +69,7 @@ impl<'a> Worker<'a> {
         arena[counters as usize..local as usize].fill(0);
         let start = arena.as_ptr() as u64;
         extents.iter_mut().filter(|extent| extent.is_local()).for_each(|extent| extent.start += start);
-        let places = Places {
+        let places = Arena {
             scratch: start + scratch,
             counters: start + counters,
             local: (start + local) & !3,
@@ -94,7 +96,7 @@ impl<'a> Worker<'a> {
     }
 
     fn describe_range(&mut self) {
-        let Launch { range, partition, .. } = *self.launch;
+        let Execution { range, partition, .. } = *self.launch;
         let fields = [
             (Field::GlobalSize, range.global),
             (Field::GlobalOffset, range.offset),
@@ -118,7 +120,7 @@ impl<'a> Worker<'a> {
     }
 
     fn describe_objects(&mut self) {
-        let Launch { variant, arguments, .. } = *self.launch;
+        let Execution { variant, arguments, .. } = *self.launch;
         let layout = &variant.linked.arguments;
         for (number, object) in variant.objects.iter().enumerate() {
             let extent = self.host.extents[number];
@@ -131,7 +133,7 @@ impl<'a> Worker<'a> {
                 .get(number + variant.tracking.followed.len())
                 .filter(|shadow| shadow.start != 0);
             self.put(record + Record::ShadowOffset.offset(), shadow.map_or(0, |s| s.start.wrapping_sub(extent.start)));
-            if let Memory::Argument(index) = object.memory {
+            if let Storage::Argument(index) = object.storage {
                 let pointer = match &arguments[index] {
                     Argument::Buffer(buffer) => extent.start + buffer.offset,
                     Argument::Image(image) => std::ptr::from_ref(image) as u64,
@@ -167,32 +169,32 @@ impl<'a> Worker<'a> {
         self.host.end_run(groups.start);
     }
 
-    pub fn finish(self) -> Harvest {
-        let harvest = self.host.finish();
+    pub fn finish(self) -> Observations {
+        let observed = self.host.finish();
         if self.arena.len() <= LARGEST_KEPT {
             _ = ARENA.try_with(|kept| kept.set(Some(self.arena)));
         }
-        harvest
+        observed
     }
 }
 
 /// The start of local memory is relative to the arena.
-fn extent(launch: &Launch, memory: Memory, cursor: &mut Cursor) -> Extent {
+fn extent(launch: &Execution, memory: Storage, cursor: &mut Cursor) -> Extent {
     let whole = |start, size| Extent { start, size, readable: true, writable: true, fences: GLOBAL_FENCE };
     let mut local = |size, align| Extent { fences: LOCAL_FENCE, ..whole(cursor.take(size, align), size) };
     match memory {
-        Memory::None | Memory::Unknown => whole(0, 0),
-        Memory::Static { address, size, .. } | Memory::Private { address, size } => whole(address, size),
-        Memory::Local { align, size } => local(size, align.into()),
-        Memory::Argument(index) | Memory::ArgumentShadow(index) | Memory::ArgumentTags(index) => {
+        Storage::None | Storage::Unknown => whole(0, 0),
+        Storage::Static { address, size, .. } | Storage::Private { address, size } => whole(address, size),
+        Storage::Local { align, size } => local(size, align.into()),
+        Storage::Argument(index) | Storage::ArgumentShadow(index) | Storage::ArgumentTags(index) => {
             let argument = &launch.arguments[index];
             let Range { start, end } = argument.addresses().unwrap_or_default();
             let beside =
                 |start_of_it: Option<usize>| start_of_it.map_or(whole(0, 0), |at| whole(at as u64, end - start));
             match (argument, memory) {
                 (&Argument::Local(size), _) => local(size, 1),
-                (_, Memory::ArgumentShadow(_)) => beside(argument.shadow().map(|shadow| shadow.bits)),
-                (_, Memory::ArgumentTags(_)) => beside(argument.shadow().and_then(|shadow| shadow.tags)),
+                (_, Storage::ArgumentShadow(_)) => beside(argument.shadow().map(|shadow| shadow.bits)),
+                (_, Storage::ArgumentTags(_)) => beside(argument.shadow().and_then(|shadow| shadow.tags)),
                 (&Argument::Buffer(Buffer { readable, writable, .. }), _) => {
                     Extent { readable, writable, ..whole(start, end - start) }
                 }
@@ -211,7 +213,7 @@ fn extent(launch: &Launch, memory: Memory, cursor: &mut Cursor) -> Extent {
 }
 
 /// Before OpenCL C 2.0 brought read-write images and their flag, the flag for global memory covered images.
-fn image_fences(launch: &Launch, index: usize) -> u32 {
+fn image_fences(launch: &Execution, index: usize) -> u32 {
     match launch.variant.linked.kernel.params[index].kind {
         ParamKind::Image(_, ImageAccess::ReadWrite) => IMAGE_FENCE,
         _ => IMAGE_FENCE | GLOBAL_FENCE,

@@ -1,6 +1,6 @@
 //! Work-groups of every shape, and values that live across their barriers.
 
-use clarify_cpu::Argument;
+use clarify_launch::Argument;
 
 use crate::harness::{Arg, Kernel, buffer, value, zeros};
 

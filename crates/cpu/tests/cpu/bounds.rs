@@ -1,6 +1,6 @@
 //! What the `bounds` checks report, and what a faulty access does.
 
-use clarify_cpu::Argument;
+use clarify_launch::Argument;
 use clarify_report::Rule;
 
 use crate::harness::{Arg, Kernel, Run, buffer, restricted, value, zeros};

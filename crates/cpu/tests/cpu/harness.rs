@@ -5,8 +5,9 @@
 use std::collections::BTreeSet;
 
 use bytemuck::Pod;
-use clarify_cpu::{Argument, Buffer, Footprint, Image, LaunchError, Program, Range, Settings, Shadow, native_width};
+use clarify_cpu::{Footprint, LaunchError, Program, Settings, native_width};
 use clarify_front::{NoIncludes, Options, Profile, Version};
+use clarify_launch::{Argument, Buffer, Image, Launch, Range, Shadow};
 use clarify_report::{Checks, Finding, Rule};
 
 #[derive(Clone)]
@@ -89,7 +90,7 @@ impl Kernel {
         let options = Options::parse(options).unwrap();
         let unit = clarify_front::compile("test.cl", source.as_bytes(), &options, profile, &mut NoIncludes);
         assert!(!unit.has_errors(), "{:#?}", unit.diagnostics);
-        let module = clarify_ir::lower(&unit);
+        let module = clarify_lower::lower(&unit);
         clarify_ir::verify(&module).unwrap();
         let equal_scopes = profile.version < Version::V3_1;
         let program = |checks, width, proofs| {
@@ -124,7 +125,11 @@ impl Kernel {
         let arguments = [Argument::Buffer(Buffer { address: &raw mut word as usize, ..buffer })];
         let range = Range { dimensions: 1, offset: [0; 3], global: [1; 3], local: None };
         // SAFETY: the test's kernel takes one word, which outlives the launch.
-        unsafe { self.checked[1].launch(0, &range, &arguments, false, &|_| panic!("on purpose")) }.unwrap_err()
+        unsafe {
+            self.checked[1]
+                .launch(0, Launch { range, arguments: arguments[..].into() }, false, &|_| panic!("on purpose"))
+        }
+        .unwrap_err()
     }
 
     /// Only with checks, which make a faulty kernel safe to run.
@@ -183,7 +188,10 @@ fn launch_noting(program: &Program, global: &[u64], local: &[u64], args: &[Arg],
     let arguments: Vec<_> = args.iter().map(&mut place).collect();
     let kernel = program.kernels().iter().position(|kernel| kernel.name == "run").expect("a kernel named `run`");
     // SAFETY: each test passes what its kernel takes, and `memories` outlives the launch.
-    let outcome = unsafe { program.launch(kernel, &range, &arguments, footprint, &|index| shadows[index].1) }.unwrap();
+    let outcome = unsafe {
+        program.launch(kernel, Launch { range, arguments: arguments[..].into() }, footprint, &|index| shadows[index].1)
+    }
+    .unwrap();
     let printed = String::from_utf8_lossy(&outcome.printed).into_owned();
     let Footprint { read, written, updated } = outcome.footprint;
     let [read, written, updated] = [read, written, updated].map(|ranges| {

@@ -1,6 +1,6 @@
 //! Races on pixels, pixels that were never written, and the flags of images.
 
-use clarify_cpu::{Argument, Image};
+use clarify_launch::{Argument, Image};
 use clarify_report::{Finding, Rule};
 use opencl_sys::{CL_R, CL_UNORM_INT8};
 

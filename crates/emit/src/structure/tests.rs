@@ -1,6 +1,7 @@
 //! A structure must take the same path through the blocks as its graph does.
 
-use clarify_ir::{Builder, Linkage, Op, Query, Type, opt};
+use clarify_ir::{Builder, Linkage, Op, Query, Type};
+use clarify_opt as opt;
 use fastrand::Rng;
 
 use super::*;

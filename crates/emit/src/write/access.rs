@@ -1,13 +1,14 @@
 //! Loads, stores and atomics, with the checks that a launch needs.
 
-use clarify_guard::{Object, Reach};
+use clarify_guard::{GuardedAccess, Object};
 use clarify_ir::{Access, Inst, Op, Space, Value, ValueDef};
 use itertools::Itertools;
 
-use super::{TAG_SHIFT, Writer, c_type, component, vector_of};
+use super::{Writer, c_type, component, vector_of};
 use crate::Refusal;
-use crate::launch::{Concern, forbidding, may_be_indirect};
-use crate::log::Place;
+use crate::addresses::TAG_SHIFT;
+use crate::hazards::{Hazard, forbidding, may_be_indirect};
+use crate::twin::Referent;
 
 /// A stray pointer further than this from every object is not blamed on any.
 const NEARBY: u64 = 1 << 16;
@@ -27,12 +28,12 @@ impl Writer<'_> {
         let data = &self.function.insts[inst];
         let Some(&reach) = self.reaches.get(&inst) else {
             let object = self.root_of(data.args[0]).0.expect("a trusted access is to a variable");
-            return self.access_to(inst, Place::Object(object));
+            return self.access_to(inst, Referent::Object(object));
         };
         if let Some(object) = reach.only_object {
-            return self.access_to(inst, Place::Object(object));
+            return self.access_to(inst, Referent::Object(object));
         }
-        let places = self.places(reach);
+        let referents = self.referents(reach);
         let [null, unknown] = [Object::Null, Object::Unknown].map(|object| self.plan.objects.number(object));
         let pointer = self.value(data.args[0]);
         put!(self, "{{ uint object = {};", self.value(data.guard.expect("it is guarded")));
@@ -40,12 +41,12 @@ impl Writer<'_> {
         let may_be_unseen = self.plan.freedoms.system_svm && may_be_indirect(reach);
         if reach.is_unknown {
             put!(self, "if (object == {unknown}) {{ if ({pointer} < {NEARBY}) object = {null};");
-            self.locate(reach, &places, may_be_unseen);
+            self.locate(reach, &referents, may_be_unseen);
             put!(self, "}}");
         }
-        for (number, place) in places {
+        for (number, referent) in referents {
             put!(self, "if (object == {number})");
-            self.access_to(inst, place)?;
+            self.access_to(inst, referent)?;
             put!(self, "else");
         }
         if may_be_unseen {
@@ -54,19 +55,19 @@ impl Writer<'_> {
             put!(self, "{{ global uchar *at = (global uchar *){pointer}; {transfer} }} else");
         }
         let [at_null, wild] =
-            [Object::Null, Object::Unknown].map(|it| self.fault(inst, Concern::Outside, Place::Object(it), &pointer));
+            [Object::Null, Object::Unknown].map(|it| self.fault(inst, Hazard::Outside, Referent::Object(it), &pointer));
         put!(self, "{{ if (object == {null}) {at_null} else {wild} {} }} }}", self.zero_results(inst));
         Ok(())
     }
 
     /// Sets `object` by the address. An object that holds the access takes precedence over one that is only suspected.
-    fn locate(&mut self, reach: &Reach, places: &[(usize, Place)], may_be_unseen: bool) {
+    fn locate(&mut self, reach: &GuardedAccess, referents: &[(usize, Referent)], may_be_unseen: bool) {
         let pointer = self.function.insts[reach.inst].args[0];
         let (pointer, base) = (self.value(pointer), self.value(self.root_of(pointer).1));
-        for (margin, &(number, place)) in [NEARBY, 0].into_iter().cartesian_product(places) {
-            let Home { space, address, room, .. } = self.home(place, true);
+        for (margin, &(number, referent)) in [NEARBY, 0].into_iter().cartesian_product(referents) {
+            let Home { space, address, room, .. } = self.home(referent, true);
             let test = if margin > 0 && may_be_unseen && space == Space::Global {
-                // Memory near the object may be the program's own, so the pointer must have started in the object.
+                // Buffer near the object may be the program's own, so the pointer must have started in the object.
                 format!("{base} - {address} + {room}.x <= {room}.y")
             } else {
                 let starts = format!("starts_in({room}.y + {}, {})", 2 * margin, reach.access.size);
@@ -77,25 +78,25 @@ impl Writer<'_> {
     }
 
     /// Each with the number that names it.
-    fn places(&self, reach: &Reach) -> Vec<(usize, Place)> {
+    fn referents(&self, reach: &GuardedAccess) -> Vec<(usize, Referent)> {
         let all = self.plan.objects.all();
-        let objects = reach.objects.iter().map(|&number| (number as usize, Place::Object(all[number as usize])));
-        let indirect = (0..self.concerns.indirect).filter(|_| may_be_indirect(reach));
-        indirect.map(|index| (all.len() + index, Place::Indirect(index))).chain(objects).collect()
+        let objects = reach.objects.iter().map(|&number| (number as usize, Referent::Object(all[number as usize])));
+        let indirect = (0..self.hazards.indirect).filter(|_| may_be_indirect(reach));
+        indirect.map(|index| (all.len() + index, Referent::Indirect(index))).chain(objects).collect()
     }
 
-    fn home(&mut self, place: Place, is_checked: bool) -> Home {
-        let object = match place {
-            Place::Object(object) => object,
-            Place::Indirect(index) => {
+    fn home(&mut self, referent: Referent, is_checked: bool) -> Home {
+        let object = match referent {
+            Referent::Object(object) => object,
+            Referent::Indirect(index) => {
                 let (pointer, address) = (format!("(global uchar *)x{index}.z"), format!("x{index}.z"));
                 return Home { space: Space::Global, pointer, address, room: format!("x{index}") };
             }
-            Place::Image(_) => unreachable!("images are reached by calls"),
+            Referent::Image(_) => unreachable!("images are reached by calls"),
         };
         let room = match object {
             Object::Argument(index) if is_checked => self.room(index as usize),
-            _ => format!("((ulong4)(0, {}, 0, 0))", self.plan.variable(object).size),
+            _ => format!("((ulong4)(0, {}, 0, 0))", object.describe(&self.plan.module).size),
         };
         let space = self.plan.space_of(object).expect("it has memory");
         Home { space, pointer: format!("({space} uchar *){}", name_of(object)), address: self.address_of(object), room }
@@ -117,14 +118,14 @@ impl Writer<'_> {
     }
 
     /// Writes one compound statement.
-    fn access_to(&mut self, inst: Inst, place: Place) -> Result<(), Refusal> {
+    fn access_to(&mut self, inst: Inst, referent: Referent) -> Result<(), Refusal> {
         let data = &self.function.insts[inst];
         let access = data.op.access().expect("it is an access");
         let [outside, forbidden, misaligned] =
-            [Concern::Outside, Concern::Forbidden, Concern::Misaligned].map(|it| self.has(inst, it));
-        let Home { space, pointer, address, room } = self.home(place, outside || forbidden || misaligned);
+            [Hazard::Outside, Hazard::Forbidden, Hazard::Misaligned].map(|it| self.has(inst, it));
+        let Home { space, pointer, address, room } = self.home(referent, outside || forbidden || misaligned);
         let (object, root, terms) = self.root_of(data.args[0]);
-        let start = if object.map(Place::Object) == Some(place) {
+        let start = if object.map(Referent::Object) == Some(referent) {
             "0".to_owned()
         } else {
             format!("{} - {address}", self.value(root))
@@ -134,7 +135,7 @@ impl Writer<'_> {
             "{{ ulong moved = {start}{terms}, offset = moved + {room}.x; {space} uchar *at = {pointer} + (long)moved;"
         );
         if outside {
-            let fault = self.fault(inst, Concern::Outside, place, "offset");
+            let fault = self.fault(inst, Hazard::Outside, referent, "offset");
             put!(
                 self,
                 "if (offset >= starts_in({room}.y, {})) {{ {fault} {} }} else",
@@ -145,11 +146,11 @@ impl Writer<'_> {
         put!(self, "{{");
         let is_askew = format!("(offset + {room}.z) & {}", access.align - 1);
         if forbidden {
-            let fault = self.fault(inst, Concern::Forbidden, place, "offset");
+            let fault = self.fault(inst, Hazard::Forbidden, referent, "offset");
             put!(self, "if ({room}.w & {}) {fault}", forbidding(data.op));
         }
         if misaligned {
-            put!(self, "if ({is_askew}) {}", self.fault(inst, Concern::Misaligned, place, "offset"));
+            put!(self, "if ({is_askew}) {}", self.fault(inst, Hazard::Misaligned, referent, "offset"));
             // The device's own address may be aligned where the host's is not, and the reverse.
             let bytewise = self.transfer(inst, Access { space, align: 1, ..access })?;
             put!(self, "if ((moved | {room}.x | {room}.z) & {}) {{ {bytewise} }} else", access.align - 1);
@@ -161,8 +162,8 @@ impl Writer<'_> {
     /// The statements that make an access at the pointer `at`.
     fn transfer(&mut self, inst: Inst, access: Access) -> Result<String, Refusal> {
         let data = &self.function.insts[inst];
-        if let Some(builtin) = self.plan.atomics.get(&inst) {
-            let call = self.call(inst, builtin, Some(access.space))?;
+        if matches!(data.op, Op::AtomicCall(..)) {
+            let call = self.call(inst, self.plan.callee(inst), Some(access.space))?;
             let otherwise = self.zero_results(inst);
             let is_sure = access.align == access.size;
             return Ok(if is_sure {

@@ -1,7 +1,7 @@
 //! Calls of the vendor's built-ins.
 
 use clarify_guard::Object;
-use clarify_ir::{Builtin, Inst, Op, SourceType, Space, Value};
+use clarify_ir::{AtomicForm, AtomicFunction, Builtin, Inst, Op, Overload, SourceType, Space, Value};
 use itertools::Itertools;
 
 use super::access::name_of;
@@ -14,40 +14,41 @@ const SCOPES: [&str; 5] = ["work_item", "work_group", "device", "all_svm_devices
 const ADDRESSING: [&str; 5] = ["NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"];
 
 /// The values of each parameter.
-pub fn grouped<'a>(builtin: &Builtin, mut args: &'a [Value]) -> Vec<&'a [Value]> {
-    builtin.params.iter().map(|param| args.split_off(..param.flatten().len()).expect("the call has them")).collect()
+pub fn grouped<'a>(overload: &Overload, mut args: &'a [Value]) -> Vec<&'a [Value]> {
+    overload.params.iter().map(|param| args.split_off(..param.flatten().len()).expect("the call has them")).collect()
 }
 
 /// The enumeration that a parameter has, with its constants.
-fn enumeration(builtin: &Builtin, index: usize) -> Option<(&'static str, &'static [&'static str])> {
-    let name = builtin.name.as_str();
-    let (first_order, orders) = match name.strip_suffix("_explicit") {
-        Some("atomic_load" | "atomic_flag_test_and_set" | "atomic_flag_clear") => (1, 1),
-        Some(name) if name.contains("compare_exchange") => (3, 2),
-        Some(_) => (2, 1),
-        None if name == "atomic_work_item_fence" => (1, 1),
-        None if name.ends_with("group_barrier") => (1, 0),
-        None => return None,
+fn enumeration(overload: &Overload, index: usize) -> Option<(&'static str, &'static [&'static str])> {
+    let (first_order, orders) = match overload.builtin {
+        Builtin::Atomic(function, AtomicForm::Explicit) => match function {
+            AtomicFunction::Load | AtomicFunction::FlagTestAndSet | AtomicFunction::FlagClear => (1, 1),
+            AtomicFunction::CompareExchange => (3, 2),
+            _ => (2, 1),
+        },
+        Builtin::AtomicWorkItemFence => (1, 1),
+        Builtin::WorkGroupBarrier | Builtin::SubGroupBarrier => (1, 0),
+        _ => return None,
     };
     Some(if index.checked_sub(first_order)? < orders { ("memory_order", &ORDERS) } else { ("memory_scope", &SCOPES) })
 }
 
 impl Writer<'_> {
     /// One statement. An atomic works on the pointer `at`, which is in `space`.
-    pub fn call(&mut self, inst: Inst, builtin: &Builtin, space: Option<Space>) -> Result<String, Refusal> {
+    pub fn call(&mut self, inst: Inst, overload: &Overload, space: Option<Space>) -> Result<String, Refusal> {
         let data = &self.function.insts[inst];
         let mut args = Vec::new();
-        for (index, values) in grouped(builtin, &data.args).into_iter().enumerate() {
+        for (index, values) in grouped(overload, &data.args).into_iter().enumerate() {
             let argument = match space.filter(|_| index == 0) {
-                Some(space) => Some(format!("(volatile {space} {} *)at", atomic_type(builtin))),
-                None => self.argument(builtin, index, values),
+                Some(space) => Some(format!("(volatile {space} {} *)at", atomic_type(overload))),
+                None => self.argument(overload, index, values),
             };
             args.push(argument.ok_or_else(|| {
-                format!("chooses an argument of `{}` in a way that Clarify cannot follow", builtin.name)
+                format!("chooses an argument of `{}` in a way that Clarify cannot follow", overload.name)
             })?);
         }
-        let call = format!("{}({})", builtin.name, args.join(", "));
-        let SourceType::Numbers(number, count) = builtin.result else { return Ok(format!("{call};")) };
+        let call = format!("{}({})", overload.name, args.join(", "));
+        let SourceType::Numbers(number, count) = overload.result else { return Ok(format!("{call};")) };
         let taken = data
             .results
             .iter()
@@ -56,13 +57,13 @@ impl Writer<'_> {
         Ok(format!("{{ {} got = {call}; {} }}", vector_of(number, count.into()), taken.format(" ")))
     }
 
-    fn argument(&mut self, builtin: &Builtin, index: usize, values: &[Value]) -> Option<String> {
+    fn argument(&mut self, overload: &Overload, index: usize, values: &[Value]) -> Option<String> {
         let constant = self.function.as_const(*values.first()?);
-        if let Some((kind, names)) = enumeration(builtin, index) {
+        if let Some((kind, names)) = enumeration(overload, index) {
             let named = constant.and_then(|value| names.get(value as usize)).map(|name| format!("{kind}_{name}"));
             return Some(named.unwrap_or_else(|| format!("({kind}){}", self.value(values[0]))));
         }
-        Some(match builtin.params[index] {
+        Some(match overload.params[index] {
             SourceType::Numbers(number, count) => {
                 let components = values.iter().map(|&value| format!("({number}){}", self.value(value)));
                 format!("({})({})", vector_of(number, count.into()), components.format(", "))
@@ -70,11 +71,11 @@ impl Writer<'_> {
             SourceType::Sampler if constant.is_some() => self.sampler(constant?)?,
             SourceType::Image(..) | SourceType::Sampler => format!("a{}", self.plan.argument_of(values[0])?),
             SourceType::Pointer(Space::Constant, _)
-                if builtin.name == "printf" && self.literal(values[0]).is_some() =>
+                if overload.builtin == Builtin::Printf && self.literal(values[0]).is_some() =>
             {
                 self.literal(values[0])?
             }
-            SourceType::Pointer(..) if builtin.name == "printf" => {
+            SourceType::Pointer(..) if overload.builtin == Builtin::Printf => {
                 (index > 0).then(|| format!("(global void *){}", self.value(values[0])))?
             }
             SourceType::Pointer(_, ref pointee) => {
@@ -109,15 +110,11 @@ impl Writer<'_> {
     }
 }
 
-fn atomic_type(builtin: &Builtin) -> String {
-    let number = builtin.params[0].numbers().expect("an atomic holds a number").0;
-    match builtin.name.strip_prefix("atomic_") {
-        Some(name) if name.starts_with("flag") => "atomic_flag".to_owned(),
-        Some(name)
-            if ["init", "load", "store", "exchange", "fetch", "compare"].iter().any(|it| name.starts_with(it)) =>
-        {
-            format!("atomic_{number}")
-        }
-        _ => number.to_string(),
+fn atomic_type(overload: &Overload) -> String {
+    let number = overload.params[0].numbers().expect("an atomic holds a number").0;
+    match overload.builtin {
+        Builtin::Atomic(AtomicFunction::FlagTestAndSet | AtomicFunction::FlagClear, _) => "atomic_flag".to_owned(),
+        Builtin::Atomic(_, AtomicForm::Legacy) => number.to_string(),
+        _ => format!("atomic_{number}"),
     }
 }

@@ -5,7 +5,8 @@ use clarify_ir::analysis::Cfg;
 use clarify_ir::{GlobalData, Param, ParamKind, Space, Type, Value};
 use itertools::Itertools;
 
-use super::{KERNEL_NAME, Writer, c_type, component, vector_of};
+use super::{Writer, c_type, component, vector_of};
+use crate::KERNEL_NAME;
 use crate::plan::split_offset;
 
 /// The proofs of alignment count on this much for any variable.
@@ -18,7 +19,7 @@ impl Writer<'_> {
             kernel.params.iter().enumerate().map(|(index, it)| self.parameter(index, it)).collect();
         params.push("global uint *faults".to_owned());
         params.extend(self.rooms.iter().map(|index| format!("ulong4 r{index}")));
-        params.extend((0..self.concerns.indirect).map(|index| format!("ulong4 x{index}")));
+        params.extend((0..self.hazards.indirect).map(|index| format!("ulong4 x{index}")));
         let attributes = self.attributes();
         let contraction = if self.plan.freedoms.contraction { "" } else { "#pragma OPENCL FP_CONTRACT OFF\n" };
         let (prelude, ahead, params) = (include_str!("prelude.cl"), self.ahead.values().join("\n"), params.join(", "));

@@ -1,23 +1,23 @@
 //! Reads and writes of pixels that no sampler keeps inside their image.
 
-use clarify_guard::wording::image_extents;
 use clarify_ir::{ImageKind, Inst, SourceType};
+use clarify_launch::image_extents;
 use itertools::Itertools;
 
 use super::Writer;
 use super::calls::grouped;
 use crate::Refusal;
-use crate::launch::Concern;
-use crate::log::{COORDINATE_BITS, Place};
+use crate::hazards::Hazard;
+use crate::twin::{COORDINATE_BITS, Referent};
 
 impl Writer<'_> {
     pub fn checked_pixel_call(&mut self, inst: Inst) -> Result<(), Refusal> {
-        let builtin = self.plan.callee(inst);
-        let (call, args) = (self.call(inst, builtin, None)?, grouped(builtin, &self.function.insts[inst].args));
-        let (SourceType::Image(kind, _), Some(image)) = (&builtin.params[0], self.plan.argument_of(args[0][0])) else {
+        let overload = self.plan.callee(inst);
+        let (call, args) = (self.call(inst, overload, None)?, grouped(overload, &self.function.insts[inst].args));
+        let (SourceType::Image(kind, _), Some(image)) = (&overload.params[0], self.plan.argument_of(args[0][0])) else {
             unreachable!("the call has named its image")
         };
-        let sampler = (builtin.params[1] == SourceType::Sampler).then(|| args[1][0]);
+        let sampler = (overload.params[1] == SourceType::Sampler).then(|| args[1][0]);
         let (normalized, addresses) =
             match sampler.map(|value| (self.function.as_const(value), self.plan.argument_of(value))) {
                 Some((None, Some(argument))) => {
@@ -44,7 +44,7 @@ impl Writer<'_> {
             let (half, shift) = (1 << (COORDINATE_BITS - 1), axis * COORDINATE_BITS);
             detail.push(format!("(ulong)(clamp((int){at}, -{half}, {half} - 1) & (2 * {half} - 1)) << {shift}"));
         }
-        let fault = self.fault(inst, Concern::Outside, Place::Image(image), &detail.join(" | "));
+        let fault = self.fault(inst, Hazard::Outside, Referent::Image(image), &detail.join(" | "));
         let inside = inside.iter().format(" && ");
         put!(self, "if ({addresses} || ({inside})) {call} else {{ {fault} {} }}", self.zero_results(inst));
         Ok(())

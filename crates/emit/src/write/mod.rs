@@ -24,52 +24,23 @@ mod images;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use clarify_guard::{Object, Reach};
+use clarify_guard::{GuardedAccess, Object};
 use clarify_ir::analysis::Cfg;
-use clarify_ir::{Function, GangOp, Inst, Op, Space, Type, Value, ValueDef};
+use clarify_ir::{Function, GangOp, Inst, Op, Type, Value, ValueDef};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::launch::Concern;
-use crate::log::{Place, Site};
+use crate::addresses::{OBJECT_SHIFT, TAG_SHIFT, tag};
+use crate::hazards::Hazard;
 use crate::structure::structure;
-use crate::{Concerns, Plan, Refusal};
-
-pub const KERNEL_NAME: &str = "checked_by_clarify";
-
-/// A made-up address has the tag of its space above these bits, and the number of its object above the next.
-pub const TAG_SHIFT: u32 = 60;
-const OBJECT_SHIFT: u32 = 40;
-
-pub fn tag(space: Space) -> u64 {
-    match space {
-        Space::Private => 4,
-        Space::Local => 5,
-        _ => 6,
-    }
-}
-
-/// After the kernel's own parameters it takes the log, a `ulong4` for each of `rooms`, and one for each allocation.
-pub struct Twin {
-    pub source: String,
-    /// The arguments of which it is told more: see [`Plan::room`].
-    pub rooms: Vec<usize>,
-    /// How many allocations that are no argument it is told of: see [`crate::Memory::room`].
-    pub indirect: usize,
-    pub(crate) sites: Vec<Site>,
-}
-
-impl Twin {
-    pub fn log_bytes(&self) -> usize {
-        self.sites.len().max(1) * crate::RECORD_BYTES
-    }
-}
+use crate::twin::{RECORD_BYTES, Referent, Site};
+use crate::{Hazards, Plan, Refusal, Twin};
 
 struct Writer<'a> {
     plan: &'a Plan,
     function: &'a Function,
-    concerns: &'a Concerns,
-    reaches: FxHashMap<Inst, &'a Reach>,
+    hazards: &'a Hazards,
+    reaches: FxHashMap<Inst, &'a GuardedAccess>,
     body: String,
     /// How far its next line is indented.
     depth: usize,
@@ -80,16 +51,16 @@ struct Writer<'a> {
 }
 
 impl Plan {
-    pub fn twin(&self, concerns: &Concerns) -> Result<Twin, Refusal> {
+    pub fn twin(&self, hazards: &Hazards) -> Result<Twin, Refusal> {
         let (function, reaches) = (self.function(), self.reaches.all.iter().map(|reach| (reach.inst, reach)).collect());
         let (body, ahead, rooms, sites) = Default::default();
-        let mut writer = Writer { plan: self, function, concerns, reaches, body, depth: 1, ahead, rooms, sites };
+        let mut writer = Writer { plan: self, function, hazards, reaches, body, depth: 1, ahead, rooms, sites };
         let cfg = Cfg::new(function);
         writer.declare_objects();
         writer.declare_values(&cfg);
         writer.control_flow(&structure(function, &cfg))?;
         let source = writer.whole_text();
-        Ok(Twin { source, rooms: writer.rooms.into_iter().collect(), indirect: concerns.indirect, sites: writer.sites })
+        Ok(Twin { source, rooms: writer.rooms.into_iter().collect(), indirect: hazards.indirect, sites: writer.sites })
     }
 }
 
@@ -134,14 +105,14 @@ impl Writer<'_> {
         tag(space) << TAG_SHIFT | u64::from(self.plan.objects.number(object)) << OBJECT_SHIFT
     }
 
-    fn has(&self, inst: Inst, concern: Concern) -> bool {
-        self.concerns.checks.contains(&(inst, concern))
+    fn has(&self, inst: Inst, hazard: Hazard) -> bool {
+        self.hazards.checks.contains(&(inst, hazard))
     }
 
     /// The statement that logs a fault.
-    fn fault(&mut self, inst: Inst, concern: Concern, place: Place, detail: &str) -> String {
-        self.sites.push(Site { inst, concern, place });
-        format!("log_fault(faults + {}, {detail});", (self.sites.len() - 1) * crate::RECORD_BYTES / 4)
+    fn fault(&mut self, inst: Inst, hazard: Hazard, referent: Referent, detail: &str) -> String {
+        self.sites.push(Site { inst, hazard, referent });
+        format!("log_fault(faults + {}, {detail});", (self.sites.len() - 1) * RECORD_BYTES / 4)
     }
 
     fn room(&mut self, argument: usize) -> String {
@@ -156,8 +127,8 @@ impl Writer<'_> {
     fn instruction(&mut self, inst: Inst) -> Result<(), Refusal> {
         let data = &self.function.insts[inst];
         match data.op {
-            Op::Load(_) | Op::Store(_) | Op::Atomic(..) => self.access(inst)?,
-            Op::Call(_) if self.has(inst, Concern::Outside) => self.checked_pixel_call(inst)?,
+            Op::Load(_) | Op::Store(_) | Op::AtomicCall(..) => self.access(inst)?,
+            Op::Call(_) if self.has(inst, Hazard::Outside) => self.checked_pixel_call(inst)?,
             Op::Call(_) => put!(self, "{}", self.call(inst, self.plan.callee(inst), None)?),
             Op::Gang(GangOp::Argument(offset)) => self.fetch_argument(data.results[0], offset),
             Op::MulAdd if !self.plan.freedoms.contraction => {

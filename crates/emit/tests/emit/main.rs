@@ -1,14 +1,15 @@
 //! The text of twins. What they compute on a driver is tested in `crates/cli/tests`.
 
-use clarify_emit::{Argument, Freedoms, Launch, Memory, Plan, Range};
+use clarify_emit::{Freedoms, Plan};
 use clarify_front::{NoIncludes, Options, Profile, compile};
 use clarify_ir::Module;
+use clarify_launch::{Argument, Buffer, Launch, Range};
 use expect_test::{Expect, expect};
 
 fn lower(source: &str) -> Module {
     let unit = compile("test.cl", source.as_bytes(), &Options::default(), &Profile::builtin(), &mut NoIncludes);
     assert!(!unit.has_errors(), "{:?}\n{source}", unit.diagnostics);
-    clarify_ir::lower(&unit)
+    clarify_lower::lower(&unit)
 }
 
 /// The source has a kernel that takes a buffer and a 32-bit number.
@@ -21,16 +22,16 @@ fn plan(source: &str) -> Plan {
     plan_with(source, Freedoms::default())
 }
 
-fn launch(bytes: u64) -> Launch {
-    let buffer = Memory { size: bytes, lead: 0, host_address: 0, readable: true, writable: true };
+fn launch(bytes: u64) -> Launch<'static> {
+    let buffer = Buffer { address: 0, size: bytes, offset: 0, readable: true, writable: true, shadow: None };
     let range = Range { dimensions: 1, offset: [0; 3], global: [64, 1, 1], local: Some([16, 1, 1]) };
-    Launch { range, arguments: vec![Argument::Memory(buffer), Argument::Bytes(vec![3, 0, 0, 0])], indirect: Vec::new() }
+    Launch { range, arguments: vec![Argument::Buffer(buffer), Argument::Bytes(vec![3, 0, 0, 0])].into() }
 }
 
 /// With every check in it.
 fn twin(source: &str) -> String {
     let plan = plan(source);
-    plan.twin(&plan.concerns(&launch(256), false)).unwrap().source
+    plan.twin(&plan.hazards(&launch(256), false)).unwrap().source
 }
 
 /// Compares the twin's control flow and barriers, without the names of values.
@@ -52,8 +53,8 @@ fn check_outline(body: &str, expected: Expect) {
 #[test]
 fn a_launch_needs_a_twin_only_if_it_might_overrun() {
     let plan = plan("kernel void k(global int *out, int n) { out[get_global_id(0) + n] = 1; }");
-    assert!(plan.concerns(&launch(4 * 67), true).is_empty());
-    assert!(!plan.concerns(&launch(4 * 66), true).is_empty());
+    assert!(plan.hazards(&launch(4 * 67), true).is_empty());
+    assert!(!plan.hazards(&launch(4 * 66), true).is_empty());
 }
 
 #[test]
@@ -178,7 +179,7 @@ fn an_address_in_no_object_is_followed_only_with_system_svm() {
         let source = "kernel void k(global ulong *in, int n) { *(global int *)in[0] = n; }";
         let plan = plan_with(source, Freedoms { system_svm, ..Freedoms::default() });
         assert!(plan.follows_pointers());
-        let text = plan.twin(&plan.concerns(&launch(256), true)).unwrap().source;
+        let text = plan.twin(&plan.hazards(&launch(256), true)).unwrap().source;
         lower(&text);
         text.contains("*at = (global uchar *)v")
     };
@@ -202,4 +203,11 @@ fn pocl_is_kept_from_loading_again_after_a_barrier() {
         twin(&format!("kernel void k(global int *out, int n) {{ {body} }}")).contains("(LOADED_ONCE global")
     };
     assert_eq!(["", "barrier(CLK_GLOBAL_MEM_FENCE)"].map(is_marked), [false, true]);
+}
+
+#[test]
+fn each_pass_gives_what_its_file_has() {
+    filetests::run(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/passes"), &["emit"], |module| {
+        Plan::new(&module, &module.kernels[0], Freedoms::default()).unwrap();
+    });
 }

@@ -48,17 +48,22 @@ pub enum Support {
 
 /// The extensions that pragmas have enabled at some point of a source. The default is none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Enabled(u64);
+pub struct Enabled([u64; Enabled::WORDS]);
 
 impl Enabled {
+    const WORDS: usize = Extension::ALL.len().div_ceil(64);
+
     /// Applies a [`Pragma::Extension`](crate::Pragma::Extension).
     pub fn set(&mut self, extension: Option<Extension>, enable: bool) {
-        let bits = extension.map_or(u64::MAX, |extension| 1 << extension as u32);
-        self.0 = if enable { self.0 | bits } else { self.0 & !bits };
+        match extension.map(|extension| (&mut self.0[extension as usize / 64], 1 << (extension as u32 % 64))) {
+            Some((word, bit)) if enable => *word |= bit,
+            Some((word, bit)) => *word &= !bit,
+            None => self.0.fill(if enable { u64::MAX } else { 0 }),
+        }
     }
 
     pub fn contains(self, extension: Extension) -> bool {
-        self.0 >> extension as u32 & 1 != 0
+        self.0[extension as usize / 64] >> (extension as u32 % 64) & 1 != 0
     }
 }
 

@@ -5,7 +5,7 @@ mod text;
 
 use std::rc::Rc;
 
-pub(crate) use scan::{is_identifier_byte, scan};
+pub(crate) use scan::scan;
 pub(crate) use text::Text;
 
 use crate::token::Flags;

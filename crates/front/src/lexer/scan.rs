@@ -1,19 +1,7 @@
 //! The shape of one token.
 
 use crate::TokenKind::{self, *};
-
-pub(crate) fn is_identifier_byte(byte: u8) -> bool {
-    const TABLE: [bool; 256] = {
-        let mut table = [false; 256];
-        let mut byte = 0u8;
-        while byte < 128 {
-            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';
-            byte += 1;
-        }
-        table
-    };
-    TABLE[byte as usize]
-}
+use crate::source::is_identifier_byte;
 
 pub(super) fn first_char(text: &[u8]) -> Option<char> {
     text[..text.len().min(4)].utf8_chunks().next()?.valid().chars().next()

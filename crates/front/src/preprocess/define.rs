@@ -5,10 +5,9 @@ use std::rc::Rc;
 use clarify_report::Rule;
 use rustc_hash::FxHashMap;
 
-use super::dynamic::Dynamic;
 use super::{Preprocessor, predefined};
 use crate::token::Flags;
-use crate::{Diagnostic, Origin, Span, Symbol, Token, TokenKind, Version};
+use crate::{Diagnostic, Span, Symbol, TextKind, Token, TokenKind, Version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
@@ -30,6 +29,18 @@ pub(super) struct Piece {
     pub(super) role: Role,
     /// Follows `##`.
     pub(super) pasted: bool,
+}
+
+/// A macro whose value is computed where it is used.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Dynamic {
+    File,
+    Line,
+    Counter,
+    HasInclude,
+    HasBuiltin,
+    /// Asks whether the compiler knows a name.
+    Has(fn(&str) -> bool),
 }
 
 #[derive(Debug, Default)]
@@ -99,7 +110,7 @@ impl Macros {
 }
 
 type Parameters = FxHashMap<Symbol, u32>;
-type Fault = (Span, &'static str);
+type DefinitionError = (Span, &'static str);
 
 impl Preprocessor<'_> {
     pub(super) fn macro_name(&mut self, directive: Span, name: Option<&Token>) -> Option<Token> {
@@ -122,7 +133,7 @@ impl Preprocessor<'_> {
             Ok(definition) => definition,
             Err((span, message)) => return self.error(span, message),
         };
-        if self.files.open.last().is_some_and(|file| file.origin == Origin::Generated) {
+        if self.files.open.last().is_some_and(|file| file.origin == TextKind::Generated) {
             definition.predefined = true;
             definition.premature = predefined::premature(self.spelling(name), self.language)
                 .filter(|_| self.output.sources.file_and_line(name.span).0 == predefined::FILE_NAME);
@@ -144,7 +155,7 @@ impl Preprocessor<'_> {
         }
     }
 
-    fn read_macro(&self, name: Token, mut rest: &[Token]) -> Result<Macro, Fault> {
+    fn read_macro(&self, name: Token, mut rest: &[Token]) -> Result<Macro, DefinitionError> {
         let mut definition = Macro { name: name.span, ..Macro::default() };
         let mut parameters = Parameters::default();
         if let [open, after @ ..] = rest
@@ -170,7 +181,12 @@ impl Preprocessor<'_> {
     }
 
     /// Returns whether the list ends in `...`.
-    fn read_parameters(&self, open: Span, list: &[Token], parameters: &mut Parameters) -> Result<bool, Fault> {
+    fn read_parameters(
+        &self,
+        open: Span,
+        list: &[Token],
+        parameters: &mut Parameters,
+    ) -> Result<bool, DefinitionError> {
         use TokenKind::{Comma, Ellipsis, Identifier};
         let mut variadic = false;
         for item in list.split(|token| token.kind == Comma).filter(|_| !list.is_empty()) {
@@ -190,7 +206,12 @@ impl Preprocessor<'_> {
         Ok(variadic)
     }
 
-    fn read_body(&self, tokens: &[Token], parameters: &Parameters, definition: &mut Macro) -> Result<(), Fault> {
+    fn read_body(
+        &self,
+        tokens: &[Token],
+        parameters: &Parameters,
+        definition: &mut Macro,
+    ) -> Result<(), DefinitionError> {
         if let Some(end) =
             [tokens.first(), tokens.last()].into_iter().flatten().find(|end| end.kind == TokenKind::HashHash)
         {

@@ -3,20 +3,9 @@
 use std::rc::Rc;
 
 use super::Preprocessor;
-use super::define::Macro;
+use super::define::{Dynamic, Macro};
 use super::directive::escape;
 use crate::{Token, TokenKind};
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Dynamic {
-    File,
-    Line,
-    Counter,
-    HasInclude,
-    HasBuiltin,
-    /// Asks whether the compiler knows a name.
-    Has(fn(&str) -> bool),
-}
 
 const MACROS: &[(&str, Dynamic)] = &[
     ("__FILE__", Dynamic::File),

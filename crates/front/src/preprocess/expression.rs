@@ -6,13 +6,13 @@
 use crate::TokenKind::{self, *};
 use crate::{Interner, Span, Token, literal};
 
-pub(super) struct Fault {
+pub(super) struct ExpressionError {
     pub(super) span: Span,
     pub(super) message: std::string::String,
 }
 
-fn fault<T>(span: Span, message: impl ToString) -> Result<T, Fault> {
-    Err(Fault { span, message: message.to_string() })
+fn fault<T>(span: Span, message: impl ToString) -> Result<T, ExpressionError> {
+    Err(ExpressionError { span, message: message.to_string() })
 }
 
 #[derive(Clone, Copy, Default)]
@@ -51,7 +51,7 @@ fn precedence(operator: TokenKind) -> Option<u8> {
 }
 
 /// Macros and `defined` have been replaced already.
-pub(super) fn evaluate(tokens: &[Token], symbols: &Interner, directive: Span) -> Result<i64, Fault> {
+pub(super) fn evaluate(tokens: &[Token], symbols: &Interner, directive: Span) -> Result<i64, ExpressionError> {
     let mut waiting = Vec::new();
     let mut operand = None;
     for &token in tokens {
@@ -67,7 +67,11 @@ pub(super) fn evaluate(tokens: &[Token], symbols: &Interner, directive: Span) ->
     }
 }
 
-fn before_operand(token: Token, symbols: &Interner, waiting: &mut Vec<Waiting>) -> Result<Option<Value>, Fault> {
+fn before_operand(
+    token: Token,
+    symbols: &Interner,
+    waiting: &mut Vec<Waiting>,
+) -> Result<Option<Value>, ExpressionError> {
     let spelling = token.spelling(symbols);
     let value = match token.kind {
         LParen | Plus | Minus | Tilde | Bang => {
@@ -87,7 +91,7 @@ fn after_operand(
     token: Token,
     symbols: &Interner,
     waiting: &mut Vec<Waiting>,
-) -> Result<Option<Value>, Fault> {
+) -> Result<Option<Value>, ExpressionError> {
     let unexpected = || fault(token.span, format!("unexpected `{}` in the condition", token.spelling(symbols)));
     let next = match (token.kind, precedence(token.kind)) {
         (_, Some(level)) => Waiting::Binary(reduce(left, level, waiting), token),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Preprocessor;
-use crate::{Origin, Span, Symbol, Token};
+use crate::{Span, Symbol, TextKind, Token};
 
 /// A source that asks more often than this has its later tests passed over, so that looking them up stays cheap.
 const MOST_GUARDS: usize = 256;
@@ -72,7 +72,7 @@ impl Preprocessor<'_> {
         let Some(ranges) = self.guards.ranges.get(&builtin) else { return false };
         let sources = &self.output.sources;
         let includer = |&span: &Span| match sources.bytes(span)?.0.origin {
-            Origin::Included(directive) => Some(directive),
+            TextKind::Included(directive) => Some(directive),
             _ => None,
         };
         let mut places = sources.uses(span).flat_map(|span| std::iter::successors(Some(span), includer));

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Preprocessor;
 use crate::lexer::{Lexer, Text};
-use crate::{Diagnostic, Origin, Span, Symbol, Token, TokenKind, limits};
+use crate::{Diagnostic, Span, Symbol, TextKind, Token, TokenKind, limits};
 
 const STANDARD_HEADERS: &str = "assert complex ctype errno fenv float inttypes iso646 limits locale math setjmp signal \
     stdarg stdatomic stdbool stddef stdint stdio stdlib string tgmath time wchar wctype";
@@ -62,7 +62,7 @@ impl File {
 pub(super) struct OpenFile {
     file: Rc<File>,
     pub(super) lexer: Lexer,
-    pub(super) origin: Origin,
+    pub(super) origin: TextKind,
     /// How many conditionals were open before it.
     pub(super) outer_conditionals: usize,
     /// Lines with a token that have been begun.
@@ -142,17 +142,17 @@ impl<'a> Files<'a> {
 }
 
 impl Preprocessor<'_> {
-    pub(super) fn open_text(&mut self, name: &str, text: &[u8], origin: Origin) {
+    pub(super) fn open_text(&mut self, name: &str, text: &[u8], origin: TextKind) {
         self.open(File::new(name.into(), text.into()), origin);
     }
 
-    fn open(&mut self, file: Rc<File>, origin: Origin) {
-        if origin != Origin::Generated {
+    fn open(&mut self, file: Rc<File>, origin: TextKind) {
+        if origin != TextKind::Generated {
             self.files.bytes_opened += file.bytes.len();
         }
-        let span = if let Origin::Included(span) = origin { span } else { Span::default() };
+        let span = if let TextKind::Included(span) = origin { span } else { Span::default() };
         if let Some(encoding) = foreign_encoding(&file.bytes) {
-            let what = if origin == Origin::Main { "the source" } else { "this header" };
+            let what = if origin == TextKind::Main { "the source" } else { "this header" };
             return self.abandon(span, format!("{what} is in {encoding}, which drivers cannot read; save it as UTF-8"));
         }
         if self.files.bytes_opened > limits::SOURCE_BYTES {
@@ -187,7 +187,7 @@ impl Preprocessor<'_> {
             Ok(Some(file)) => {
                 let guarded = self.files.guards.get(&file.path).is_some_and(|&guard| self.macros.is_defined(guard));
                 if !guarded && !self.files.once.iter().any(|once| once.is_same_as(&file)) {
-                    self.open(file, Origin::Included(span));
+                    self.open(file, TextKind::Included(span));
                 }
             }
             Ok(None) if STANDARD_HEADERS.split(' ').any(|stem| name.strip_suffix(".h") == Some(stem)) => {

@@ -21,7 +21,7 @@ pub use include::{NoIncludes, Resolver};
 pub use predefined::predefined_macro_needs;
 use rustc_hash::FxHashSet;
 
-use crate::{Diagnostic, Interner, Language, Origin, Pragma, SourceMap, Span, Symbol, Token, TokenKind, limits};
+use crate::{Diagnostic, Interner, Language, Pragma, SourceMap, Span, Symbol, TextKind, Token, TokenKind, limits};
 
 /// A file with this many errors is not OpenCL C at all.
 const MOST_ERRORS: usize = 100;
@@ -60,11 +60,11 @@ pub fn preprocess(name: &str, source: &[u8], language: &Language, resolver: &mut
         errors: 0,
     };
     // The file opened last is read first.
-    preprocessor.open_text(name, source, Origin::Main);
+    preprocessor.open_text(name, source, TextKind::Main);
     for option in language.options().macros.iter().rev() {
-        preprocessor.open_text("<options>", predefined::directive_for(option).as_bytes(), Origin::Generated);
+        preprocessor.open_text("<options>", predefined::directive_for(option).as_bytes(), TextKind::Generated);
     }
-    preprocessor.open_text(predefined::FILE_NAME, predefined::text(language).as_bytes(), Origin::Generated);
+    preprocessor.open_text(predefined::FILE_NAME, predefined::text(language).as_bytes(), TextKind::Generated);
     preprocessor.define_dynamic_macros();
     preprocessor.run();
     preprocessor.output

@@ -132,7 +132,7 @@ pub(super) fn text(language: &Language) -> String {
 fn flags(language: &Language) -> impl Iterator<Item = &str> {
     let profile = language.profile();
     let extensions = profile.extensions.iter().map(String::as_str).filter(|name| {
-        name.bytes().all(crate::lexer::is_identifier_byte)
+        name.bytes().all(crate::source::is_identifier_byte)
             && Extension::from_name(name).is_none_or(|extension| language.state(extension) != State::Unavailable)
     });
     // An extension that defines feature macros does so in every version.

@@ -7,24 +7,12 @@ use clarify_report::Rule;
 use rustc_hash::FxHashMap;
 
 use super::Sema;
+use super::function::OpenBlock;
 use super::function::{Body, written_params};
 use crate::syntax::{Declarator, Param, Specifiers};
 use crate::tree::{ExprId, ExprKind, Function, Linkage, Parameter, StmtId, Storage, Variable, VariableId};
 use crate::types::{Qualifiers, Signature, SignatureId, Type, TypeKind};
 use crate::{Feature, Span};
-
-/// A block literal whose body is being read.
-pub struct OpenBlock {
-    /// The declared ones.
-    params: Vec<VariableId>,
-    variadic: bool,
-    /// Variables made before this one are not the body's own.
-    first_variable: VariableId,
-    /// The parameter that stands for each outer variable.
-    captures: FxHashMap<VariableId, VariableId>,
-    /// The first `return` is still to give the result's type.
-    infers_result: bool,
-}
 
 impl Sema<'_> {
     pub(super) fn block_type(&mut self, function: Type, caret: Span) -> Type {

@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::Sema;
-use super::block::OpenBlock;
 use super::scope::Entity;
 use super::statement::{Jumps, NamedLabel};
 use super::switch::OpenSwitch;
@@ -197,4 +196,17 @@ fn merge(old: &mut Function, new: Function) {
         vec_type_hint: later.vec_type_hint.or(earlier.vec_type_hint),
         reqd_sub_group_size: later.reqd_sub_group_size.or(earlier.reqd_sub_group_size),
     };
+}
+
+/// A block literal whose body is being read.
+pub struct OpenBlock {
+    /// The declared ones.
+    pub params: Vec<VariableId>,
+    pub variadic: bool,
+    /// Variables made before this one are not the body's own.
+    pub first_variable: VariableId,
+    /// The parameter that stands for each outer variable.
+    pub captures: FxHashMap<VariableId, VariableId>,
+    /// The first `return` is still to give the result's type.
+    pub infers_result: bool,
 }

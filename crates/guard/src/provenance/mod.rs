@@ -14,7 +14,7 @@ use clarify_ir::{
 use cranelift_entity::SecondaryMap;
 
 use crate::pointees::Pointees;
-use crate::{Object, Objects, Subject, rewrite};
+use crate::{Object, Objects, Subject};
 use integers::AddressBits;
 use table::{Cell, Table};
 
@@ -36,7 +36,7 @@ pub fn guard_accesses(module: &mut Module, subject: Subject) {
 /// Has each guard that may name no object look for one at the address. If none is there, the host is left to judge.
 pub fn locate_unknown(module: &mut Module, subject: Subject, pointees: &Pointees) {
     for &id in subject.functions {
-        rewrite::each_inst(&mut module.functions[id], |builder, inst| {
+        module.functions[id].rewrite(|builder, inst| {
             let data = &builder.function.insts[inst];
             if let Some((access, guard)) = data.op.access().zip(data.guard).filter(|_| pointees.is_unknown(id, inst)) {
                 let (reads, writes, pointer) = (data.op.reads_memory(), data.op.writes_memory(), data.args[0]);

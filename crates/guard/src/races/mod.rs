@@ -7,42 +7,51 @@ mod seeds;
 use std::sync::Arc;
 
 use clarify_ir::analysis::Cfg;
+use clarify_ir::ordering::{FAILURE_ORDER_SHIFT, LEGACY_SCOPE, RELAXED};
 use clarify_ir::{
     AtomicOp, BinaryOp, Builder, CastOp, Collective, CompareOp, Event, FuncRef, Function, Inst, InstData, Loc, Module,
     Op, Type, Value,
 };
+use clarify_shadow::{MemoryScope, Scopes};
 use rustc_hash::FxHashSet;
 
-use self::proofs::{Contested, Rivalries};
+use self::proofs::{ConflictSets, Contested};
 use crate::bounds::Guards;
 use crate::pointees::Pointees;
-use crate::shadow::{FAILURE_ORDER_SHIFT, LEGACY_SCOPE, RELAXED, Reach, Scopes};
-use crate::{Launch, Subject, Wanted, rewrite};
+use crate::{Bindings, Subject, Wanted};
 
-type Site = (FuncRef, Inst);
+type InstRef = (FuncRef, Inst);
 
 /// Which accesses the code tells the race detector of.
 pub struct RaceWatch {
-    rivalries: Rivalries,
+    conflicts: ConflictSets,
     watched: Arc<Contested>,
-    seeds: FxHashSet<Site>,
+    seeds: FxHashSet<InstRef>,
     pixels: FxHashSet<Inst>,
     pub scopes: Scopes,
 }
 
 impl RaceWatch {
-    pub(crate) fn new(module: &Module, subject: Subject, pointees: &Pointees, wanted: Wanted, launch: Launch) -> Self {
+    pub(crate) fn new(
+        module: &Module,
+        subject: Subject,
+        pointees: &Pointees,
+        wanted: Wanted,
+        launch: Bindings,
+    ) -> Self {
         let seeds = seeds::find(module, subject.functions);
-        let rivalries = Rivalries::new(module, subject, pointees, &seeds, wanted.proofs);
-        let watched = rivalries.contested(launch);
-        let (mut has_atomic, mut orders, mut narrowest) = (false, false, Reach::Device);
+        let conflicts = ConflictSets::new(module, subject, pointees, &seeds, wanted.proofs);
+        let watched = conflicts.contested(launch);
+        let (mut has_atomic, mut orders, mut narrowest) = (false, false, MemoryScope::Device);
         for function in subject.functions.iter().map(|&id| &module.functions[id]) {
             let cfg = Cfg::new(function);
             let insts = cfg.insts(function).map(|inst| &function.insts[inst]);
             for inst in insts.filter(|inst| matches!(inst.op, Op::Fence | Op::Atomic(..))) {
                 has_atomic |= inst.op != Op::Fence;
                 orders |= function.as_const(inst.args[1]) != Some(RELAXED.into());
-                let reach = function.as_const(inst.args[2]).map_or(Reach::SubGroup, |scope| Reach::of(scope as u32));
+                let reach = function
+                    .as_const(inst.args[2])
+                    .map_or(MemoryScope::SubGroup, |scope| MemoryScope::of(scope as u32));
                 narrowest = narrowest.max(reach);
             }
         }
@@ -53,15 +62,15 @@ impl RaceWatch {
                 must_be_equal: wanted.equal_scopes,
             },
             pixels: pixels::unfenced(module, subject, pointees),
-            rivalries,
+            conflicts,
             watched,
             seeds,
         }
     }
 
     /// How many of them a launch does not need, or `None` if it needs others.
-    pub fn excess(&self, launch: Launch) -> Option<usize> {
-        let needed = self.rivalries.contested(launch);
+    pub fn excess(&self, launch: Bindings) -> Option<usize> {
+        let needed = self.conflicts.contested(launch);
         (Arc::ptr_eq(&needed, &self.watched) || needed.is_subset(&self.watched))
             .then(|| self.watched.len() - needed.len())
     }
@@ -70,30 +79,30 @@ impl RaceWatch {
         let has_pixels = !self.pixels.is_empty();
         for &id in subject.functions {
             let copies = places_of_copies(&module.functions[id]);
-            rewrite::each_inst(&mut module.functions[id], |builder, inst| {
+            module.functions[id].rewrite(|builder, inst| {
                 let (data, guard) = (builder.function.insts[inst].clone(), guards.get(&(id, inst)).copied());
-                let (is_watched, mut teller) = (self.watched.contains(&(id, inst)), Teller { builder, guard });
+                let (is_watched, mut observer) = (self.watched.contains(&(id, inst)), Observer { builder, guard });
                 match data.op {
                     // Those without a guard are to shadows.
                     Op::Atomic(op, _) if guard.is_some() => {
-                        return teller.atomic(inst, op, is_watched, self.scopes.synchronise);
+                        return observer.atomic(inst, op, is_watched, self.scopes.synchronise);
                     }
                     Op::Load(_) | Op::Store(_) if is_watched => {
                         let event = event_of(data.op, copies.contains(&data.loc), self.seeds.contains(&(id, inst)));
-                        teller.tell(event, moved_bytes(teller.builder.function, &data), &data.args);
+                        observer.observe(event, moved_bytes(observer.builder.function, &data), &data.args);
                     }
-                    Op::Fence if self.scopes.synchronise || has_pixels => teller.tell(Event::Fence, 0, &data.args),
+                    Op::Fence if self.scopes.synchronise || has_pixels => observer.observe(Event::Fence, 0, &data.args),
                     Op::Collective(Collective::Meet)
                         if (has_pixels || !self.watched.is_empty())
-                            && teller.builder.function.as_const(data.args[0]) != Some(0) =>
+                            && observer.builder.function.as_const(data.args[0]) != Some(0) =>
                     {
-                        teller.tell(Event::SubGroupBarrier, 0, &data.args);
+                        observer.observe(Event::SubGroupBarrier, 0, &data.args);
                     }
                     _ => {}
                 }
                 if id == subject.root() && self.pixels.contains(&inst) {
                     let event = if data.op.writes_memory() { Event::PixelWrite } else { Event::PixelRead };
-                    teller.tell(event, moved_bytes(teller.builder.function, &data), &data.args[..1]);
+                    observer.observe(event, moved_bytes(observer.builder.function, &data), &data.args[..1]);
                 }
                 builder.keep(inst);
             });
@@ -127,13 +136,13 @@ fn moved_bytes(function: &Function, inst: &InstData) -> u32 {
 }
 
 /// Adds the events of one instruction.
-struct Teller<'a, 'f> {
+struct Observer<'a, 'f> {
     builder: &'a mut Builder<'f>,
     guard: Option<Value>,
 }
 
-impl Teller<'_, '_> {
-    fn tell(&mut self, event: Event, bytes: u32, args: &[Value]) {
+impl Observer<'_, '_> {
+    fn observe(&mut self, event: Event, bytes: u32, args: &[Value]) {
         let told = self.builder.inst(Op::Observe { event, bytes }, args, &[]);
         self.builder.function.insts[told].guard = self.guard;
     }
@@ -148,10 +157,10 @@ impl Teller<'_, '_> {
         let may_fail =
             op == AtomicOp::CompareExchange && self.builder.function.as_const(scope) != Some(LEGACY_SCOPE.into());
         if synchronises {
-            self.tell(Event::BeginAtomic, bytes, &[pointer]);
+            self.observe(Event::BeginAtomic, bytes, &[pointer]);
         }
         if is_watched && !may_fail {
-            self.tell(Event::Atomic, bytes, &[pointer, scope, writes]);
+            self.observe(Event::Atomic, bytes, &[pointer, scope, writes]);
         }
         self.builder.keep(inst);
         if may_fail {
@@ -162,10 +171,10 @@ impl Teller<'_, '_> {
             writes = self.builder.cast(CastOp::Zext, succeeded, Type::I32);
         }
         if is_watched && may_fail {
-            self.tell(Event::Atomic, bytes, &[pointer, scope, writes]);
+            self.observe(Event::Atomic, bytes, &[pointer, scope, writes]);
         }
         if synchronises {
-            self.tell(Event::EndAtomic, bytes, &[pointer, scope, writes, reads, order]);
+            self.observe(Event::EndAtomic, bytes, &[pointer, scope, writes, reads, order]);
         }
     }
 }

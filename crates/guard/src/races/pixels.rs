@@ -1,12 +1,12 @@
 //! Finds where a work-item might read a pixel that it has written, with no fence for images between.
 
 use clarify_ir::analysis::Cfg;
+use clarify_ir::ordering::IMAGE_FENCE;
 use clarify_ir::{Block, Collective, Function, Inst, Module, Op};
 use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::pointees::Pointees;
-use crate::shadow::IMAGE_FENCE;
 use crate::{Object, Subject};
 
 /// Gives the reads and the writes. They are all in the root, into which whatever takes an image is inlined.

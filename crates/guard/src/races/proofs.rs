@@ -8,59 +8,61 @@
 use std::sync::Arc;
 
 use clarify_ir::analysis::{CallGraph, Cfg};
+use clarify_ir::ordering::LOCAL_FENCE;
 use clarify_ir::{Block, Event, FuncRef, Function, Inst, Module, Op, Space, Value};
+use clarify_shadow::{Class, Kind, MemoryScope};
+use clarify_solver::{Analysed, Bindings, Evaluator, Premises, Touches};
 use cranelift_entity::EntitySet;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Site, moved_bytes};
-use crate::launch::{Evaluator, Kernel, Launch, Premises, Touches};
+use super::{InstRef, moved_bytes};
 use crate::pointees::Pointees;
-use crate::shadow::{Class, Kind, LOCAL_FENCE, Reach};
 use crate::{Object, Subject};
 
-pub type Contested = FxHashSet<Site>;
+pub type Contested = FxHashSet<InstRef>;
 
 #[derive(Clone, Copy)]
-struct Rival {
-    site: Site,
+struct Candidate {
+    site: InstRef,
     class: Class,
     /// That of its memory.
-    widest: Reach,
+    widest: MemoryScope,
     /// Its block, pointer and size, if it is in the root and knows its object.
     place: Option<(Block, Value, u32)>,
 }
 
-impl Rival {
+impl Candidate {
     fn writes(&self) -> bool {
         self.class.kind.writes()
     }
 
-    fn conflicts_with(&self, other: &Rival) -> bool {
+    fn conflicts_with(&self, other: &Candidate) -> bool {
         self.class.may_conflict(other.class, self.widest)
     }
 }
 
 /// The sets of accesses to one memory that nothing orders.
-pub struct Rivalries {
+pub struct ConflictSets {
     /// Absent if nothing is to be proved.
-    kernel: Option<Kernel>,
-    sets: Vec<(Space, Vec<Rival>)>,
+    kernel: Option<Analysed>,
+    sets: Vec<(Space, Vec<Candidate>)>,
     last: Mutex<Option<(Premises, Arc<Contested>)>>,
 }
 
-impl Rivalries {
+impl ConflictSets {
     pub(crate) fn new(
         module: &Module,
         subject: Subject,
         pointees: &Pointees,
-        seeds: &FxHashSet<Site>,
+        seeds: &FxHashSet<InstRef>,
         proofs: bool,
-    ) -> Rivalries {
-        let everything: Vec<Site> = subject.functions.iter().flat_map(|&id| sites_of(module, id)).collect();
+    ) -> ConflictSets {
+        let everything: Vec<InstRef> = subject.functions.iter().flat_map(|&id| sites_of(module, id)).collect();
         // An asynchronous copy conflicts even with its own work-item's accesses.
-        let copies =
-            |&(id, inst): &Site| matches!(module.functions[id].insts[inst].op, Op::Observe { event: Event::Copy, .. });
+        let copies = |&(id, inst): &InstRef| {
+            matches!(module.functions[id].insts[inst].op, Op::Observe { event: Event::Copy, .. })
+        };
         let proofs = proofs && !everything.iter().any(copies);
         let root = &module.functions[subject.root()];
         let homes = Cfg::new(root).order.into_iter().flat_map(|at| root.blocks[at].insts.iter().map(move |&i| (i, at)));
@@ -73,12 +75,12 @@ impl Rivalries {
         }
         let mut sets = sorter.sets;
         sets.retain(|(_, set)| !proofs || set.iter().any(|a| a.writes() && set.iter().any(|b| a.conflicts_with(b))));
-        let kernel = (proofs && !sets.is_empty()).then(|| Kernel::new(root.clone()));
-        Rivalries { kernel, sets, last: Mutex::default() }
+        let kernel = (proofs && !sets.is_empty()).then(|| Analysed::new(root.clone()));
+        ConflictSets { kernel, sets, last: Mutex::default() }
     }
 
     /// The accesses that must be watched in a launch.
-    pub fn contested(&self, launch: Launch) -> Arc<Contested> {
+    pub fn contested(&self, launch: Bindings) -> Arc<Contested> {
         let mut last = self.last.lock();
         match &*last {
             Some((premises, contested)) if self.kernel.is_none() || premises.hold_for(launch) => contested.clone(),
@@ -86,15 +88,15 @@ impl Rivalries {
         }
     }
 
-    fn judge(&self, launch: Launch) -> (Premises, Arc<Contested>) {
+    fn judge(&self, launch: Bindings) -> (Premises, Arc<Contested>) {
         let Some(kernel) = &self.kernel else {
-            let all = self.sets.iter().flat_map(|(_, set)| set).map(|rival| rival.site);
+            let all = self.sets.iter().flat_map(|(_, set)| set).map(|candidate| candidate.site);
             return (Premises::new(launch), Arc::new(all.collect()));
         };
         let (mut evaluator, mut contested) = (Evaluator::new(kernel, launch), Contested::default());
         for (space, set) in &self.sets {
-            let touches = |rival: &Rival| {
-                rival
+            let touches = |candidate: &Candidate| {
+                candidate
                     .place
                     .map_or(Touches::Anything, |(block, pointer, bytes)| evaluator.touches(block, pointer, bytes))
             };
@@ -109,13 +111,14 @@ impl Rivalries {
                     }
                 }
             }
-            contested.extend(set.iter().zip(watched).filter(|(_, watched)| *watched).map(|(rival, _)| rival.site));
+            contested
+                .extend(set.iter().zip(watched).filter(|(_, watched)| *watched).map(|(candidate, _)| candidate.site));
         }
         (evaluator.into_premises(), Arc::new(contested))
     }
 }
 
-fn sites_of(module: &Module, id: FuncRef) -> Vec<Site> {
+fn sites_of(module: &Module, id: FuncRef) -> Vec<InstRef> {
     Cfg::new(&module.functions[id]).insts(&module.functions[id]).map(|inst| (id, inst)).collect()
 }
 
@@ -136,7 +139,7 @@ fn interval_starts(root: &Function) -> Vec<(Block, usize)> {
 }
 
 /// What can run from a start until the next barrier that fences local memory.
-fn interval(module: &Module, root: FuncRef, start: (Block, usize)) -> Vec<Site> {
+fn interval(module: &Module, root: FuncRef, start: (Block, usize)) -> Vec<InstRef> {
     let function = &module.functions[root];
     let (mut sites, mut pending) = (Vec::new(), vec![start]);
     let (mut seen, mut called) = (EntitySet::new(), EntitySet::new());
@@ -164,18 +167,18 @@ struct Sorter<'a> {
     module: &'a Module,
     subject: Subject<'a>,
     pointees: &'a Pointees,
-    seeds: &'a FxHashSet<Site>,
+    seeds: &'a FxHashSet<InstRef>,
     /// The block of each instruction of the root.
     homes: FxHashMap<Inst, Block>,
-    sets: Vec<(Space, Vec<Rival>)>,
+    sets: Vec<(Space, Vec<Candidate>)>,
 }
 
 impl Sorter<'_> {
-    fn sort(&mut self, together: &[Site], space: Space) {
+    fn sort(&mut self, together: &[InstRef], space: Space) {
         let objects = self.subject.objects;
-        let mut by_memory = FxHashMap::<u32, Vec<Rival>>::default();
+        let mut by_memory = FxHashMap::<u32, Vec<Candidate>>::default();
         for &site in together {
-            let mut add = |memory| by_memory.entry(memory).or_default().push(self.rival(site, space));
+            let mut add = |memory| by_memory.entry(memory).or_default().push(self.candidate(site, space));
             if space == Space::Global && self.may_leave_the_objects(site) {
                 add(objects.number(Object::Unknown));
             }
@@ -193,20 +196,22 @@ impl Sorter<'_> {
         self.sets.extend(by_memory.into_values().map(|set| (space, set)));
     }
 
-    fn rival(&self, site @ (id, inst): Site, space: Space) -> Rival {
+    fn candidate(&self, site @ (id, inst): InstRef, space: Space) -> Candidate {
         let function = &self.module.functions[id];
         let data = &function.insts[inst];
-        let widest = if space == Space::Local { Reach::WorkGroup } else { Reach::Device };
+        let widest = if space == Space::Local { MemoryScope::WorkGroup } else { MemoryScope::Device };
         let class = match data.op {
             Op::Atomic(..) => Class {
                 kind: if data.op.writes_memory() { Kind::AtomicWrite } else { Kind::AtomicRead },
-                reach: function.as_const(data.args[2]).map_or(Reach::WorkItem, |scope| Reach::of(scope as u32)),
+                reach: function
+                    .as_const(data.args[2])
+                    .map_or(MemoryScope::WorkItem, |scope| MemoryScope::of(scope as u32)),
             },
             Op::Store(_) => Class::plain(Kind::Write),
             _ => Class::plain(if self.seeds.contains(&site) { Kind::Seed } else { Kind::Read }),
         };
         let is_placed = id == self.subject.root() && self.pointees.of(id, inst).len() == 1;
-        Rival {
+        Candidate {
             site,
             class,
             widest,
@@ -215,7 +220,7 @@ impl Sorter<'_> {
     }
 
     /// A pointer of unknown origin may lead to shared virtual memory that is no argument.
-    fn may_leave_the_objects(&self, (id, inst): Site) -> bool {
+    fn may_leave_the_objects(&self, (id, inst): InstRef) -> bool {
         let space = self.module.functions[id].insts[inst].op.access().map(|access| access.space);
         self.pointees.is_unknown(id, inst) && !matches!(space, Some(Space::Local | Space::Private))
     }

@@ -11,7 +11,7 @@ use clarify_ir::{
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashSet;
 
-use super::{Site, moved_bytes};
+use super::{InstRef, moved_bytes};
 
 /// Addresses are not compared, nor conditions taken apart, beyond this depth.
 const DEEPEST: u32 = 12;
@@ -34,7 +34,7 @@ fn slot_of(function: &Function, inst: &InstData) -> Option<Slot> {
     }
 }
 
-pub fn find(module: &Module, functions: &[FuncRef]) -> FxHashSet<Site> {
+pub fn find(module: &Module, functions: &[FuncRef]) -> FxHashSet<InstRef> {
     let mut seeds = FxHashSet::default();
     for &id in functions.iter().filter(|&&id| module.functions[id].insts.values().any(is_exchange)) {
         let code = Code::new(module, &module.functions[id]);
@@ -112,15 +112,8 @@ impl<'a> Code<'a> {
     }
 
     fn reads_within(&self, load: &InstData, exchange: &InstData) -> bool {
-        let [(a, a_offset), (b, b_offset)] = [load, exchange].map(|access| {
-            let (mut pointer, mut offset) = (access.args[0], 0i64);
-            while let Some(InstData { op: Op::Offset { scale }, args, .. }) = self.function.defining_inst(pointer)
-                && let Some(index) = self.function.as_signed(args[1])
-            {
-                (pointer, offset) = (args[0], offset.wrapping_add(index.wrapping_mul((*scale).into())));
-            }
-            (pointer, offset)
-        });
+        let [(a, a_offset), (b, b_offset)] =
+            [load, exchange].map(|access| self.function.constant_offset(access.args[0]));
         let [read, exchanged] = [load, exchange].map(|access| i64::from(moved_bytes(self.function, access)));
         (0..=exchanged - read).contains(&a_offset.wrapping_sub(b_offset)) && self.are_alike(a, b, 0)
     }

@@ -4,32 +4,21 @@
 //! their origin. An object that might hold them gets a shadow object of its size. Most values and buffers need neither.
 //! An object that might hold some from elsewhere also gets tags, which keep their first origin.
 
-mod collective;
-mod memory;
 mod origin;
 mod propagate;
-mod slots;
 mod taint;
 
 use clarify_ir::analysis::Cfg;
-use clarify_ir::{FuncRef, Function, Inst, InstData, Loc, Module, Op, Space, Value, ValueDef};
+use clarify_ir::{Effects, FuncRef, Function, Inst, InstData, Loc, Module, Op, Space, Value, ValueDef};
+use clarify_launch::Contents;
 use rustc_hash::FxHashSet;
 
 use crate::bounds::Guards;
 use crate::pointees::Pointees;
 use crate::{Object, Subject};
 use origin::Origins;
-pub use origin::{Origin, STORE_TAGS};
 
-/// What a buffer or image holds. Code that is made for one of these also serves those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Contents {
-    Written,
-    /// Some of its bytes have never been written.
-    Unwritten,
-    /// Some may have been given an unwritten value.
-    Tagged,
-}
+pub use origin::{Origin, STORE_TAGS};
 
 /// What the launch must provide. Each list has an entry for each object, or none at all.
 #[derive(Clone, Debug, Default)]
@@ -120,7 +109,9 @@ pub fn instrument(
     tracking: &mut Tracking,
     guards: &Guards,
 ) {
-    let prints = |id: &FuncRef| module.functions[*id].builtin.as_ref().is_some_and(|builtin| builtin.name == "printf");
+    let prints = |id: &FuncRef| {
+        module.functions[*id].builtin().is_some_and(|it| it.row().effects.contains(Effects::DEMANDS_WRITTEN))
+    };
     let printers: &[FuncRef] = &module.functions.keys().filter(prints).collect::<Vec<_>>();
     let taint = taint::Taint::new(module, Context { subject, pointees, tracking, guards, printers });
     tracking.tagged.clone_from(&taint.tagged);
@@ -128,7 +119,7 @@ pub fn instrument(
     let mut origins = Origins::new(taint.tagged.len());
     let context = Context { subject, pointees, tracking, guards, printers };
     for &id in subject.functions {
-        if module.functions[id].builtin.is_none() {
+        if module.functions[id].overload.is_none() {
             propagate::add_shadows(&mut module.functions[id], id, context, &taint, &mut origins);
         }
     }

@@ -30,11 +30,11 @@ pub struct Origins {
 }
 
 impl Origins {
-    pub(super) fn new(objects: usize) -> Origins {
+    pub fn new(objects: usize) -> Origins {
         Origins { objects: objects as u32, others: Vec::new() }
     }
 
-    pub(super) fn number(&mut self, origin: Origin) -> u32 {
+    pub fn number(&mut self, origin: Origin) -> u32 {
         match origin {
             Origin::Store(tag) => tag.into(),
             Origin::Object(object) => FIRST_OBJECT + object,
@@ -58,19 +58,19 @@ impl Origins {
     }
 }
 
-pub(super) fn of_object(builder: &mut Builder, object: Value) -> Value {
+pub fn of_object(builder: &mut Builder, object: Value) -> Value {
     builder.binary_const(BinaryOp::Add, object, FIRST_OBJECT.into())
 }
 
 /// An integer with the origin's tag in each byte.
-pub(super) fn to_tags(builder: &mut Builder, origin: Value, ty: Type) -> Value {
+pub fn to_tags(builder: &mut Builder, origin: Value, ty: Type) -> Value {
     let tag = builder.binary_const(BinaryOp::MinU, origin, u8::MAX.into());
     let tag = builder.resize(tag, ty, false);
     builder.binary_const(BinaryOp::Mul, tag, u64::MAX / u64::from(u8::MAX))
 }
 
 /// The origin that is tagged on the first byte with an unwritten bit, or else `own`.
-pub(super) fn from_tags(builder: &mut Builder, tags: Value, bits: Value, own: Value) -> Value {
+pub fn from_tags(builder: &mut Builder, tags: Value, bits: Value, own: Value) -> Value {
     let written_bits = builder.unary(UnaryOp::Ctz, bits);
     let written_bytes = builder.binary_const(BinaryOp::And, written_bits, !7);
     let first = builder.binary(BinaryOp::ShrU, tags, written_bytes);

@@ -49,7 +49,7 @@ pub struct Taint {
 
 impl Taint {
     pub fn new(module: &Module, context: Context) -> Taint {
-        let own = context.subject.functions.iter().filter(|&&id| module.functions[id].builtin.is_none());
+        let own = context.subject.functions.iter().filter(|&&id| module.functions[id].overload.is_none());
         let own: Vec<_> = own.map(|&id| (id, &module.functions[id], Cfg::new(&module.functions[id]))).collect();
         let clean = |function: &Function| Signature {
             params: vec![false; function.params().len()],

@@ -47,7 +47,7 @@ impl CallGraph {
         let function = &module.functions[caller];
         for inst in Cfg::new(function).insts(function) {
             match function.insts[inst].op {
-                Op::Call(callee) => self.callees[caller].push(callee),
+                Op::Call(callee) | Op::AtomicCall(callee, ..) => self.callees[caller].push(callee),
                 op if op.waits_for_group() => _ = self.barriers.insert(caller),
                 _ => {}
             }

@@ -14,4 +14,4 @@ pub use dominators::Dominators;
 pub use flow::Flow;
 pub use loops::{Loop, LoopData, Loops};
 pub use post_dominators::PostDominators;
-pub use uses::{ArgumentUses, Uses, VariableUse};
+pub use uses::{ArgumentUses, VariableUse};

@@ -8,10 +8,11 @@
 //! }
 //! fn1 = function "scale" exported @0 {
 //!   s0 = slot "copy" size 4 align 4 @1
-//! b0(v0: ptr):                       ; a comment
+//!   c0 = inlined "helper" @5
+//! b0(v0 "data": ptr):                ; a comment
 //!   v1: i64 = query global_id 0
 //!   v2: ptr = offset 4 v0, v1
-//!   v3: f32 = load global size 4 align 4 v2 @2
+//!   v3: f32 = load global size 4 align 4 v2 @2 in c0
 //!   v4: bool = flt v3, 1.5:f32
 //!   branch v4, b1, b2(v3) @3
 //! b1:
@@ -28,7 +29,7 @@
 //!
 //! Printing leaves out unreachable blocks and numbers the rest, and their values, in reverse postorder, so the text does
 //! not depend on a function's history. Hand-written blocks and values may have any name that begins with `b` and `v`,
-//! but a value must be defined above its uses. `@N` is a [`Loc`](crate::Loc); the places themselves are not kept.
+//! but a value must be defined above its uses. `@N` is a position, of which only the number is kept.
 
 mod parse_function;
 mod parse_module;

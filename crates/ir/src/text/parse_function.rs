@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::words::{Line, Lines, ParseError, Parsed};
 use crate::{
-    Access, Block, Builtin, Collective, Edge, Function, GangOp, Inlining, Op, SlotData, SourceType, Terminator, Type,
-    Unroll, Value, ValueDef,
+    Access, Block, Check, Collective, Edge, Function, GangOp, InlinedCallData, Inlining, Op, Overload, SlotData,
+    SourceType, Terminator, Type, Unroll, Value, ValueDef,
 };
 
 impl FromStr for Function {
@@ -53,7 +53,7 @@ fn heading(line: &mut Line) -> Parsed<Function> {
     if line.eat("builtin") {
         let (name, params) = (line.string()?, line.parenthesised(source_type)?);
         line.expect("->")?;
-        function.builtin = Some(Builtin { name, params, result: source_type(line)? });
+        function.overload = Some(Overload::new(&name, params, source_type(line)?));
     }
     function.loc = line.loc()?;
     line.expect("{")?;
@@ -108,6 +108,10 @@ impl<'t> Reader<'t> {
             line.definition(self.function.vars.next_key())?;
             line.expect("variable")?;
             self.function.vars.push(line.parse("a type")?);
+        } else if line.peek().starts_with('c') {
+            line.definition(self.function.inlined.next_key())?;
+            line.expect("inlined")?;
+            self.function.inlined.push(InlinedCallData { callee: line.string()?.into(), loc: line.loc()? });
         } else {
             line.definition(self.function.slots.next_key())?;
             line.expect("slot")?;
@@ -147,13 +151,14 @@ impl<'t> Reader<'t> {
         Ok(())
     }
 
-    fn define(&mut self, line: &Line, name: &'t str, value: Value) -> Parsed<()> {
+    fn define(&mut self, line: &Line, (name, in_source): Names<'t>, value: Value) -> Parsed<()> {
+        self.function.name(value, in_source.map(Into::into));
         self.values.insert(name, value).map_or(Ok(()), |_| Err(line.error(format!("`{name}` is defined twice"))))
     }
 
     fn inst(&mut self, line: &mut Line<'t>, block: Block) -> Parsed<()> {
         let mut results = Vec::new();
-        if line.peek_second() == ":" {
+        if matches!(line.peek_second(), ":" | "\"") {
             results = line.list(typed_name)?;
             line.expect("=")?;
         }
@@ -213,11 +218,15 @@ impl<'t> Reader<'t> {
     }
 }
 
-fn typed_name<'t>(line: &mut Line<'t>) -> Parsed<(&'t str, Type)> {
+/// That of a value in the text, and that of its variable in the source.
+type Names<'t> = (&'t str, Option<String>);
+
+fn typed_name<'t>(line: &mut Line<'t>) -> Parsed<(Names<'t>, Type)> {
     let name = line.choose(|word| word.starts_with('v').then_some(word));
     let name = name.ok_or_else(|| line.error("expected the name of a value"))?;
+    let in_source = (line.peek() == "\"").then(|| line.string()).transpose()?;
     line.expect(":")?;
-    Ok((name, line.parse("a type")?))
+    Ok(((name, in_source), line.parse("a type")?))
 }
 
 fn bits(word: &str, ty: Type) -> Option<u64> {
@@ -257,7 +266,9 @@ fn op(line: &mut Line) -> Parsed<Op> {
             line.parse("an operation")?,
         )),
         "call" => Op::Call(line.entity("fn")?),
-        "check" => Op::Check(line.parse("a fault")?),
+        "atomic_call" => Op::AtomicCall(line.entity("fn")?, line.parse("an atomic operation")?, access(line)?),
+        "check" if line.eat("rule") => Op::Check(Check::Rule(line.number()?, line.number()?)),
+        "check" => Op::Check(line.parse("a check")?),
         "read" => Op::ReadVar(line.entity("var")?),
         "write" => Op::WriteVar(line.entity("var")?),
         "entered" => Op::Gang(GangOp::Entered),

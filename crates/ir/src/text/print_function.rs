@@ -8,8 +8,8 @@ use itertools::Itertools;
 use super::words::{At, Quoted, flags};
 use crate::analysis::Cfg;
 use crate::{
-    Access, Block, Builtin, Collective, Edge, Function, GangOp, Inlining, Inst, Module, Op, SourceType, Terminator,
-    Type, Unroll, Value, ValueDef,
+    Access, Block, Check, Collective, Edge, Function, GangOp, Inlining, Inst, Module, Op, Overload, SourceType,
+    Terminator, Type, Unroll, Value, ValueDef,
 };
 
 impl Display for Function {
@@ -61,7 +61,13 @@ impl<'a> Printer<'a> {
     }
 
     fn typed(&self, values: &[Value]) -> impl Display {
-        let typed = move |&value| from_fn(move |f| write!(f, "{}: {}", self.value(value), self.function.ty(value)));
+        let typed = move |&value| {
+            from_fn(move |f| {
+                self.value(value).fmt(f)?;
+                self.function.value_names[value].iter().try_for_each(|name| write!(f, " {}", Quoted(name)))?;
+                write!(f, ": {}", self.function.ty(value))
+            })
+        };
         values.iter().map(typed).format(", ")
     }
 
@@ -133,7 +139,7 @@ impl<'a> Printer<'a> {
         if !function.results.is_empty() {
             write!(f, " -> {}", function.results.iter().format(", "))?;
         }
-        if let Some(Builtin { name, params, result }) = &function.builtin {
+        if let Some(Overload { name, params, result, .. }) = &function.overload {
             write!(f, " builtin {}({}) -> {result}", Quoted(name), params.iter().format(", "))?;
         }
         writeln!(f, "{} {{", At(function.loc))
@@ -152,6 +158,9 @@ impl Display for Printer<'_> {
                 data.align,
                 At(data.loc)
             )?;
+        }
+        for (call, data) in &self.function.inlined {
+            writeln!(f, "  {call} = inlined {}{}", Quoted(&data.callee), At(data.loc))?;
         }
         for (var, ty) in &self.function.vars {
             writeln!(f, "  {var} = variable {ty}")?;
@@ -193,7 +202,9 @@ impl Display for Op {
             Op::Collective(Collective::Shuffle) => f.write_str("shuffle"),
             Op::Collective(Collective::Fold(team, extent, op)) => write!(f, "fold {team} {extent} {op}"),
             Op::Call(callee) => write!(f, "call {callee}"),
-            Op::Check(fault) => write!(f, "check {fault}"),
+            Op::AtomicCall(callee, op, access) => write!(f, "atomic_call {callee} {op} {access}"),
+            Op::Check(Check::Rule(rule, case)) => write!(f, "check rule {rule} {case}"),
+            Op::Check(check) => write!(f, "check {check}"),
             Op::ReadVar(var) => write!(f, "read {var}"),
             Op::WriteVar(var) => write!(f, "write {var}"),
             Op::Gang(GangOp::Entered) => f.write_str("entered"),

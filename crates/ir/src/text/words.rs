@@ -31,7 +31,10 @@ pub(super) struct At(pub Loc);
 
 impl fmt::Display for At {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if self.0 == Loc::NONE { Ok(()) } else { write!(f, " {}", self.0) }
+        if self.0 != Loc::NONE {
+            write!(f, " {}", self.0.position)?;
+        }
+        self.0.inlined_at().map_or(Ok(()), |call| write!(f, " in {call}"))
     }
 }
 
@@ -160,7 +163,11 @@ impl<'t> Line<'t> {
     }
 
     pub fn loc(&mut self) -> Parsed<Loc> {
-        if self.eat("@") { self.entity("") } else { Ok(Loc::NONE) }
+        if !self.eat("@") {
+            return Ok(Loc::NONE);
+        }
+        let loc = Loc::at(self.entity("")?);
+        if self.eat("in") { self.entity("c").map(|call| loc.within(call)) } else { Ok(loc) }
     }
 
     pub fn string(&mut self) -> Parsed<String> {

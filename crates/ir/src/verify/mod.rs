@@ -6,7 +6,7 @@
 //! - A condition is a `bool`, an edge's arguments match the parameters of its target, no edge leads to the entry, and
 //!   what is returned matches the results.
 //! - Each instruction is in one place, each definition dominates its uses, and no operand is an alias.
-//! - The slots and variables that are named exist. An imported function has no code.
+//! - The slots, variables and inlined calls that are named exist. An imported function has no code.
 //!
 //! In a module, besides:
 //! - Calls match their callees, and built-ins their source signatures.
@@ -91,9 +91,9 @@ fn check_heading(function: &Function) -> Verdict {
     let is_empty = entry.insts.is_empty() && entry.terminator.edges().is_empty();
     require(function.has_body() || is_empty, "an imported function has code")?;
     require(function.slots.values().all(|slot| slot.align.is_power_of_two()), "a slot's alignment is no power of two")?;
-    let Some(builtin) = function.builtin.as_ref().filter(|_| !function.has_body()) else { return Ok(()) };
-    let params_match = builtin.params.iter().flat_map(SourceType::flatten).eq(function.types(function.params()));
-    require(params_match && *builtin.result.flatten() == function.results, "the built-in differs from its signature")
+    let Some(overload) = function.overload.as_ref().filter(|_| !function.has_body()) else { return Ok(()) };
+    let params_match = overload.params.iter().flat_map(SourceType::flatten).eq(function.types(function.params()));
+    require(params_match && *overload.result.flatten() == function.results, "the built-in differs from its signature")
 }
 
 /// Visits blocks in reverse postorder, and so meets a definition before whatever it dominates.
@@ -150,10 +150,11 @@ impl Verifier<'_> {
         let probes = matches!(data.op, Op::Observe { .. } | Op::Gang(GangOp::ProbeRead(_) | GangOp::ProbeWrite(_)));
         let is_guard = |guard| function.ty(guard) == Type::I32 && (probes || data.op.access().is_some());
         require(data.guard.is_none_or(is_guard), "a guard must be an i32 on an access")?;
+        require(data.loc.inlined_at().is_none_or(|call| function.inlined.is_valid(call)), "no such call was inlined")?;
         require(data.mask.is_none_or(|mask| function.ty(mask) == Type::Bool), "a mask must be a bool")?;
         let (args, results) = (function.types(&data.args), function.types(&data.results));
         require(typing::fits(function, data.op, &args, &results), "the types do not suit the operation")?;
-        if let (Op::Call(callee), Some(module)) = (data.op, self.module) {
+        if let (Op::Call(callee) | Op::AtomicCall(callee, ..), Some(module)) = (data.op, self.module) {
             let callee = module.functions.get(callee).ok_or("the callee does not exist")?;
             let matches = args == callee.types(callee.params()) && *results == callee.results;
             require(matches, "the call does not match its callee")?;

@@ -2,7 +2,7 @@
 
 use crate::Type::{Bool, I32, I64, Ptr};
 use crate::{
-    Access, AtomicOp, BinaryOp, CastOp, Collective, CompareOp, Event, Fault, Function, GangOp, Op, Type, UnaryOp,
+    Access, AtomicOp, BinaryOp, CastOp, Check, Collective, CompareOp, Event, Function, GangOp, Op, Type, UnaryOp,
 };
 
 pub(super) fn fits(function: &Function, op: Op, args: &[Type], results: &[Type]) -> bool {
@@ -18,15 +18,17 @@ pub(super) fn fits(function: &Function, op: Op, args: &[Type], results: &[Type])
         (Op::Load(access), [Ptr], values) | (Op::Store(access), [Ptr, values @ ..], []) => holds(access, values),
         (Op::Atomic(op, access), [Ptr, I32, I32, operands @ ..], _) => atomic_fits(op, access, operands, results),
         (Op::Fence, [I32, I32, I32], []) | (Op::Barrier, [I32] | [I32, I32], []) | (Op::Call(_), ..) => true,
+        (Op::AtomicCall(..), [Ptr, ..], _) => true,
         (Op::Collective(Collective::Meet), [I32], []) => true,
         (Op::Collective(Collective::Shuffle), &[a, I32], &[result]) => a == result,
         (Op::Collective(Collective::Fold(_, _, op)), &[a] | &[a, I32], &[result]) => {
             a == result && binary_takes(op, a) && Collective::identity(op, a).is_some()
         }
-        (Op::Check(fault @ Fault::UnwrittenStored), [Bool, details @ ..], []) => {
-            details.strip_prefix(details_of(fault)).is_some_and(|bits| bits.first().is_some_and(|ty| ty.is_int()))
+        (Op::Check(check @ Check::UnwrittenStored), [Bool, details @ ..], []) => {
+            details.strip_prefix(details_of(check)).is_some_and(|bits| bits.first().is_some_and(|ty| ty.is_int()))
         }
-        (Op::Check(fault), [Bool, details @ ..], []) => details == details_of(fault),
+        (Op::Check(Check::Rule(..)), [Bool, details @ ..], []) => details.iter().all(|&ty| ty == I64),
+        (Op::Check(check), [Bool, details @ ..], []) => details == details_of(check),
         (Op::Observe { event, .. }, ..) => event_fits(event, args, results),
         (Op::ShadowOffset, [I32], [I64]) | (Op::Locate { .. }, [Ptr], [I32]) => true,
         (Op::ReadVar(var), [], [ty]) | (Op::WriteVar(var), [ty], []) => function.vars.get(var) == Some(ty),
@@ -112,16 +114,15 @@ fn atomic_fits(op: AtomicOp, access: Access, operands: &[Type], results: &[Type]
     holds(access, &[ty])
 }
 
-fn details_of(fault: Fault) -> &'static [Type] {
-    match fault {
-        Fault::DivisionByZero | Fault::DivisionOverflow => &[],
-        Fault::UnwrittenBranch | Fault::UnwrittenAddress | Fault::UnwrittenPrinted => &[I32],
-        Fault::UnwrittenStored => &[I32, Ptr, I32],
-        Fault::BroadcastDiffers | Fault::BroadcastOutside => &[I64, I64],
-        Fault::LoadOrder | Fault::StoreOrder | Fault::FailureOrder => &[I32],
-        Fault::SubGroupIncomplete | Fault::SubGroupFlags => &[I32],
-        Fault::ImageReadOutside | Fault::ImageWriteOutside => &[Ptr, I32, I32, I32],
-        Fault::ImageNotReadable | Fault::ImageNotWritable => &[Ptr],
-        Fault::ImageChannelType | Fault::ImageLinearInteger | Fault::ImageRepeatUnnormalized => &[Ptr],
+fn details_of(check: Check) -> &'static [Type] {
+    match check {
+        Check::Rule(..) => &[],
+        Check::UnwrittenBranch | Check::UnwrittenAddress | Check::UnwrittenPrinted => &[I32],
+        Check::UnwrittenStored => &[I32, Ptr, I32],
+        Check::BroadcastDiffers | Check::BroadcastOutside => &[I64, I64],
+        Check::SubGroupIncomplete | Check::SubGroupFlags => &[I32],
+        Check::ImageReadOutside | Check::ImageWriteOutside => &[Ptr, I32, I32, I32],
+        Check::ImageNotReadable | Check::ImageNotWritable => &[Ptr],
+        Check::ImageChannelType | Check::ImageLinearInteger | Check::ImageRepeatUnnormalized => &[Ptr],
     }
 }

@@ -1,10 +1,7 @@
 //! Tests of the IR, all of which feed in text.
 
 mod link;
-mod lower;
-mod opt;
 mod text;
-mod uses;
 mod verify;
 
 use clarify_ir::Module;

@@ -28,7 +28,7 @@ b2(v15: f32): unroll 4
   v18: f64 = float_resize 0x3c00:f16
   v19: bool = entered
   v20: bool = any v19
-  check division_by_zero v20 @6
+  check rule 0 0 v20 @6
   save 3 v17
   barrier 1:i32
   branch v20, b2(v15), b3

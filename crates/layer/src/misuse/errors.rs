@@ -10,13 +10,12 @@ use clarify_report::{Rule, journal};
 use parking_lot::Mutex;
 
 use super::codes::code_name;
+use super::withheld::{has_withheld_a_handle, note_failure, note_withheld};
 use super::{around_every_call, as_call, conditions, kernels};
 use crate::calls::*;
 use crate::objects::{self, Object};
-use crate::{Arguments, Call, Reply, Report, event_place, report};
+use crate::{Arguments, Call, Reply, Report, report};
 
-/// A call that should have given a handle has failed, so the program may go on with a null or unset one.
-static WITHHELD: AtomicBool = AtomicBool::new(false);
 /// The program has ended commands itself, by giving a user event a negative status.
 static CANCELLED: AtomicBool = AtomicBool::new(false);
 /// The latest finding for a kernel, and for a program, that the program may only have been asking about. It is sent
@@ -30,16 +29,6 @@ struct BuildFailed(AtomicBool);
 pub struct Errors;
 
 entry_points!(around_every_call, Errors);
-
-pub(super) fn has_withheld_a_handle() -> bool {
-    WITHHELD.load(Ordering::Relaxed)
-}
-
-pub(super) fn note_failure<A: Arguments>(arguments: &A) {
-    if size_of::<A::Value>() > 0 || event_place(arguments).is_some() {
-        WITHHELD.store(true, Ordering::Relaxed);
-    }
-}
 
 impl Errors {
     fn around<A: Arguments>(call: Call<'_, A>) -> Reply<A> {
@@ -63,7 +52,7 @@ fn judge<A: Arguments>(call: &Call<'_, A>, error: &Error, is_explained: bool) {
     }
     if let Some(probe) = probe_behind(&**call) {
         probe.at(call.site, format!("{} is then given the null handle", A::NAME)).send();
-        WITHHELD.store(true, Ordering::Relaxed);
+        note_withheld();
     } else if !is_explained && !is_consequence(&objects, error.code) {
         let code = code_name(error.code);
         let message = match conditions::failed_condition(call, error) {

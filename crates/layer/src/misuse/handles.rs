@@ -7,7 +7,7 @@ use clarify_api::sys::*;
 use clarify_api::{Error, FromC, List, RawHandle, entry_points};
 use clarify_report::{Rule, journal};
 
-use super::{around_every_call, errors};
+use super::{around_every_call, withheld};
 use crate::objects::{self, Kind, Released, Standing, unseen};
 use crate::{Arguments, Call, CallSite, Parameter, Reply, Report};
 
@@ -26,7 +26,7 @@ impl Handles {
                 }
             }
         });
-        verdict.inspect_err(|_| errors::note_failure(&*call))?;
+        verdict.inspect_err(|_| withheld::note_failure(&*call))?;
         call.forward()
     }
 }
@@ -89,31 +89,33 @@ struct Use {
     handle: RawHandle,
 }
 
-enum Fault {
+enum BadHandle {
     Released(Released),
     /// With what the handle is instead, if anything.
     Foreign(Option<String>),
 }
 
 impl Use {
-    fn fault(&self, standing: &Standing) -> Option<Fault> {
+    fn fault(&self, standing: &Standing) -> Option<BadHandle> {
         match standing {
-            Standing::Usable(object) if object.kind() != self.kind => Some(Fault::Foreign(Some(object.to_string()))),
+            Standing::Usable(object) if object.kind() != self.kind => {
+                Some(BadHandle::Foreign(Some(object.to_string())))
+            }
             // A handle that is only lent gives nothing to release.
             Standing::Usable(object) if object.references() == 0 && self.call.starts_with("clRelease") => {
-                object.last_release().map(Fault::Released)
+                object.last_release().map(BadHandle::Released)
             }
             Standing::Usable(_) => None,
-            Standing::Released(released) if released.id.kind == self.kind => Some(Fault::Released(*released)),
-            Standing::Released(_) | Standing::Unknown => Some(Fault::Foreign(None)),
+            Standing::Released(released) if released.id.kind == self.kind => Some(BadHandle::Released(*released)),
+            Standing::Released(_) | Standing::Unknown => Some(BadHandle::Foreign(None)),
         }
     }
 
     #[cold]
-    fn report(&self, fault: Fault, parameter: &str) -> String {
+    fn report(&self, fault: BadHandle, parameter: &str) -> String {
         let Self { call, site, kind, handle } = *self;
         let instead = match fault {
-            Fault::Released(released) => {
+            BadHandle::Released(released) => {
                 let is_release = call.starts_with("clRelease");
                 let message = if is_release {
                     format!("{call} releases {released} once too often")
@@ -125,7 +127,7 @@ impl Use {
                 if is_release { report.help(help) } else { report }.send();
                 return message;
             }
-            Fault::Foreign(instead) => instead,
+            BadHandle::Foreign(instead) => instead,
         };
         let (noun, one) = (kind.noun(), kind.one());
         let message = match &instead {
@@ -133,7 +135,7 @@ impl Use {
             None => format!("{call} is given {handle:p} as `{parameter}`, which is no {noun} of this process"),
         };
         // A call that fails leaves its result unset.
-        if instead.is_some() || !errors::has_withheld_a_handle() {
+        if instead.is_some() || !withheld::has_withheld_a_handle() {
             let help = "check that the variable has been set, and that the object has not been released";
             Report::error(Rule::ApiError, &message).at(site, "Clarify refuses the call").help(help).send();
         }

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::handles::after_release;
 use super::svm::screen_svm;
 use crate::calls::*;
-use crate::objects::{self, Argument, Kernel, Kind, Object, Standing, Value, unseen};
+use crate::objects::{self, Kernel, Kind, Object, SetArgument, Standing, Value, unseen};
 use crate::site::thread_number;
 use crate::{Arguments, Beneath, Call, CallSite, Check, Reply, Report, directions};
 
@@ -31,7 +31,7 @@ struct History {
     /// The arguments that have been set since the last enqueue.
     unused: Vec<cl_uint>,
     /// Values that another thread replaced before any enqueue used them.
-    lost: Vec<(cl_uint, Argument)>,
+    lost: Vec<(cl_uint, SetArgument)>,
     has_refused_argument: bool,
     /// The driver's answers to [`takes_memory`].
     takes_memory: FxHashMap<cl_uint, Option<bool>>,
@@ -109,7 +109,7 @@ fn modify<A: Arguments>(
 
 impl History {
     /// `foreign` is the value that was there, if another thread had set it.
-    fn set(&mut self, index: cl_uint, thread: u32, foreign: Option<Argument>) {
+    fn set(&mut self, index: cl_uint, thread: u32, foreign: Option<SetArgument>) {
         self.lost.retain(|(lost_index, lost)| (*lost_index, lost.thread) != (index, thread));
         if self.unused.contains(&index) {
             self.lost.extend(foreign.map(|lost| (index, lost)));
@@ -119,7 +119,7 @@ impl History {
     }
 
     /// Gives the first value that this thread set and the launch does not have, with the one that it has.
-    fn launch(&mut self, kernel: &Kernel, thread: u32) -> Option<(cl_uint, Argument, Argument)> {
+    fn launch(&mut self, kernel: &Kernel, thread: u32) -> Option<(cl_uint, SetArgument, SetArgument)> {
         self.unused.clear();
         let own: Vec<_> = self.lost.extract_if(.., |(_, lost)| lost.thread == thread).collect();
         own.into_iter().find_map(|(index, lost)| {
@@ -160,7 +160,7 @@ fn launch(handle: cl_kernel, site: CallSite, beneath: &Beneath) -> Result<()> {
 
 fn screen_arguments(object: &Object, kernel: &Kernel, site: CallSite) -> Result<()> {
     let stale = kernel.lock_arguments().iter().enumerate().find_map(|(index, argument)| {
-        let Argument { value, site, .. } = argument.as_ref()?;
+        let SetArgument { value, site, .. } = argument.as_ref()?;
         // A new allocation at the same address makes the pointer good again.
         let is_renewed = || matches!(value, Value::Svm { address, .. } if objects::svm_at(*address).is_some());
         let gone = value

@@ -7,6 +7,7 @@ mod handles;
 mod kernels;
 mod leaks;
 mod svm;
+mod withheld;
 
 use crate::Check;
 

@@ -9,13 +9,13 @@ use clarify_api::sys::*;
 use clarify_api::{RawHandle, Result, error};
 use parking_lot::Mutex;
 
-use super::{Details, Event, Kernel, Kind, Memory, Object, Queue, svm_at, table, unseen};
+use super::{Details, Event, Kernel, Kind, Memory, Object, Queue, Value, svm_at, table, unseen};
 use crate::calls::*;
 use crate::{Beneath, CallSite, Info};
 
 /// An object that the driver has just given, or taken, as one of this kind.
 #[derive(Clone, Copy)]
-pub(super) struct Subject<'a> {
+pub(crate) struct Subject<'a> {
     pub beneath: &'a Beneath,
     pub kind: Kind,
     pub handle: RawHandle,
@@ -141,5 +141,36 @@ impl Subject<'_> {
         let slice_pitch = self.value::<usize>(CL_IMAGE_SLICE_PITCH)?.max(size[1] * row_pitch);
         let format = cl_image_format { image_channel_order, image_channel_data_type };
         Ok(ImageShape { kind, format, element_size, size, row_pitch, slice_pitch })
+    }
+}
+
+/// Enters the event of a command, without a question to the driver.
+pub(crate) fn add_command_event(event: cl_event, command: &impl EntryPoint, site: CallSite) {
+    let mut queue = std::ptr::null_mut();
+    command.parameters(|group| {
+        if group[0].c_type == "cl_command_queue" {
+            queue = group[0].get().unwrap_or_default();
+        }
+    });
+    let queue = table::find(queue);
+    let context = queue.as_ref().and_then(|queue| queue.context.clone());
+    table::insert(Arc::new(Object::new(event, site, context, Details::Event(Event { queue, is_user: false }))));
+}
+
+impl Value {
+    /// What `clSetKernelArg` was given. Drivers need not tell a parameter's type, so a handle is known by its value.
+    pub(crate) fn new(size: usize, bytes: Option<&[u8]>) -> Self {
+        let Some(bytes) = bytes else { return Self::Local(size) };
+        let can_be_passed = |object: &Arc<Object>| matches!(object.kind(), Kind::Memory | Kind::Sampler | Kind::Queue);
+        let object = Self::handle_in(bytes).and_then(table::find).filter(can_be_passed);
+        object.map_or_else(|| Self::Bytes(bytes.into()), Self::Object)
+    }
+
+    pub(crate) fn handle_in(bytes: &[u8]) -> Option<clarify_api::RawHandle> {
+        Some(std::ptr::with_exposed_provenance_mut(usize::from_ne_bytes(bytes.try_into().ok()?)))
+    }
+
+    pub(crate) fn svm(address: usize) -> Self {
+        Self::Svm { address, allocation: svm_at(address) }
     }
 }

@@ -5,19 +5,17 @@
 //! argument or a check holds it. What an object is like is asked of the driver, so one that was made by a call we do
 //! not see can be adopted when it is first used.
 
-mod describe;
-mod kernel;
+pub(crate) mod describe;
 mod object;
-mod states;
-mod svm;
-mod table;
-mod tracker;
+pub(crate) mod svm;
+pub(crate) mod table;
 pub mod unseen;
 
+pub(crate) use describe::add_command_event;
 pub use describe::adopt;
-pub use kernel::{Argument, Kernel, Value};
-pub use object::{Details, Event, Kind, Memory, Object, ObjectId, Queue, Svm, Variable};
+pub use object::{
+    Details, Event, Kernel, Kind, Memory, Object, ObjectId, Queue, Released, SetArgument, Standing, Svm, Value,
+    Variable,
+};
 pub use svm::{freed_svm_at, held_view_of, quarantined_svm_at, svm_at};
-pub use table::{Released, Standing, find, held, standing};
-pub use tracker::Tracker;
-pub(crate) use tracker::add_command_event;
+pub use table::{find, held, standing};

@@ -59,7 +59,7 @@ pub fn held_view_of(allocation: &Object) -> Option<Arc<Object>> {
     allocation.state::<Views>().0.lock().iter().filter_map(Weak::upgrade).find(|view| view.references() > 0)
 }
 
-pub(super) fn note_view(object: &Arc<Object>) {
+pub(crate) fn note_view(object: &Arc<Object>) {
     let (root, _) = object.root();
     if root.svm().is_some() {
         let mut views = root.state::<Views>().0.lock();
@@ -70,15 +70,15 @@ pub(super) fn note_view(object: &Arc<Object>) {
     }
 }
 
-pub(super) fn allocations() -> Vec<Arc<Object>> {
+pub(crate) fn allocations() -> Vec<Arc<Object>> {
     ALLOCATIONS.read().live.values().cloned().collect()
 }
 
-pub(super) fn insert(allocation: Object) {
+pub(crate) fn insert(allocation: Object) {
     let _replaced = ALLOCATIONS.write().live.insert(allocation.handle().addr(), Arc::new(allocation));
 }
 
-pub(super) fn free(address: usize, site: CallSite) -> Option<Arc<Object>> {
+pub(crate) fn free(address: usize, site: CallSite) -> Option<Arc<Object>> {
     let allocation = ALLOCATIONS.write().live.remove(&address)?;
     allocation.references.store(0, Ordering::Relaxed);
     allocation.released.get_or_init(|| site);
@@ -91,7 +91,7 @@ pub(super) fn free(address: usize, site: CallSite) -> Option<Arc<Object>> {
 }
 
 /// Gives the allocations that leave the quarantine in return, which the driver must now free.
-pub(super) fn quarantine(allocation: Arc<Object>) -> Vec<Arc<Object>> {
+pub(crate) fn quarantine(allocation: Arc<Object>) -> Vec<Arc<Object>> {
     let (most, most_bytes) = QUARANTINE;
     if extent(&allocation).len() > most_bytes {
         return vec![allocation];
@@ -106,6 +106,6 @@ pub(super) fn quarantine(allocation: Arc<Object>) -> Vec<Arc<Object>> {
 }
 
 /// Gives them all, for the driver to free.
-pub(super) fn end_quarantine() -> Vec<Arc<Object>> {
+pub(crate) fn end_quarantine() -> Vec<Arc<Object>> {
     ALLOCATIONS.write().quarantine.drain(..).collect()
 }

@@ -1,7 +1,6 @@
 //! From handles to objects, and a bounded memory of the handles that have been released.
 
 use std::collections::VecDeque;
-use std::fmt;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
@@ -9,7 +8,7 @@ use clarify_api::RawHandle;
 use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Kind, Object, ObjectId, unseen};
+use super::{Kind, Object, ObjectId, Released, Standing, unseen};
 use crate::CallSite;
 
 const SHARD_BITS: u32 = 4;
@@ -28,27 +27,6 @@ struct Shard {
 enum Entry {
     Usable(Arc<Object>),
     Released(Released, Weak<Object>),
-}
-
-/// What is remembered of an object after its last release.
-#[derive(Clone, Copy)]
-pub struct Released {
-    pub id: ObjectId,
-    pub noun: &'static str,
-    pub created: CallSite,
-    pub released: CallSite,
-}
-
-impl fmt::Display for Released {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.noun, self.id.number)
-    }
-}
-
-pub enum Standing {
-    Usable(Arc<Object>),
-    Released(Released),
-    Unknown,
 }
 
 impl Shard {
@@ -88,7 +66,7 @@ pub fn find(handle: RawHandle) -> Option<Arc<Object>> {
 }
 
 /// As [`find`], and also a released object that something else keeps.
-pub(super) fn find_alive(handle: RawHandle) -> Option<Arc<Object>> {
+pub(crate) fn find_alive(handle: RawHandle) -> Option<Arc<Object>> {
     match Shard::of(handle).entries.get(&handle.addr())? {
         Entry::Usable(object) => Some(object.clone()),
         Entry::Released(_, object) => object.upgrade(),
@@ -108,19 +86,19 @@ pub fn held() -> Vec<Arc<Object>> {
     held
 }
 
-pub(super) fn insert(object: Arc<Object>) {
+pub(crate) fn insert(object: Arc<Object>) {
     let handle = object.handle();
     // Checks' state is dropped outside the lock, here and below.
     let _replaced = Shard::of(handle).entries.insert(handle.addr(), Entry::Usable(object));
 }
 
-pub(super) fn retain(handle: RawHandle) {
+pub(crate) fn retain(handle: RawHandle) {
     if let Some(Entry::Usable(object)) = Shard::of(handle).entries.get(&handle.addr()) {
         object.references.fetch_add(1, Ordering::Relaxed);
     }
 }
 
-pub(super) fn release(handle: RawHandle, site: CallSite) {
+pub(crate) fn release(handle: RawHandle, site: CallSite) {
     let mut shard = Shard::of(handle);
     let Some(Entry::Usable(object)) = shard.entries.get(&handle.addr()) else { return };
     let object = object.clone();
@@ -140,7 +118,7 @@ pub(super) fn release(handle: RawHandle, site: CallSite) {
 }
 
 /// Lets the program use the handle of `object` without a reference.
-pub(super) fn lend(object: &Arc<Object>) {
+pub(crate) fn lend(object: &Arc<Object>) {
     if !object.lent.swap(true, Ordering::Relaxed) || find(object.handle()).is_none() {
         insert(object.clone());
     }

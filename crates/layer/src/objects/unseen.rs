@@ -58,7 +58,7 @@ pub fn expect_made(kind: Kind) {
     MADE[kind as usize].store(true, Ordering::Relaxed);
 }
 
-pub(super) fn expect_missing(kind: Kind) {
+pub(crate) fn expect_missing(kind: Kind) {
     MISSING[kind as usize].store(true, Ordering::Relaxed);
 }
 

@@ -10,8 +10,7 @@ use clarify_report::journal;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::clock::{Clock, Stamp};
-use super::job::{Access, Job, Record};
-use super::resolve::span;
+use super::job::{Access, Job, Record, span};
 use super::shadow::{Mark, Shadow};
 use super::verdict::{Cause, Verdict};
 use crate::objects::{Object, ObjectId};

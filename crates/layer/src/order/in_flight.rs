@@ -17,8 +17,7 @@ use smallvec::SmallVec;
 use super::clock::{Known, Stamp};
 use super::contents::Contents;
 use super::history::common;
-use super::job::{Effect, Job, Record};
-use super::resolve::span;
+use super::job::{Effect, Job, Record, span};
 
 /// Keeps memory bounded in a program that never waits.
 const MOST_SOURCES: usize = 1 << 17;

@@ -1,14 +1,16 @@
 //! A command as the rules of order see it.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use clarify_api::conditions::Rect;
+use clarify_api::conditions::{ImageShape, Rect};
 use clarify_api::footprint::Usage;
 use smallvec::SmallVec;
 
 use super::clock::{Past, Stamp};
 use crate::CallSite;
+use crate::objects::Details;
 use crate::objects::{Object, ObjectId};
 
 /// What a report tells of a command. It holds no memory object, since those hold it.
@@ -99,4 +101,16 @@ impl Job {
             (self.effect, self.footprint) = (Effect::none(), None);
         }
     }
+}
+
+/// The bytes of its root that an object stands for.
+pub fn span(object: &Arc<Object>) -> Range<usize> {
+    let (_, start) = object.root();
+    let size = match &object.details {
+        Details::Memory(memory) => memory.image.as_ref().map_or(memory.size, ImageShape::bytes),
+        Details::Svm(svm) => svm.size,
+        Details::Variable(variable) => variable.bytes.len(),
+        _ => 0,
+    };
+    start..start + size
 }

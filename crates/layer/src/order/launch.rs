@@ -7,15 +7,15 @@ use std::sync::{Arc, OnceLock, Weak};
 use clarify_api::conditions::Rect;
 use clarify_api::footprint::{Footprints, Touch, Usage};
 use clarify_api::sys::*;
-use clarify_emit::{Range, Touched};
-use clarify_ir::Op;
+use clarify_emit::Touched;
+use clarify_launch::Range;
 use itertools::Itertools;
 use parking_lot::Mutex;
 
 use super::clock::Known;
 use super::history::History;
-use super::job::{Access, Accesses, Footprint};
-use super::resolve::{span, whole};
+use super::job::{Access, Accesses, Footprint, span};
+use super::resolve::whole;
 use super::state::queue_clocks;
 use crate::calls::clGetExtensionFunctionAddressForPlatform;
 use crate::directions::{self, Directions, Uses};
@@ -42,12 +42,12 @@ impl Sharing {
     }
 }
 
-pub struct Launch {
+pub struct KernelUse {
     pub kernel: Arc<str>,
     pub estimate: Accesses,
 }
 
-impl Launch {
+impl KernelUse {
     pub fn new(handle: cl_kernel, beneath: &Beneath) -> Option<Self> {
         let object = objects::find(handle)?;
         let kernel = object.kernel()?;
@@ -71,11 +71,7 @@ impl Launch {
         };
         self.estimate.retain(|access| access.object.as_ref().is_some_and(is_no_buffer));
         let part = |(object, touched): (Arc<Object>, Touched)| {
-            let usage = match touched.op {
-                op if !op.writes_memory() => Usage::Read,
-                Op::Atomic(..) => Usage::Updated,
-                _ => Usage::Written,
-            };
+            let usage = usages(touched.uses).next()?;
             let (start, end) = (touched.bytes.start as usize, touched.bytes.end as usize);
             let bytes = Rect::linear(span(&object).start + start, end - start).ok().filter(|_| start < end)?;
             Some(Access { object: Some(object), bytes, usage, exact: touched.is_exact })

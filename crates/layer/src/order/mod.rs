@@ -12,11 +12,11 @@ mod agenda;
 mod clock;
 mod contents;
 mod history;
+mod host_pointers;
 mod in_flight;
 mod job;
 mod lanes;
 mod launch;
-mod loans;
 mod resolve;
 mod shadow;
 mod state;
@@ -29,18 +29,18 @@ use std::time::{Duration, Instant};
 
 use clarify_api::Result;
 use clarify_api::sys::*;
+use parking_lot::{Mutex, MutexGuard};
+use smallvec::SmallVec;
+
+use crate::calls::*;
+use crate::command::{Command, Enqueued, Work};
+use crate::objects::{self, Object};
+use crate::{Call, CallSite, Check, Onward, Reply, callback, site};
 use clock::Clock;
 use in_flight::Target;
 use job::{Effect, Footprint, Job, Record};
-use launch::Launch;
-use parking_lot::{Mutex, MutexGuard};
-use smallvec::SmallVec;
+use launch::KernelUse;
 use state::{Signal, State, queue_clocks};
-
-use crate::calls::*;
-use crate::command::{Command, Enqueued, Onward, Work};
-use crate::objects::{self, Object};
-use crate::{Call, CallSite, Check, Reply, callback, site};
 
 /// How long a wait of the host may be drawn out for the sake of a verdict.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -67,7 +67,7 @@ impl Order {
 
     fn note_buffer(&self, buffer: cl_mem, flags: cl_mem_flags) {
         if let Some(buffer) = objects::find(buffer).filter(|_| flags & CL_MEM_USE_HOST_PTR != 0) {
-            self.0.lock().loans.add(buffer);
+            self.0.lock().host_pointers.add(buffer);
         }
     }
 }
@@ -90,7 +90,7 @@ impl Check for Order {
         let Some(queue) = objects::find(command.queue) else { return onward.forward(command) };
         let waits = command.awaited();
         let mut launch =
-            if let Work::Launch(kernel, _) = command.work { Launch::new(kernel, onward.beneath) } else { None };
+            if let Work::Launch(kernel, _) = command.work { KernelUse::new(kernel, onward.beneath) } else { None };
         if let (Some(launch), Work::Launch(kernel, Some(range))) = (&mut launch, command.work)
             && launch::footprints(&queue, onward.beneath).is_none()
             && launch.has_company(&queue, &self.known())
@@ -109,7 +109,7 @@ impl Check for Order {
         };
         let mut state = self.0.lock();
         targets(command, &effect).iter().for_each(|target| state.in_flight.disturb(target));
-        let entry = state.loans.enter(&effect, kernel.is_some());
+        let entry = state.host_pointers.enter(&effect, kernel.is_some());
         drop(state);
 
         let enqueued = match observation {
@@ -119,7 +119,7 @@ impl Check for Order {
 
         let mut state = self.0.lock();
         let Ok(Enqueued { event, mapped }) = enqueued else {
-            state.loans.entered(entry, &effect, None);
+            state.host_pointers.entered(entry, &effect, None);
             return enqueued;
         };
         if let Effect::Map(_, address @ 0) = &mut effect {
@@ -132,7 +132,7 @@ impl Check for Order {
             event.state::<Signal>().clock.get_or_init(|| past.clock.clone());
         }
         targets(command, &effect).into_iter().for_each(|target| state.in_flight.add_target(target, &record));
-        if let Some(misuse) = state.loans.entered(entry, &effect, Some(&record)) {
+        if let Some(misuse) = state.host_pointers.entered(entry, &effect, Some(&record)) {
             state::send(misuse.report(&record), &[&record]);
         }
         let completed = blocking.then(|| past.clock.clone());
@@ -215,7 +215,7 @@ impl Check for Order {
 
     fn clReleaseMemObject(&self, call: Call<'_, clReleaseMemObject>) -> Reply<clReleaseMemObject> {
         if let Some(buffer) = objects::find(call.memory).filter(|buffer| buffer.references() == 1) {
-            self.0.lock().loans.remove(&buffer);
+            self.0.lock().host_pointers.remove(&buffer);
         }
         call.forward()
     }

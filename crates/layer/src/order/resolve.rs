@@ -1,16 +1,15 @@
 //! From the places that a call names to the bytes of data stores.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use clarify_api::conditions::{ImageShape, Rect};
+use clarify_api::conditions::Rect;
 use clarify_api::footprint::Usage;
 use clarify_api::sys::*;
 
 use super::history::History;
-use super::job::{Access, Accesses, Effect};
-use crate::command::{Place, Work};
-use crate::objects::{self, Details, Object};
+use super::job::{Access, Accesses, Effect, span};
+use crate::command::{Endpoint, Work};
+use crate::objects::{self, Object};
 
 /// What a command other than a launch does. Arguments that the driver will refuse do nothing.
 pub fn effect(work: Work<'_>) -> Option<Effect> {
@@ -37,7 +36,7 @@ pub fn effect(work: Work<'_>) -> Option<Effect> {
             let access = access(place, place, if flags & !CL_MAP_READ == 0 { Usage::Read } else { Usage::Written })?;
             let is_coarse =
                 access.object.as_ref()?.svm().is_none_or(|svm| svm.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER == 0);
-            let address = if let Place::Pointer(rect) = place { rect.span().start } else { 0 };
+            let address = if let Endpoint::Pointer(rect) = place { rect.span().start } else { 0 };
             is_coarse.then_some(Effect::Map(access, address))?
         }
         Work::Unmap { memory, pointer } if memory.is_null() => Effect::Unmap(objects::svm_at(pointer)?, pointer),
@@ -51,18 +50,6 @@ pub fn effect(work: Work<'_>) -> Option<Effect> {
         }
         Work::Marker | Work::Barrier | Work::Launch(..) | Work::Other => None?,
     })
-}
-
-/// The bytes of its root that an object stands for.
-pub fn span(object: &Arc<Object>) -> Range<usize> {
-    let (_, start) = object.root();
-    let size = match &object.details {
-        Details::Memory(memory) => memory.image.as_ref().map_or(memory.size, ImageShape::bytes),
-        Details::Svm(svm) => svm.size,
-        Details::Variable(variable) => variable.bytes.len(),
-        _ => 0,
-    };
-    start..start + size
 }
 
 /// Pipes are made to be shared, and have no bytes to speak of.
@@ -81,9 +68,9 @@ fn by_address(rect: Rect, usage: Usage) -> Access {
 }
 
 /// `other` is the other side of the transfer.
-fn access(place: Place, other: Place, usage: Usage) -> Option<Access> {
+fn access(place: Endpoint, other: Endpoint, usage: Usage) -> Option<Access> {
     let rect = match place {
-        Place::Pixels { start, pitches, .. } => {
+        Endpoint::Pixels { start, pitches, .. } => {
             Rect::new([0; 3], rect_of(other)?.extent(), pitches).ok()?.shifted(start).ok()?
         }
         _ => rect_of(place)?,
@@ -94,10 +81,10 @@ fn access(place: Place, other: Place, usage: Usage) -> Option<Access> {
     Some(Access { object: Some(object), bytes, usage, exact: true })
 }
 
-fn rect_of(place: Place) -> Option<Rect> {
+fn rect_of(place: Endpoint) -> Option<Rect> {
     match place {
-        Place::Buffer(_, rect) | Place::Pointer(rect) => Some(rect),
-        Place::Image(image, region) => objects::find(image)?.memory()?.image?.rect(region).ok(),
-        Place::Pixels { .. } => None,
+        Endpoint::Buffer(_, rect) | Endpoint::Pointer(rect) => Some(rect),
+        Endpoint::Image(image, region) => objects::find(image)?.memory()?.image?.rect(region).ok(),
+        Endpoint::Pixels { .. } => None,
     }
 }

@@ -11,10 +11,10 @@ use parking_lot::{Mutex, MutexGuard};
 use super::agenda::Agenda;
 use super::clock::{Clock, Known, Past, Stamp};
 use super::history::History;
+use super::host_pointers::HostPointers;
 use super::in_flight::InFlight;
 use super::job::{Effect, Job, Record};
 use super::lanes::{Lanes, QueueClocks};
-use super::loans::Loans;
 use super::story;
 use super::verdict::{Mend, Verdict};
 use crate::command::Command;
@@ -37,7 +37,7 @@ pub fn queue_clocks(queue: &Object) -> MutexGuard<'_, QueueClocks> {
 #[derive(Default)]
 pub struct State {
     pub in_flight: InFlight,
-    pub loans: Loans,
+    pub host_pointers: HostPointers,
     pub known: Arc<Known>,
     lanes: Lanes,
     pub agenda: Agenda,
@@ -135,7 +135,7 @@ impl State {
         for (write, bytes) in self.in_flight.retire(&self.known) {
             send(story::source_changed(&write, &bytes, site, &self.known), &[&write]);
         }
-        self.loans.retire(&self.known);
+        self.host_pointers.retire(&self.known);
     }
 
     pub fn polled(&mut self, clock: &Clock) {

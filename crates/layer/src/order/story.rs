@@ -8,8 +8,8 @@ use clarify_report::{Rule, Severity};
 use itertools::Itertools;
 
 use super::clock::Known;
+use super::host_pointers::Misuse;
 use super::job::Record;
-use super::loans::Misuse;
 use super::verdict::{Cause, Conflict};
 use crate::objects::Object;
 use crate::{CallSite, Report};

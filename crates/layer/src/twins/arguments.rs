@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use clarify_api::Result;
 use clarify_api::sys::*;
-use clarify_emit::{Argument, Launch, Memory, Range, Refusal};
+use clarify_emit::Refusal;
+use clarify_launch::{Argument, Buffer, Image, Launch, Range};
 
 use super::owned::Owned;
 use crate::calls::clGetSamplerInfo;
@@ -30,7 +31,7 @@ impl ForeignExecInfo {
 }
 
 pub struct Given {
-    pub launch: Launch,
+    pub launch: Launch<'static>,
     pub values: Vec<Value>,
 }
 
@@ -39,9 +40,9 @@ impl Given {
         let kernel = kernel.kernel().ok_or("is no kernel")?;
         let values: Option<Vec<Value>> = kernel.arguments().into_iter().map(|argument| Some(argument?.value)).collect();
         let values = values.ok_or("has an argument that we did not see being set")?;
-        let arguments = values.iter().map(describe).collect::<Option<_>>().ok_or(FOREIGN)?;
-        let indirect = kernel.indirect().iter().filter_map(|it| allocation(it, it.handle().addr())).collect();
-        Ok(Given { launch: Launch { range, arguments, indirect }, values })
+        let mut arguments: Vec<_> = values.iter().map(describe).collect::<Option<_>>().ok_or(FOREIGN)?;
+        arguments.extend(kernel.indirect().iter().filter_map(|it| allocation(it, it.handle().addr())));
+        Ok(Given { launch: Launch { range, arguments: arguments.into() }, values })
     }
 
     pub fn foreign() -> Refusal {
@@ -59,7 +60,8 @@ impl Given {
                 Value::Unseen => unreachable!("it has no description"),
             }?;
         }
-        let indirect: Vec<usize> = self.launch.indirect.iter().map(|memory| memory.host_address as usize).collect();
+        let indirect: Vec<usize> =
+            self.launch.arguments[self.values.len()..].iter().filter_map(|it| Some(it.buffer()?.address)).collect();
         if indirect.is_empty() { Ok(()) } else { twin.set_indirect(&indirect) }
     }
 }
@@ -67,13 +69,16 @@ impl Given {
 fn describe(value: &Value) -> Option<Argument> {
     Some(match value {
         Value::Bytes(bytes) => Argument::Bytes(bytes.to_vec()),
-        &Value::Local(size) => Argument::Size(size as u64),
-        Value::Svm { address: 0, .. } => Argument::Size(0),
-        Value::Svm { address, allocation: within } => Argument::Memory(allocation(within.as_ref()?, *address)?),
+        &Value::Local(size) => Argument::Local(size as u64),
+        Value::Svm { address: 0, .. } => Argument::Null,
+        Value::Svm { address, allocation: within } => allocation(within.as_ref()?, *address)?,
         Value::Object(object) => match &object.details {
             Details::Memory(described) => match &described.image {
-                Some(image) => Argument::Image([0, 1, 2, 2].map(|axis| image.size[axis] as u32)),
-                None => Argument::Memory(memory(described.size, described.host, 0, described.flags)),
+                Some(image) => {
+                    let [width, height, depth] = image.size.map(|size| size as u32);
+                    Argument::Image(Image { width, height, depth, layers: depth, ..Image::default() })
+                }
+                None => buffer(described.size, described.host, 0, described.flags),
             },
             Details::Sampler => object.state::<OnceLock<Option<Argument>>>().get_or_init(|| sampler(object)).clone()?,
             _ => None?,
@@ -82,14 +87,14 @@ fn describe(value: &Value) -> Option<Argument> {
     })
 }
 
-fn allocation(object: &Arc<Object>, pointer: usize) -> Option<Memory> {
+fn allocation(object: &Arc<Object>, pointer: usize) -> Option<Argument> {
     let (svm, start) = (object.svm()?, object.handle().addr());
-    Some(memory(svm.size, start, pointer - start, svm.flags))
+    Some(buffer(svm.size, start, pointer - start, svm.flags))
 }
 
-fn memory(size: usize, host_address: usize, lead: usize, flags: cl_mem_flags) -> Memory {
+fn buffer(size: usize, address: usize, offset: usize, flags: cl_mem_flags) -> Argument {
     let (readable, writable) = (flags & CL_MEM_WRITE_ONLY == 0, flags & CL_MEM_READ_ONLY == 0);
-    Memory { size: size as u64, lead: lead as u64, host_address: host_address as u64, readable, writable }
+    Argument::Buffer(Buffer { address, size: size as u64, offset: offset as u64, readable, writable, shadow: None })
 }
 
 fn sampler(object: &Object) -> Option<Argument> {
@@ -99,5 +104,5 @@ fn sampler(object: &Object) -> Option<Argument> {
         answer.and_then(|answer| answer.value::<cl_uint>()).ok()
     };
     let (normalized, addressing) = (ask(CL_SAMPLER_NORMALIZED_COORDS)?, ask(CL_SAMPLER_ADDRESSING_MODE)?);
-    Some(Argument::Sampler { normalized: normalized != CL_FALSE, addresses: addressing != CL_ADDRESS_NONE })
+    Some(Argument::Sampler(u32::from(normalized != CL_FALSE) | addressing.wrapping_sub(CL_ADDRESS_NONE) << 1))
 }

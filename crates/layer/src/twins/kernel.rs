@@ -1,17 +1,17 @@
 //! One kernel on one device: its plan, and the twins that have been built from it.
 
-use std::env;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use clarify_api::Result;
 use clarify_api::sys::cl_kernel;
-use clarify_emit::{Concerns, KERNEL_NAME, Launch, Plan, Range, Refusal, Touched, Twin};
+use clarify_api::{Result, on_large_stack};
+use clarify_emit::{Hazards, KERNEL_NAME, Plan, Refusal, Touched, Twin};
+use clarify_launch::{ENVIRONMENT, Launch, Range};
+use clarify_report::journal;
 use parking_lot::Mutex;
 
 use super::arguments::{ForeignExecInfo, Given};
 use super::logs::{Log, Record};
 use super::owned::Owned;
-use super::program;
 use crate::objects::Object;
 
 /// After this many twins, one with every check serves all further launches.
@@ -20,8 +20,6 @@ const MOST_TWINS: usize = 3;
 const WORTH_FEWER_CHECKS: u64 = 1 << 14;
 /// Each is a further argument of the twin.
 const MOST_INDIRECT: usize = 16;
-
-static PROOFS: LazyLock<bool> = LazyLock::new(|| env::var_os("CLARIFY_PROOFS").is_none_or(|proofs| proofs != "off"));
 
 pub struct Checked {
     pub plan: Arc<Plan>,
@@ -34,9 +32,9 @@ type Built = Result<(Arc<Twin>, Owned), Refusal>;
 
 #[derive(Default)]
 struct State {
-    twins: Vec<(Concerns, Built)>,
+    twins: Vec<(Hazards, Built)>,
     /// The last launch, and the twin that served it if it needed one.
-    last: Option<(Launch, Option<usize>)>,
+    last: Option<(Launch<'static>, Option<usize>)>,
 }
 
 impl Checked {
@@ -44,17 +42,12 @@ impl Checked {
         Self { plan: Arc::new(plan), options, state: Mutex::default() }
     }
 
-    pub fn of(kernel: &Object, queue: &Object) -> Result<Arc<Self>, Refusal> {
-        let (kernel, queue) = kernel.kernel().zip(queue.queue()).ok_or("is no kernel")?;
-        program::kernel(&kernel.program, queue.device(), &kernel.name)
+    fn fits(&self, given: &Given) -> bool {
+        given.values.len() == self.plan.parameter_count() && !self.plan.has_foreign_memory(&given.launch)
     }
 
-    fn fits(&self, launch: &Launch) -> bool {
-        launch.arguments.len() == self.plan.parameter_count() && !self.plan.has_foreign_memory(launch)
-    }
-
-    pub fn touched(&self, launch: &Launch) -> Option<Vec<Touched>> {
-        self.fits(launch).then(|| self.plan.touched(launch))?
+    pub fn touched(&self, given: &Given) -> Option<Vec<Touched>> {
+        self.fits(given).then(|| self.plan.touched(&given.launch))?
     }
 
     /// Has `enqueue` launch a twin and give its event, and says whether it did. A launch may need none.
@@ -66,7 +59,7 @@ impl Checked {
         enqueue: impl FnOnce(cl_kernel) -> Result<Owned>,
     ) -> Result<bool, Refusal> {
         let given = Given::to(kernel, range)?;
-        self.fits(&given.launch).then_some(()).ok_or_else(Given::foreign)?;
+        self.fits(&given).then_some(()).ok_or_else(Given::foreign)?;
         if ForeignExecInfo::is_on(kernel) && self.plan.follows_pointers() {
             return Err(Given::foreign());
         }
@@ -89,43 +82,43 @@ impl Checked {
     }
 
     fn pass_hidden(&self, twin: &Twin, built: &Owned, launch: &Launch, log: &Owned) -> Result<()> {
-        built.set_handle(launch.arguments.len(), log.handle())?;
-        let indirect =
-            (0..twin.indirect).map(|index| launch.indirect.get(index).map_or([0; 4], |memory| memory.room()));
-        let rooms = twin.rooms.iter().map(|&argument| self.plan.room(launch, argument)).chain(indirect);
-        (launch.arguments.len() + 1..)
-            .zip(rooms)
-            .try_for_each(|(at, room)| built.set_bytes(at, bytemuck::bytes_of(&room)))
+        let params = self.plan.parameter_count();
+        built.set_handle(params, log.handle())?;
+        let told = twin.rooms.iter().copied().chain(params..params + twin.indirect);
+        let rooms = told.map(|argument| self.plan.room(launch, argument));
+        (params + 1..).zip(rooms).try_for_each(|(at, room)| built.set_bytes(at, bytemuck::bytes_of(&room)))
     }
 
     fn choose(&self, state: &mut State, launch: &Launch, queue: &Object) -> Result<Option<usize>, Refusal> {
-        let needed = self.plan.concerns(launch, *PROOFS);
+        let needed = self.plan.hazards(launch, ENVIRONMENT.proofs);
         let device = queue.queue().ok_or("is in no queue")?.device();
         if needed.is_empty() {
             return Ok(None);
-        } else if launch.indirect.len() > MOST_INDIRECT {
+        } else if self.plan.indirect(launch).len() > MOST_INDIRECT {
             return Err(format!("reaches more than {MOST_INDIRECT} SVM allocations through pointers in memory"));
         }
         let is_full = state.twins.len() >= MOST_TWINS;
-        let takes_any = is_full || launch.range.global.iter().product::<u64>() < WORTH_FEWER_CHECKS;
+        let takes_any = is_full || launch.range.work_items() < WORTH_FEWER_CHECKS;
         if let Some(known) = state.twins.iter().position(|(has, _)| *has == needed || takes_any && has.covers(&needed))
         {
             return Ok(Some(known));
         }
-        let concerns = if is_full { self.plan.concerns(launch, false) } else { needed };
+        let hazards = if is_full { self.plan.hazards(launch, false) } else { needed };
         let context = queue.context.as_ref().ok_or("is in no context")?.handle();
-        let built = program::inside(|| self.plan.twin(&concerns)).and_then(|twin| {
-            dump(&self.plan, &twin);
+        let built = inside(|| self.plan.twin(&hazards)).and_then(|twin| {
+            ENVIRONMENT.dump(&format!("{}.twin.cl", self.plan.name()), || &twin.source);
             let built = Owned::kernel(context, device, &twin.source, &self.options, KERNEL_NAME);
             Ok((Arc::new(twin), built.map_err(|error| format!("does not build with checks in it: {}", error.reason))?))
         });
-        state.twins.push((concerns, built));
+        state.twins.push((hazards, built));
         Ok(Some(state.twins.len() - 1))
     }
 }
 
-fn dump(plan: &Plan, twin: &Twin) {
-    if let Some(folder) = env::var_os("CLARIFY_DUMP") {
-        _ = std::fs::write(std::path::Path::new(&folder).join(format!("{}.twin.cl", plan.name())), &twin.source);
-    }
+/// Runs a step of the compiler.
+pub fn inside<T: Send>(step: impl FnOnce() -> Result<T, Refusal> + Send) -> Result<T, Refusal> {
+    on_large_stack(step).unwrap_or_else(|panic| {
+        journal::failure(format!("rewriting a kernel failed inside Clarify: {panic}"));
+        Err("made Clarify fail".into())
+    })
 }

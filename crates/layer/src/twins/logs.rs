@@ -8,7 +8,8 @@ use std::process;
 use std::sync::{Arc, OnceLock};
 
 use clarify_api::{Result, catch_panic, error};
-use clarify_emit::{Launch, Plan, Twin};
+use clarify_emit::{Plan, Twin};
+use clarify_launch::Launch;
 use clarify_report::journal;
 use parking_lot::Mutex;
 
@@ -30,13 +31,13 @@ static OWNER: OnceLock<u32> = OnceLock::new();
 pub struct Record {
     pub plan: Arc<Plan>,
     pub twin: Arc<Twin>,
-    pub launch: Launch,
+    pub launch: Launch<'static>,
 }
 
 pub struct Log {
     record: Record,
     buffer: Owned,
-    desk: Arc<Desk>,
+    pool: Arc<LogPool>,
     queue: ObjectId,
     /// Of the last launch.
     event: Owned,
@@ -44,7 +45,7 @@ pub struct Log {
 }
 
 /// What the logs of one context and device share.
-struct Desk {
+struct LogPool {
     reader: Owned,
     /// Logs with nothing in them, and their sizes.
     blank: Mutex<Vec<(usize, Owned)>>,
@@ -52,11 +53,11 @@ struct Desk {
 
 /// Kept with each context, by device.
 #[derive(Default)]
-struct Desks(Mutex<HashMap<usize, Arc<Desk>>>);
+struct LogPools(Mutex<HashMap<usize, Arc<LogPool>>>);
 
 /// Lets go of all that would keep the context alive.
 pub fn close(context: &Object) {
-    let _released = std::mem::take(&mut *context.state::<Desks>().0.lock());
+    let _released = std::mem::take(&mut *context.state::<LogPools>().0.lock());
 }
 
 impl Log {
@@ -69,8 +70,8 @@ impl Log {
                 (log, outcome)
             }
             None => {
-                let (desk, buffer) = blank(queue, record.twin.log_bytes())?;
-                (Log { event: enqueue(&buffer)?, record, buffer, desk, queue: queue.id, items }, Ok(()))
+                let (pool, buffer) = blank(queue, record.twin.log_bytes())?;
+                (Log { event: enqueue(&buffer)?, record, buffer, pool, queue: queue.id, items }, Ok(()))
             }
         };
         OWNER.get_or_init(watch_exit);
@@ -99,31 +100,31 @@ impl Log {
 
     fn read(self) {
         let Record { plan, twin, launch } = &self.record;
-        let Ok(bytes) = self.desk.reader.read(&self.buffer, twin.log_bytes()) else {
+        let Ok(bytes) = self.pool.reader.read(&self.buffer, twin.log_bytes()) else {
             return journal::not_checked(format!("bounds: the log of kernel `{}` could not be read", plan.name()));
         };
         let findings = plan.findings(twin, launch, &bytes);
         if findings.is_empty() {
-            self.desk.blank.lock().push((twin.log_bytes(), self.buffer));
+            self.pool.blank.lock().push((twin.log_bytes(), self.buffer));
         }
         findings.into_iter().for_each(|found| journal::finding_in(found, &[plan.name().to_owned()], &[]));
     }
 }
 
-fn blank(queue: &Object, size: usize) -> Result<(Arc<Desk>, Owned)> {
+fn blank(queue: &Object, size: usize) -> Result<(Arc<LogPool>, Owned)> {
     let place = queue.context.as_ref().zip(queue.queue());
     let (context, queue) =
         place.ok_or_else(|| error!(clarify_api::sys::CL_INVALID_COMMAND_QUEUE, "it has no context"))?;
-    let mut desks = context.state::<Desks>().0.lock();
-    let desk = Arc::clone(match desks.entry(queue.device().addr()) {
+    let mut pools = context.state::<LogPools>().0.lock();
+    let pool = Arc::clone(match pools.entry(queue.device().addr()) {
         Entry::Occupied(known) => known.into_mut(),
-        Entry::Vacant(place) => place.insert(Arc::new(Desk {
+        Entry::Vacant(place) => place.insert(Arc::new(LogPool {
             reader: Owned::queue(context.handle(), queue.device())?,
             blank: Mutex::default(),
         })),
     });
-    let kept = desk.blank.lock().extract_if(.., |(room, _)| *room >= size).next();
-    Ok((desk, kept.map_or_else(|| Owned::zeroed_buffer(context.handle(), size), |(_, buffer)| Ok(buffer))?))
+    let kept = pool.blank.lock().extract_if(.., |(room, _)| *room >= size).next();
+    Ok((pool, kept.map_or_else(|| Owned::zeroed_buffer(context.handle(), size), |(_, buffer)| Ok(buffer))?))
 }
 
 pub fn read_finished() {

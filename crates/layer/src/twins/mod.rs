@@ -13,19 +13,20 @@ mod program;
 use std::ptr;
 use std::sync::Arc;
 
-use arguments::ForeignExecInfo;
 use clarify_api::sys::*;
 use clarify_api::{FromC, List, Result};
-use clarify_emit::{Range, Refusal, Touched};
+use clarify_emit::{Refusal, Touched};
+use clarify_launch::Range;
 use clarify_report::journal;
-use kernel::Checked;
-use owned::Owned;
 
 use crate::calls::*;
-use crate::command::{Command, Enqueued, Onward, TASK, range_of};
+use crate::command::{Command, Enqueued};
+use crate::decoder::{TASK, range_of};
 use crate::objects::{self, Object};
 use crate::source::Build;
-use crate::{Arguments, Call, Check, Reply, event_place};
+use crate::{Arguments, Call, Check, Onward, Reply, event_place};
+use arguments::ForeignExecInfo;
+use owned::Owned;
 
 pub struct Twins;
 
@@ -107,7 +108,7 @@ fn launch<A: Arguments<Value = ()>>(
             Ok(if given.is_some() { Owned::retained_event(place.read_unaligned()) } else { Owned::event(own) })
         }
     };
-    match Checked::of(&kernel, &queue).and_then(|checked| checked.launch(&kernel, &queue, range, enqueue)) {
+    match program::kernel(&kernel, &queue).and_then(|checked| checked.launch(&kernel, &queue, range, enqueue)) {
         Ok(true) => Ok(()),
         Ok(false) => call.forward(),
         // If the driver refuses the program's own launch too, there was nothing to check.
@@ -122,7 +123,7 @@ fn not_checked(kernel: &Object, reason: &Refusal) {
 /// The bytes of its buffers and SVM that a launch can reach, if that can be told from its source.
 pub fn touched(kernel: cl_kernel, queue: &Object, range: Range) -> Option<Vec<(Arc<Object>, Touched)>> {
     let kernel = objects::find(kernel)?;
-    let (checked, given) = (Checked::of(&kernel, queue).ok()?, arguments::Given::to(&kernel, range).ok()?);
-    let touched = checked.touched(&given.launch)?.into_iter();
+    let (checked, given) = (program::kernel(&kernel, queue).ok()?, arguments::Given::to(&kernel, range).ok()?);
+    let touched = checked.touched(&given)?.into_iter();
     touched.map(|touched| Some((Arc::clone(given.values[touched.argument].object()?), touched))).collect()
 }

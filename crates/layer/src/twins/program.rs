@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use clarify_api::Result;
 use clarify_api::sys::*;
-use clarify_api::{Result, on_large_stack};
 use clarify_binary::Unit;
 use clarify_emit::{Freedoms, Plan, Refusal};
 use clarify_front::tree::ExprKind;
@@ -14,7 +14,7 @@ use clarify_report::journal;
 use itertools::Itertools;
 use parking_lot::Mutex;
 
-use super::kernel::Checked;
+use super::kernel::{Checked, inside};
 use crate::chain::beneath;
 use crate::macros;
 use crate::objects::{self, Object};
@@ -77,7 +77,9 @@ fn translation(program: &Object, device: usize) -> Result<Arc<Translation>, Refu
 }
 
 /// All kernel objects of one name share this.
-pub fn kernel(program: &Object, device: cl_device_id, name: &str) -> Result<Arc<Checked>, Refusal> {
+pub fn kernel(kernel: &Object, queue: &Object) -> Result<Arc<Checked>, Refusal> {
+    let (kernel, queue) = kernel.kernel().zip(queue.queue()).ok_or("is no kernel")?;
+    let (program, device, name) = (&kernel.program, queue.device(), kernel.name.as_str());
     let translation = translation(program, device.addr())?;
     let mut kernels = translation.kernels.lock();
     let svm = beneath().device_info(device, CL_DEVICE_SVM_CAPABILITIES).and_then(|info| info.value::<cl_bitfield>());
@@ -91,14 +93,6 @@ pub fn kernel(program: &Object, device: cl_device_id, name: &str) -> Result<Arc<
         Ok(Arc::new(Checked::new(Plan::new(&module, kernel, freedoms)?, translation.options.join(" "))))
     };
     kernels.entry(name.to_owned()).or_insert_with(|| inside(plan)).clone()
-}
-
-/// Runs a step of the compiler.
-pub fn inside<T: Send>(step: impl FnOnce() -> Result<T, Refusal> + Send) -> Result<T, Refusal> {
-    on_large_stack(step).unwrap_or_else(|panic| {
-        journal::failure(format!("rewriting a kernel failed inside Clarify: {panic}"));
-        Err("made Clarify fail".into())
-    })
 }
 
 fn translate(context: &Object, device: cl_device_id, mut unit: Unit) -> Result<Translation, Refusal> {
@@ -129,7 +123,7 @@ fn translate(context: &Object, device: cl_device_id, mut unit: Unit) -> Result<T
     let contracts =
         !compiled.tree.exprs.values().any(|expr| matches!(expr.kind, ExprKind::Binary { contract: false, .. }));
     Ok(Translation {
-        modules: vec![clarify_ir::lower(&compiled)],
+        modules: vec![clarify_lower::lower(&compiled)],
         options: twin_options,
         contracts,
         kernels: Mutex::default(),

@@ -15,7 +15,7 @@ use clarify_report::{Rule, Severity, journal};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::graph::{Gate, Needs, Origin};
+use super::graph::{Caller, Gate, Needs};
 use super::threads::{Switches, Thread};
 use super::unflushed::Suspicions;
 use crate::Report;
@@ -53,7 +53,7 @@ struct Lists {
 
 struct Wait {
     thread: Thread,
-    origin: Origin,
+    origin: Caller,
     needs: Needs,
     since: Instant,
     warned: bool,
@@ -83,7 +83,7 @@ impl Drop for Expected {
 
 impl Watch {
     /// Blocks by calling `wait`, which ends when `needs` are met.
-    pub fn during<T>(self: &Arc<Self>, origin: Origin, needs: &Needs, wait: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn during<T>(self: &Arc<Self>, origin: Caller, needs: &Needs, wait: impl FnOnce() -> Result<T>) -> Result<T> {
         let is_free = needs.shut_gates().next().is_none() && !needs.may_have_more_gates();
         if is_free && needs.commands.iter().all(|command| command.is_flushed()) {
             self.hopeful_waits.fetch_add(1, Ordering::SeqCst);
@@ -218,7 +218,7 @@ impl Wait {
     }
 
     fn report(&self, severity: Severity, gate: &Gate, why: &str) -> Report {
-        let (Origin { call, site }, event) = (self.origin, gate.name());
+        let (Caller { call, site }, event) = (self.origin, gate.name());
         let mut report = Report::new(Rule::Deadlock, severity, format!("{call} waits for {event}, {why}"))
             .at(site, "the host blocks here");
         if let Some(waiter) = gate.waiter.get().filter(|waiter| waiter.site != site) {

@@ -16,7 +16,7 @@ use crate::objects::{Object, ObjectId};
 
 /// A call of the program, as a report names it.
 #[derive(Clone, Copy)]
-pub struct Origin {
+pub struct Caller {
     pub call: &'static str,
     pub site: CallSite,
 }
@@ -25,7 +25,7 @@ pub struct Origin {
 #[derive(Clone)]
 pub struct Pending {
     pub queue: ObjectId,
-    pub origin: Origin,
+    pub origin: Caller,
     number: u64,
     /// How many commands of its queue have been flushed.
     flushed: Arc<AtomicU64>,
@@ -54,7 +54,7 @@ pub struct Gate {
     pub created: CallSite,
     set: AtomicBool,
     /// The first command that named it in a wait list.
-    pub waiter: OnceLock<Origin>,
+    pub waiter: OnceLock<Caller>,
     /// Where its last reference was released.
     pub released: OnceLock<CallSite>,
 }
@@ -202,7 +202,7 @@ impl QueueNeeds {
     }
 
     /// Enters a command that the driver has taken, and adds it to its own `needs`.
-    pub fn enter(&self, queue: &Object, command: &Command<'_>, origin: Origin, needs: &mut Needs) {
+    pub fn enter(&self, queue: &Object, command: &Command<'_>, origin: Caller, needs: &mut Needs) {
         let mut tail = self.tail.lock();
         tail.commands += 1;
         if !command.blocking {

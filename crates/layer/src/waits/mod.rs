@@ -12,15 +12,17 @@ use std::sync::Arc;
 
 use clarify_api::Result;
 use clarify_api::sys::*;
-use deadlock::Watch;
-use graph::{EventNeeds, Needs, Origin, QueueNeeds};
-use release::Awaited;
-pub use threads::inside_driver;
 
+use crate::Check;
 use crate::calls::*;
-use crate::command::{Command, Enqueued, Onward, Work};
+use crate::command::{Command, Enqueued, Work};
 use crate::objects::{self, Object, unseen};
-use crate::{Call, Reply, callback};
+use crate::{Call, Onward, Reply, callback};
+use deadlock::Watch;
+use graph::{Caller, EventNeeds, Needs, QueueNeeds};
+use release::Awaited;
+
+pub use threads::inside_driver;
 
 #[derive(Default)]
 pub struct Waits {
@@ -35,7 +37,7 @@ impl Waits {
     }
 
     /// Blocks by calling `wait`, once the queues that it flushes have been counted.
-    fn block<T>(&self, origin: Origin, needs: &Needs, wait: impl FnOnce() -> Result<T>) -> Result<T> {
+    fn block<T>(&self, origin: Caller, needs: &Needs, wait: impl FnOnce() -> Result<T>) -> Result<T> {
         // A call that we do not see may have flushed any queue.
         for command in needs.commands.iter().filter(|command| !command.is_flushed() && unseen::commands().is_none()) {
             self.watch.suspicions.raise(origin, command);
@@ -101,7 +103,7 @@ impl Check for Waits {
 
     fn enqueue(&self, command: &Command<'_>, onward: Onward<'_>) -> Result<Enqueued> {
         let Some(queue) = objects::find(command.queue) else { return onward.forward(command) };
-        let (state, origin) = (queue.state::<QueueNeeds>(), Origin { call: command.call, site: command.site });
+        let (state, origin) = (queue.state::<QueueNeeds>(), Caller { call: command.call, site: command.site });
         let awaited = command.awaited();
         let mut needs = state.before(&queue, command, &awaited);
         if matches!(command.work, Work::Native(_)) {
@@ -142,7 +144,7 @@ impl Check for Waits {
         let Some(queue) = objects::find(call.queue) else { return call.forward() };
         let needs = queue.state::<QueueNeeds>().of_all();
         self.flush(&queue);
-        self.block(Origin { call: "clFinish", site: call.site }, &needs, || call.forward())
+        self.block(Caller { call: "clFinish", site: call.site }, &needs, || call.forward())
     }
 
     fn clWaitForEvents(&self, call: Call<'_, clWaitForEvents>) -> Result<()> {
@@ -151,7 +153,7 @@ impl Check for Waits {
             event.event().and_then(|event| event.queue.as_ref()).inspect(|queue| self.flush(queue));
             EventNeeds::of(&event).inspect(|listed| needs.add(listed));
         }
-        self.block(Origin { call: "clWaitForEvents", site: call.site }, &needs, || call.forward())
+        self.block(Caller { call: "clWaitForEvents", site: call.site }, &needs, || call.forward())
     }
 
     fn clGetEventInfo(&self, call: Call<'_, clGetEventInfo>) -> Result<()> {

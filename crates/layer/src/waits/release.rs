@@ -7,7 +7,7 @@ use clarify_api::RawHandle;
 use clarify_report::Rule;
 use parking_lot::Mutex;
 
-use super::graph::{Gate, Origin};
+use super::graph::{Caller, Gate};
 use crate::{CallSite, Report, objects};
 
 /// The unset user events that commands wait for, until each has had its finding.
@@ -18,7 +18,7 @@ pub struct Awaited {
 }
 
 impl Awaited {
-    pub fn add(&self, gate: &Arc<Gate>, waiter: Origin) {
+    pub fn add(&self, gate: &Arc<Gate>, waiter: Caller) {
         if gate.waiter.set(waiter).is_ok() {
             let mut gates = self.gates.lock();
             if gates.len() == gates.capacity() {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use clarify_report::Rule;
 use parking_lot::Mutex;
 
-use super::graph::{Origin, Pending};
+use super::graph::{Caller, Pending};
 use super::threads;
 use crate::Report;
 use crate::site::thread_number;
@@ -20,7 +20,7 @@ pub struct Suspicions {
 }
 
 struct Suspicion {
-    wait: Origin,
+    wait: Caller,
     thread: u32,
     command: Pending,
     times: u64,
@@ -28,7 +28,7 @@ struct Suspicion {
 
 impl Suspicions {
     /// This thread is about to block on `command`.
-    pub fn raise(&self, wait: Origin, command: &Pending) {
+    pub fn raise(&self, wait: Caller, command: &Pending) {
         let new = Suspicion { wait, thread: thread_number(), command: command.clone(), times: 1 };
         let mut open = self.open.lock();
         let same = |old: &&mut Suspicion| {
@@ -64,7 +64,7 @@ impl Suspicions {
 
 impl Suspicion {
     fn report(self) {
-        let (Origin { call, site }, queue) = (self.command.origin, self.command.queue.number);
+        let (Caller { call, site }, queue) = (self.command.origin, self.command.queue.number);
         let message = format!("{} waits for a command of queue {queue}, which has not been flushed", self.wait.call);
         Report::warning(Rule::UnflushedWait, message)
             .at(self.wait.site, "the host blocks here")

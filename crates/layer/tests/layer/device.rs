@@ -2,8 +2,9 @@
 
 use std::ptr;
 
+use clarify_api::Returned;
 use clarify_api::sys::*;
-use clarify_api::{EMPTY_TABLE, FromC, Query, Result, Returned};
+use clarify_api::{EMPTY_TABLE, FromC, Query, Result};
 use clarify_front::{DeviceType, Feature, Version};
 use clarify_layer::Beneath;
 

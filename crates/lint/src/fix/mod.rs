@@ -7,7 +7,7 @@ mod text;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use clarify_front::{Diagnostic, Extension, Origin, SourceMap};
+use clarify_front::{Diagnostic, Extension, SourceMap, TextKind};
 use clarify_report::Rule;
 pub use mend::{Mended, mend};
 
@@ -59,7 +59,7 @@ impl<'a> Fixer<'a> {
 impl Fix {
     fn as_suggested(diagnostic: &Diagnostic, sources: &SourceMap) -> Option<Self> {
         let edit = |edit: &clarify_front::Edit| {
-            let (file, bytes) = sources.bytes(edit.span).filter(|(file, _)| file.origin != Origin::Generated)?;
+            let (file, bytes) = sources.bytes(edit.span).filter(|(file, _)| file.origin != TextKind::Generated)?;
             let bytes = if edit.replacement.is_empty() { text::with_spacing(&file.bytes, bytes) } else { bytes };
             let fits = text::fits(&file.bytes, &bytes, &edit.replacement);
             fits.then(|| Edit { file: file.name.clone(), bytes, replacement: edit.replacement.clone() })

@@ -1,6 +1,6 @@
 //! The fixes that write `#pragma OPENCL EXTENSION` lines. They are guarded, which is right on every device.
 
-use clarify_front::{Extension, Origin, SourceFile, SourceMap, Span, State};
+use clarify_front::{Extension, SourceFile, SourceMap, Span, State, TextKind};
 use clarify_report::allow::{line_at, past_line_break};
 use memchr::memmem;
 
@@ -18,14 +18,14 @@ pub fn insert(extension: Extension, sources: &SourceMap) -> Option<Fix> {
     if sources.files().iter().any(|file| disables(file, extension)) {
         return None;
     }
-    let main = sources.files().iter().find(|file| file.origin == Origin::Main)?;
+    let main = sources.files().iter().find(|file| file.origin == TextKind::Main)?;
     let text = format!("#ifdef {extension}\n#pragma OPENCL EXTENSION {extension} : enable\n#endif\n");
     Some(Fix { title: format!("enable `{extension}`"), edits: vec![insertion(main, past_heading(&main.bytes), &text)] })
 }
 
 /// Puts the pragma at `span`, if there is one on a line to itself, under `#ifdef`.
 pub fn guard(span: Span, sources: &SourceMap) -> Option<Fix> {
-    let (file, bytes) = sources.bytes(span).filter(|(file, _)| file.origin != Origin::Generated)?;
+    let (file, bytes) = sources.bytes(span).filter(|(file, _)| file.origin != TextKind::Generated)?;
     let line = line_at(&file.bytes, bytes.start);
     let line = line.start.max(past_mark(&file.bytes))..line.end;
     let (name, _) = read_pragma(&file.bytes[line.clone()])?;

@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{env, io};
 
 use super::format::{Counter, Entry};
+use super::settings::run;
 use super::sources::Comments;
 use super::{Outcome, Settings, complain};
 use crate::text::printable_lines;
@@ -30,6 +31,13 @@ pub fn stand_alone() -> &'static Settings {
 pub fn conclude() {
     if let Some(alone) = ALONE.get() {
         complain(format_args!("{}", alone.outcome().totals(alone.settings.checks)));
+    }
+}
+
+impl Settings {
+    /// The settings of the run that this process is in, or those of a layer that stands alone.
+    pub fn current() -> Option<&'static Self> {
+        run().map(|run| &run.settings).or_else(|| ALONE.get().map(|alone| &alone.settings))
     }
 }
 

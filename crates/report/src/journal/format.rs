@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::EnumCount;
 
-use crate::finding::{Fault, Finding};
+use crate::finding::{Finding, FindingKey};
 
 pub const EXTENSION: &str = "journal";
 
@@ -36,7 +36,7 @@ pub enum Entry {
 /// What the repeats of an entry have in common.
 #[derive(PartialEq, Eq, Hash)]
 pub enum Key {
-    Finding(Fault),
+    Finding(FindingKey),
     NotChecked(String),
     Failure(String),
 }

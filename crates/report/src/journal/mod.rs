@@ -16,6 +16,7 @@ mod outcome;
 mod process;
 mod settings;
 mod sources;
+mod table;
 pub mod trace;
 mod writer;
 

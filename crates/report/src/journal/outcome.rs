@@ -7,14 +7,14 @@ use indexmap::IndexMap;
 
 use super::format::{Counter, EXTENSION, Entry, Line, TABLE_BYTES};
 use super::sources::{self, Comments};
-use crate::finding::{Fault, Finding};
+use crate::finding::{Finding, FindingKey};
 use crate::text::counted;
 use crate::{Checks, Report, Rule, Severity};
 
 /// All that the processes of a run recorded, in the order of first occurrence.
 #[derive(Debug, Default)]
 pub struct Outcome {
-    findings: IndexMap<Fault, Finding>,
+    findings: IndexMap<FindingKey, Finding>,
     /// Each reason, and how often it was given.
     pub not_checked: IndexMap<String, u64>,
     /// Each of Clarify's own failures, and how often it happened.

@@ -1,14 +1,10 @@
-//! The parts of the journal that rest on the operating system: one writer a process, and counters kept in a file.
+//! Gives each process a writer of its own, also after a fork.
 #![allow(unsafe_code)]
 
-use std::fs::File;
+use std::ptr;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
-use std::{io, ptr, slice};
+use std::sync::atomic::{AtomicPtr, Ordering};
 
-use memmap2::{MmapOptions, MmapRaw};
-
-use super::format::{SLOTS, TABLE_BYTES};
 use super::settings::run;
 use super::writer::Writer;
 
@@ -42,19 +38,5 @@ fn cell() -> &'static Cell {
         let fresh = Box::leak(Box::new(Cell::new()));
         // A thread that loses this race takes the winner's cell on its next turn.
         let _ = CURRENT.compare_exchange(ptr::null_mut(), fresh, Ordering::AcqRel, Ordering::Acquire);
-    }
-}
-
-/// The table at the head of a file. The kernel keeps what is stored here even if the process is killed.
-pub struct Table(MmapRaw);
-
-impl Table {
-    pub fn map(file: &File) -> io::Result<Self> {
-        MmapOptions::new().len(TABLE_BYTES).map_raw(file).map(Self)
-    }
-
-    pub fn slots(&self) -> &[AtomicU64] {
-        // SAFETY: the mapping is page-aligned, this long, lives as long as `self`, and is only used through atomics.
-        unsafe { slice::from_raw_parts(self.0.as_mut_ptr().cast(), SLOTS) }
     }
 }

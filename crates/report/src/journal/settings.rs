@@ -6,7 +6,6 @@ use std::{env, fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::alone::ALONE;
 use crate::{Checks, Exemptions};
 
 const FILE: &str = "settings.json";
@@ -23,7 +22,7 @@ pub struct Settings {
 
 pub(super) struct Run {
     pub folder: PathBuf,
-    settings: Settings,
+    pub settings: Settings,
 }
 
 static RUN: OnceLock<Option<Run>> = OnceLock::new();
@@ -58,11 +57,6 @@ impl Settings {
     /// The folder of the `clarify run` that this process is under, if any.
     pub fn folder() -> Option<PathBuf> {
         env::var_os(Self::FOLDER_VARIABLE).map(PathBuf::from)
-    }
-
-    /// The settings of that run, or those of a layer that stands alone.
-    pub fn current() -> Option<&'static Self> {
-        run().map(|run| &run.settings).or_else(|| ALONE.get().map(|alone| &alone.settings))
     }
 
     pub fn save(&self, folder: &Path) -> io::Result<()> {

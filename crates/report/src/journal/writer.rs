@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use strum::EnumCount;
 
 use super::format::{Counter, EXTENSION, Entry, Key, Line, SLOTS, TABLE_BYTES};
-use super::process::Table;
+use super::table::Table;
 
 pub struct Writer {
     /// No descriptor is kept, because programs close and reuse descriptors that they did not open.

@@ -9,7 +9,7 @@ use clarify_api::{Events, Handle, Object, Out, Properties, Result, ensure};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::event::Edge;
+use super::Edge;
 use super::{Event, Work, process, scheduler};
 use crate::context::Context;
 use crate::device::Device;

@@ -11,8 +11,7 @@ use clarify_api::{Events, List, Object, Properties, Result, ensure, fail};
 use super::memory::{check_properties, enqueue_copy, enqueue_map, enqueue_transfer, publish_filled};
 use crate::command::Enqueue;
 use crate::context::Context;
-use crate::device::{BASE_ALIGNMENT, Device};
-use crate::memory::{Backing, Memory, Place};
+use crate::memory::{BASE_ALIGNMENT, Backing, HeldBytes, Memory};
 
 pub fn clCreateBuffer(context: cl_context, flags: cl_mem_flags, size: usize, host: *mut c_void) -> Result<cl_mem> {
     clCreateBufferWithProperties(context, Properties::default(), flags, size, host)
@@ -28,9 +27,10 @@ pub fn clCreateBufferWithProperties(
     let context = Context::lookup(context)?;
     check_properties(&properties)?;
     check_memory_flags(flags)?;
-    Device::get().check_buffer_size(size)?;
+    context.device.check_buffer_size(size)?;
     check_host_pointer(flags, host)?;
-    let mut buffer = Memory::new(context, flags, size, Backing::new(flags, size, host)?);
+    let backing = Backing::new(&context.device, flags, size, host)?;
+    let mut buffer = Memory::new(context, flags, size, backing);
     buffer.properties = properties;
     publish_filled(buffer, host, [Rect::linear(0, size)?; 2])
 }
@@ -135,8 +135,8 @@ pub fn clEnqueueCopyBuffer(
     events: Events<'_>,
 ) -> Result<()> {
     let (enqueue, source) = begin(queue, source, false, events)?;
-    let target = Place::of(&buffer_for(&enqueue, target)?, Rect::linear(target_offset, size)?)?;
-    enqueue_copy(enqueue, CL_COMMAND_COPY_BUFFER, Place::of(&source, Rect::linear(source_offset, size)?)?, target)
+    let target = HeldBytes::of(&buffer_for(&enqueue, target)?, Rect::linear(target_offset, size)?)?;
+    enqueue_copy(enqueue, CL_COMMAND_COPY_BUFFER, HeldBytes::of(&source, Rect::linear(source_offset, size)?)?, target)
 }
 
 pub fn clEnqueueCopyBufferRect(
@@ -151,7 +151,7 @@ pub fn clEnqueueCopyBufferRect(
     let [from, to] = rects.check()?;
     let consistent = !Arc::ptr_eq(&source, &target) || from.pitches() == to.pitches();
     ensure!(consistent, CL_INVALID_VALUE, "one buffer has the pitches {:?} and {:?}", from.pitches(), to.pitches());
-    enqueue_copy(enqueue, CL_COMMAND_COPY_BUFFER_RECT, Place::of(&source, from)?, Place::of(&target, to)?)
+    enqueue_copy(enqueue, CL_COMMAND_COPY_BUFFER_RECT, HeldBytes::of(&source, from)?, HeldBytes::of(&target, to)?)
 }
 
 pub fn clEnqueueFillBuffer(
@@ -164,7 +164,7 @@ pub fn clEnqueueFillBuffer(
 ) -> Result<()> {
     let (enqueue, buffer) = begin(queue, buffer, false, events)?;
     let pattern = check_pattern(pattern, ("offset", offset), size)?.to_vec();
-    let place = Place::of(&buffer, Rect::linear(offset, size)?)?;
+    let place = HeldBytes::of(&buffer, Rect::linear(offset, size)?)?;
     enqueue.run(CL_COMMAND_FILL_BUFFER, move || place.fill(&pattern))
 }
 

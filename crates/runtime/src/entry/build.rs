@@ -10,7 +10,7 @@ use clarify_front::{Options, Switches};
 use super::callback;
 use crate::context::Context;
 use crate::device::Device;
-use crate::program::{self, Attempt, Origin, Program};
+use crate::program::{self, Attempt, Ingredient, Program};
 
 pub fn clBuildProgram(
     program: cl_program,
@@ -21,12 +21,12 @@ pub fn clBuildProgram(
 ) -> Result<()> {
     let program = Program::lookup(program)?;
     check_request(devices, notify, data)?;
-    let units = match &program.origin {
-        Origin::Source(source) => vec![Unit::new(source, options, Files::new())],
-        Origin::Binary(binary) => binary.units.clone(),
-        Origin::Link => fail!(CL_INVALID_OPERATION, "the program was made by linking"),
+    let units = match &program.ingredient {
+        Ingredient::Source(source) => vec![Unit::new(source, options, Files::new())],
+        Ingredient::Binary(binary) => binary.units.clone(),
+        Ingredient::Link => fail!(CL_INVALID_OPERATION, "the program was made by linking"),
     };
-    rebuild(&program, options, notify, data, || program::build(units, options))
+    rebuild(&program, options, notify, data, || program::build(&program.context.device, units, options))
 }
 
 pub fn clCompileProgram(
@@ -42,7 +42,7 @@ pub fn clCompileProgram(
     check_request(devices, notify, data)?;
     let headers = read_headers(&program.context, headers, names)?;
     let unit = Unit::new(source_of(&program)?, options, headers);
-    rebuild(&program, options, notify, data, || program::compile(unit))
+    rebuild(&program, options, notify, data, || program::compile(&program.context.device, unit))
 }
 
 pub fn clLinkProgram(
@@ -67,9 +67,9 @@ pub fn clLinkProgram(
         units.extend_from_slice(&binary.units);
     }
 
-    let program = Program::new(context, Origin::Link);
+    let program = Program::new(context, Ingredient::Link);
     let handle = program.publish();
-    let linked = rebuild(&program, options, notify, data, || program::link(units, kind));
+    let linked = rebuild(&program, options, notify, data, || program::link(&program.context.device, units, kind));
     linked.map(|()| handle).map_err(|error| error.with_object(handle))
 }
 

@@ -2,13 +2,15 @@
 
 use std::ptr;
 
+use Answer::{Bytes, Flag, Names, Size, Text, Uint, Ulong};
 use clarify_api::sys::*;
 use clarify_api::{Object, Out, Query, Result, ensure};
 use clarify_front::{Extension, Feature, Version};
 
 use super::platform::{RELEASE, VENDOR, packed, profile_name, version_text, versioned};
 use crate::command::Queue;
-use crate::device::{BASE_ALIGNMENT, Device, IMAGE_LIMITS, Platform, V2_1};
+use crate::device::{Device, IMAGE_LIMITS, Platform, V2_1};
+use crate::memory::BASE_ALIGNMENT;
 
 /// Conversions have it. OpenCL 1.0 demands these bits of every device with `double`.
 const DIRECTED_ROUNDING: cl_device_fp_config = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
@@ -24,8 +26,6 @@ enum Answer {
     Bytes(Vec<u8>),
     Names(Vec<cl_name_version>),
 }
-
-use Answer::{Bytes, Flag, Names, Size, Text, Uint, Ulong};
 
 pub fn clGetDeviceInfo(device: cl_device_id, name: cl_device_info, query: Query) -> Result<()> {
     let device = Device::lookup(device)?;

@@ -34,7 +34,7 @@ pub fn clCreateImageWithProperties(
     host: *mut c_void,
 ) -> Result<cl_mem> {
     let context = Context::lookup(context)?;
-    Device::get().require_images()?;
+    context.device.require_images()?;
     check_properties(&properties)?;
     check_memory_flags(flags)?;
     let Some(format) = format else { fail!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the format is null") };
@@ -53,18 +53,18 @@ pub fn clCreateImageWithProperties(
     // The specification allows none for a 1D image from a buffer, but the conformance suite gives one.
     let may_be_pitched = !host.is_null() || parent.is_some();
     ensure!(!pitched || may_be_pitched, CL_INVALID_IMAGE_DESCRIPTOR, "a pitch is given without a host pointer");
-    check_supported(own_flags, &given)?;
+    check_supported(&context.device, own_flags, &given)?;
 
     let shape = match &parent {
         Some(parent) => parent.image.map_or(given, |viewed| ImageShape { format, ..viewed }),
         None if flags & CL_MEM_USE_HOST_PTR != 0 => given,
         None => given.packed(),
     };
-    let (size, most) = (shape.bytes(), Device::get().largest_allocation());
+    let (size, most) = (shape.bytes(), context.device.largest_allocation());
     ensure!(size as u64 <= most, CL_MEM_OBJECT_ALLOCATION_FAILURE, "the image takes {size} bytes, more than {most}");
     let backing = match parent {
         Some(parent) => Backing::Part { parent, offset: 0 },
-        None => Backing::new(flags, size, host)?,
+        None => Backing::new(&context.device, flags, size, host)?,
     };
     let mut image = Memory::new(context, own_flags, size, backing);
     (image.image, image.properties) = (Some(shape), properties);
@@ -83,12 +83,12 @@ fn parent_of(context: &Context, description: &cl_image_desc, shape: &ImageShape)
     let parent = Memory::within(context, description.buffer).map_err(|error| error.with_code(INVALID))?;
     if let Some(viewed) = &parent.image {
         ensure!(is_2d && viewed.kind == shape.kind, INVALID, "only a 2D image can be made from an image, a 2D one");
-        Device::get().require_version(Version::V2_0, INVALID, "an image made from an image")?;
+        context.device.require_version(Version::V2_0, INVALID, "an image made from an image")?;
         check_view(shape, description.image_row_pitch, viewed)?;
         return Ok(Some(parent));
     }
     if is_2d {
-        let possible = Device::get().makes_2d_images_from_buffers();
+        let possible = context.device.makes_2d_images_from_buffers();
         ensure!(possible, CL_INVALID_OPERATION, "the device makes no 2D image from a buffer");
         let aligned = parent.address().is_multiple_of(shape.element_size);
         ensure!(aligned, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the buffer's host pointer is not aligned to a pixel");
@@ -112,8 +112,11 @@ fn check_view(view: &ImageShape, row_pitch: usize, viewed: &ImageShape) -> Resul
     Ok(())
 }
 
-fn formats_for(flags: cl_mem_flags, kind: cl_mem_object_type) -> impl Iterator<Item = cl_image_format> {
-    let device = Device::get();
+fn formats_for(
+    device: &Device,
+    flags: cl_mem_flags,
+    kind: cl_mem_object_type,
+) -> impl Iterator<Item = cl_image_format> {
     let written = flags & (CL_MEM_WRITE_ONLY | CL_MEM_READ_WRITE | CL_MEM_KERNEL_READ_AND_WRITE) != 0;
     let usable = device.has(Feature::Images)
         && (flags & CL_MEM_KERNEL_READ_AND_WRITE == 0 || device.has(Feature::ReadWriteImages))
@@ -129,10 +132,10 @@ fn formats_for(flags: cl_mem_flags, kind: cl_mem_object_type) -> impl Iterator<I
     supported_formats().filter(move |&format| usable && offers(format))
 }
 
-fn check_supported(flags: cl_mem_flags, shape: &ImageShape) -> Result<()> {
+fn check_supported(device: &Device, flags: cl_mem_flags, shape: &ImageShape) -> Result<()> {
     let pair = |format: cl_image_format| (format.image_channel_order, format.image_channel_data_type);
     let (order, kind) = pair(shape.format);
-    let supported = formats_for(flags, shape.kind).any(|format| pair(format) == (order, kind));
+    let supported = formats_for(device, flags, shape.kind).any(|format| pair(format) == (order, kind));
     ensure!(supported, CL_IMAGE_FORMAT_NOT_SUPPORTED, "the device lacks the order {order:#x} with the type {kind:#x}");
     Ok(())
 }
@@ -190,12 +193,12 @@ pub fn clGetSupportedImageFormats(
     formats: Out<cl_image_format>,
     count: Out<cl_uint>,
 ) -> Result<()> {
-    Context::lookup(context)?;
+    let context = Context::lookup(context)?;
     check_memory_flags(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
     axes_of(kind)?;
     ensure!(formats.capacity() != Some(0), CL_INVALID_VALUE, "the list has room for no format");
-    formats.fill(formats_for(flags, kind));
-    count.set(formats_for(flags, kind).count() as cl_uint);
+    formats.fill(formats_for(&context.device, flags, kind));
+    count.set(formats_for(&context.device, flags, kind).count() as cl_uint);
     Ok(())
 }
 

@@ -9,8 +9,7 @@ use clarify_api::{Events, FromC, Out, Result, ensure, fail};
 use super::buffer::buffer_for;
 use super::memory::{enqueue_copy, enqueue_map, enqueue_transfer};
 use crate::command::Enqueue;
-use crate::device::Device;
-use crate::memory::{Memory, Place, pack_color};
+use crate::memory::{HeldBytes, Memory, pack_color};
 
 /// A region of an image.
 struct Part {
@@ -21,21 +20,21 @@ struct Part {
 
 impl Part {
     fn new(enqueue: &Enqueue, image: cl_mem, region: ImageRegion) -> Result<Self> {
-        Device::get().require_images()?;
+        enqueue.queue.device.require_images()?;
         let image = Memory::within(&enqueue.queue.context, image)?;
         let shape = *image.shape()?;
         Ok(Self { rect: shape.rect(region)?, image, shape })
     }
 
-    fn place(&self) -> Result<Place> {
-        Place::of(&self.image, self.rect)
+    fn place(&self) -> Result<HeldBytes> {
+        HeldBytes::of(&self.image, self.rect)
     }
 
     /// As many bytes, without gaps, in a buffer.
-    fn counterpart(&self, buffer: &Arc<Memory>, offset: usize) -> Result<Place> {
+    fn counterpart(&self, buffer: &Arc<Memory>, offset: usize) -> Result<HeldBytes> {
         let own = self.image.parent().is_some_and(|parent| Arc::ptr_eq(parent, buffer));
         ensure!(!own, CL_INVALID_MEM_OBJECT, "the image was made from this buffer");
-        Place::of(buffer, Rect::new([offset, 0, 0], self.rect.extent(), (0, 0))?)
+        HeldBytes::of(buffer, Rect::new([offset, 0, 0], self.rect.extent(), (0, 0))?)
     }
 
     fn transfer(

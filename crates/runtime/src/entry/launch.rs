@@ -1,22 +1,24 @@
 //! Commands that run kernels.
 #![allow(unsafe_code)]
 
+use clarify_api::Returned;
 use clarify_api::conditions::{GroupLimits, NdRange, WorkSizes};
 use clarify_api::footprint::Observer;
 use clarify_api::sys::*;
-use clarify_api::{Events, FromC, List, Object, Out, Result, Returned, ensure, guarded};
-use clarify_cpu::{Outcome, ProvideShadow, Range};
+use clarify_api::{Events, FromC, List, Object, Out, Result, ensure, guarded};
+use clarify_cpu::{Outcome, ProvideShadow};
 use clarify_front::Version;
+use clarify_launch::{Launch, Range};
 use clarify_report::journal;
 
 use super::buffer::buffer_for;
 use super::callback;
 use crate::arguments::Arguments;
 use crate::command::{Enqueue, PendingLaunch, Queue, Work};
-use crate::device::{Device, V2_1};
+use crate::device::V2_1;
 use crate::footprint;
 use crate::kernel::Kernel;
-use crate::memory::Place;
+use crate::memory::HeldBytes;
 use crate::program::expected;
 
 pub fn clEnqueueNDRangeKernel(
@@ -40,10 +42,10 @@ fn launch(enqueue: Enqueue, kind: cl_command_type, kernel: cl_kernel, sizes: Wor
     let range = sizes.check(&kernel.group_limits())?;
     kernel.check_resources(&arguments)?;
     if sizes.offset.is_some() {
-        Device::get().require_version(Version::V1_1, CL_INVALID_GLOBAL_OFFSET, "a global offset")?;
+        kernel.device().require_version(Version::V1_1, CL_INVALID_GLOBAL_OFFSET, "a global offset")?;
     }
     if range.global.contains(&0) {
-        Device::get().require_version(V2_1, CL_INVALID_GLOBAL_WORK_SIZE, "a global size of 0")?;
+        kernel.device().require_version(V2_1, CL_INVALID_GLOBAL_WORK_SIZE, "a global size of 0")?;
         let observer = Observer::take();
         return enqueue.run(kind, || observer.into_iter().for_each(|observer| observer.tell(&[])));
     }
@@ -86,7 +88,7 @@ fn work(kernel: &Kernel, range: NdRange, mut arguments: Arguments) -> Work {
     let widen = |sizes: [usize; 3]| sizes.map(|size| size as u64);
     let NdRange { dimensions, offset, global, local } = range;
     // Choosing takes time, so it is left to a kernel that can tell, unless that might choose too large a group.
-    let is_cramped = (Device::get().largest_group() as u64) < clarify_cpu::PREFERRED_GROUP;
+    let is_cramped = (kernel.device().largest_group() as u64) < clarify_cpu::PREFERRED_GROUP;
     let local = local.or_else(|| is_cramped.then(|| kernel.suggested_group(global)));
     let range = Range { dimensions, offset: widen(offset), global: widen(global), local: local.map(widen) };
     let (pending, observer) = (PendingLaunch::begin(), Observer::take());
@@ -104,7 +106,7 @@ fn work(kernel: &Kernel, range: NdRange, mut arguments: Arguments) -> Work {
         let name = &code.kernels()[index].name;
         // SAFETY: each argument was checked against its parameter, and `arguments` keeps their memory alive.
         let launch = |values: &[_], provide: ProvideShadow| unsafe {
-            code.launch(index, &range, values, observer.is_some(), provide)
+            code.launch(index, Launch { range, arguments: values.into() }, observer.is_some(), provide)
         };
         let outcome = arguments.with_shadows(name, launch).map_err(|error| format!("cannot run `{name}`: {error}"))?;
         if let Some(observer) = observer {
@@ -156,11 +158,11 @@ pub fn clEnqueueNativeKernel(
         let buffer = if object.is_null() { None } else { Some(buffer_for(&enqueue, object)?) };
         let address = buffer.as_ref().map_or(0, |buffer| buffer.address());
         bytes[offset..][..size_of::<usize>()].copy_from_slice(&address.to_ne_bytes());
-        buffers.extend(buffer.as_ref().map(Place::all_of).transpose()?);
+        buffers.extend(buffer.as_ref().map(HeldBytes::all_of).transpose()?);
     }
     enqueue.run(CL_COMMAND_NATIVE_KERNEL, move || {
         let block = if bytes.is_empty() { std::ptr::null_mut() } else { bytes.as_mut_ptr().cast() };
-        buffers.iter().for_each(Place::show_to_host);
+        buffers.iter().for_each(HeldBytes::show_to_host);
         // SAFETY: the program gave the function to be called with a copy of its block, which `malloc` has aligned.
         unsafe { function(block) };
         buffers.iter().for_each(|buffer| buffer.mark(true));

@@ -4,13 +4,13 @@ use std::ptr;
 use std::sync::Arc;
 
 use clarify_api::conditions::{HostAccess, Rect, discards_contents, map_access};
-use clarify_api::origin::Origin;
+use clarify_api::creation_site::CreationSite;
 use clarify_api::sys::*;
 use clarify_api::{Events, List, Object, Properties, Query, Result, UserData, ensure};
 
 use super::callback;
 use crate::command::Enqueue;
-use crate::memory::{Backing, Memory, Place, svm};
+use crate::memory::{Backing, HeldBytes, Memory, svm};
 
 pub fn clRetainMemObject(memory: cl_mem) -> Result<()> {
     Memory::retain(memory)
@@ -62,7 +62,7 @@ pub fn clEnqueueMigrateMemObjects(
     events: Events<'_>,
 ) -> Result<()> {
     let enqueue = Enqueue::new(queue, events)?;
-    let place = |&memory| Place::all_of(&Memory::within(&enqueue.queue.context, memory)?);
+    let place = |&memory| HeldBytes::all_of(&Memory::within(&enqueue.queue.context, memory)?);
     let places = objects.required("list of memory objects")?.iter().map(place).collect::<Result<_>>()?;
     enqueue_migration(enqueue, CL_COMMAND_MIGRATE_MEM_OBJECTS, places, discards_contents(flags)?)
 }
@@ -70,14 +70,14 @@ pub fn clEnqueueMigrateMemObjects(
 pub(super) fn enqueue_migration(
     enqueue: Enqueue,
     kind: cl_command_type,
-    places: Vec<Place>,
+    places: Vec<HeldBytes>,
     discard: bool,
 ) -> Result<()> {
     enqueue.run(kind, move || places.iter().filter(|_| discard).for_each(|place| place.mark(false)))
 }
 
 /// We do not see what the host does with a map, so all of it counts as written unless it is only for reading.
-pub(super) fn host_may_write(mapped: &Place, access: HostAccess) {
+pub(super) fn host_may_write(mapped: &HeldBytes, access: HostAccess) {
     if access.reads {
         mapped.show_to_host();
     }
@@ -86,9 +86,9 @@ pub(super) fn host_may_write(mapped: &Place, access: HostAccess) {
     }
 }
 
-pub(super) extern "C" fn set_origin(memory: *mut c_void, origin: Origin) {
+pub(super) extern "C" fn set_creation_site(memory: *mut c_void, created_at: CreationSite) {
     if let Some(memory) = svm::around(memory.addr()).or_else(|| Memory::lookup(memory).ok()) {
-        memory.origin.get_or_init(|| origin);
+        memory.created_at.get_or_init(|| created_at);
     }
 }
 
@@ -104,7 +104,7 @@ pub(super) fn enqueue_map(
     flags: cl_map_flags,
 ) -> Result<*mut c_void> {
     let access = map_access(flags)?;
-    let place = Place::of(&memory, rect)?;
+    let place = HeldBytes::of(&memory, rect)?;
     let address = memory.map(rect, access)?;
     if let Err(error) = enqueue.run(kind, move || host_may_write(&place, access)) {
         return memory.unmap(address).and(Err(error));
@@ -112,7 +112,12 @@ pub(super) fn enqueue_map(
     Ok(ptr::with_exposed_provenance_mut(address))
 }
 
-pub(super) fn enqueue_copy(enqueue: Enqueue, kind: cl_command_type, source: Place, target: Place) -> Result<()> {
+pub(super) fn enqueue_copy(
+    enqueue: Enqueue,
+    kind: cl_command_type,
+    source: HeldBytes,
+    target: HeldBytes,
+) -> Result<()> {
     ensure!(!source.overlaps(&target), CL_MEM_COPY_OVERLAP, "the source and the target overlap");
     enqueue.run(kind, move || target.copy_from(&source))
 }
@@ -126,9 +131,9 @@ pub(super) fn enqueue_transfer(
     host: *const c_void,
     rects: [Rect; 2],
 ) -> Result<()> {
-    let on_device = Place::of(memory, rects[0])?;
+    let on_device = HeldBytes::of(memory, rects[0])?;
     // SAFETY: the program keeps this memory valid until the command ends.
-    let on_host = unsafe { Place::on_host(host, rects[1]) }?;
+    let on_host = unsafe { HeldBytes::on_host(host, rects[1]) }?;
     let (access, source, target) = match kind {
         CL_COMMAND_READ_BUFFER | CL_COMMAND_READ_BUFFER_RECT | CL_COMMAND_READ_IMAGE => {
             (HostAccess::READ, on_device, on_host)
@@ -145,7 +150,7 @@ pub(super) fn publish_filled(memory: Memory, host: *const c_void, rects: [Rect; 
     let memory = Arc::new(memory);
     if memory.flags & CL_MEM_COPY_HOST_PTR != 0 && memory.parent().is_none() {
         // SAFETY: the program's memory is valid during the call.
-        Place::of(&memory, rects[0])?.copy_from(&unsafe { Place::on_host(host, rects[1]) }?);
+        HeldBytes::of(&memory, rects[0])?.copy_from(&unsafe { HeldBytes::on_host(host, rects[1]) }?);
     }
     Ok(memory.publish())
 }

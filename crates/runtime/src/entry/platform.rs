@@ -1,7 +1,7 @@
 //! The platform, and finding its device.
 
+use clarify_api::creation_site::{self, SetCreationSite};
 use clarify_api::footprint::{self, Observer};
-use clarify_api::origin::{self, SetOrigin};
 use clarify_api::sys::*;
 use clarify_api::{Object, Out, Query, RawHandle, Result, address_of, ensure};
 use clarify_front::Version;
@@ -71,8 +71,8 @@ pub fn clGetExtensionFunctionAddress(name: &[u8]) -> Result<*mut c_void> {
     if name == footprint::FUNCTION_NAME.to_bytes() {
         return Ok(Observer::function());
     }
-    if name == origin::FUNCTION_NAME.to_bytes() {
-        return Ok(super::memory::set_origin as SetOrigin as *mut c_void);
+    if name == creation_site::FUNCTION_NAME.to_bytes() {
+        return Ok(super::memory::set_creation_site as SetCreationSite as *mut c_void);
     }
     if name == b"clGetKernelSuggestedLocalWorkSizeKHR" && Device::get().reports("cl_khr_suggested_local_work_size") {
         return Ok(super::launch::clGetKernelSuggestedLocalWorkSizeKHR as *mut c_void);

@@ -10,7 +10,7 @@ use clarify_binary::{Binary, BinaryKind};
 
 use crate::context::Context;
 use crate::device::Device;
-use crate::program::{Origin, Program};
+use crate::program::{Ingredient, Program};
 
 pub fn clCreateProgramWithSource(
     context: cl_context,
@@ -32,7 +32,7 @@ pub fn clCreateProgramWithSource(
         // Programs often count a string's terminator, or the whole array that holds it.
         source.extend_from_slice(CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes));
     }
-    Ok(Program::new(context, Origin::Source(source)).publish())
+    Ok(Program::new(context, Ingredient::Source(source)).publish())
 }
 
 pub fn clCreateProgramWithBinary(
@@ -51,7 +51,7 @@ pub fn clCreateProgramWithBinary(
     let binaries: Vec<_> = given.into_iter().map(|bytes| Binary::from_bytes(bytes?)).collect();
     statuses.fill(binaries.iter().map(|binary| binary.as_ref().map_or_else(|error| error.code, |_| CL_SUCCESS)));
     let binary = binaries.into_iter().collect::<Result<Vec<_>>>()?.swap_remove(0);
-    Ok(Program::new(context, Origin::Binary(Arc::new(binary))).publish())
+    Ok(Program::new(context, Ingredient::Binary(Arc::new(binary))).publish())
 }
 
 pub fn clRetainProgram(program: cl_program) -> Result<()> {

@@ -6,7 +6,6 @@ use clarify_api::sys::*;
 use clarify_api::{Handle, Object, Properties, Query, Result};
 
 use crate::context::Context;
-use crate::device::Device;
 use crate::sampler::{Modes, Sampler};
 
 pub fn clCreateSampler(
@@ -35,7 +34,7 @@ pub fn clCreateSamplerWithProperties(
 }
 
 fn create(context: Arc<Context>, modes: Modes, properties: Properties<cl_sampler_properties>) -> Result<cl_sampler> {
-    Device::get().require_images()?;
+    context.device.require_images()?;
     Ok(Arc::new(Sampler { handle: Handle::default(), context, modes, properties }).publish())
 }
 

@@ -16,12 +16,13 @@ pub fn clGetKernelSubGroupInfo(
     input: List<'_, u8>,
     query: Query,
 ) -> Result<()> {
-    let limits = Kernel::lookup(kernel)?.group_limits();
+    let kernel = Kernel::lookup(kernel)?;
+    let limits = kernel.group_limits();
     if !device.is_null() {
         Device::lookup(device)?;
     }
-    ensure!(Device::get().has(Feature::Subgroups), CL_INVALID_OPERATION, "the device has no sub-groups");
-    let size = Device::get().profile.limits.sub_group_size as usize;
+    ensure!(kernel.device().has(Feature::Subgroups), CL_INVALID_OPERATION, "the device has no sub-groups");
+    let size = kernel.device().profile.limits.sub_group_size as usize;
     match name {
         CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => product(input, 3).and_then(|_| query.value(size)),
         CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => query.value(product(input, 3)?.div_ceil(size)),

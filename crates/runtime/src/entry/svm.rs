@@ -11,12 +11,12 @@ use clarify_front::Svm;
 use super::memory::{enqueue_migration, host_may_write};
 use crate::command::Enqueue;
 use crate::context::Context;
-use crate::device::{BASE_ALIGNMENT, Device};
 use crate::kernel::Kernel;
-use crate::memory::{Place, svm};
+use crate::memory::{BASE_ALIGNMENT, HeldBytes, svm};
 
 pub fn clSVMAlloc(context: cl_context, flags: cl_svm_mem_flags, size: usize, align: cl_uint) -> Result<*mut c_void> {
-    let (context, device) = (Context::lookup(context)?, Device::get());
+    let context = Context::lookup(context)?;
+    let device = &context.device;
     device.require_svm(Svm::CoarseGrainBuffer)?;
     check_svm_allocation(flags, align, BASE_ALIGNMENT)?;
     if flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0 {
@@ -37,15 +37,15 @@ pub fn clSVMFree(context: cl_context, pointer: *mut c_void) -> Result<()> {
 
 fn begin(queue: cl_command_queue, events: Events<'_>) -> Result<Enqueue> {
     let enqueue = Enqueue::new(queue, events)?;
-    Device::get().require_svm(Svm::CoarseGrainBuffer)?;
+    enqueue.queue.device.require_svm(Svm::CoarseGrainBuffer)?;
     Ok(enqueue)
 }
 
 /// Some bytes of SVM, or of the program's own memory.
-fn place(enqueue: &Enqueue, pointer: *const c_void, size: usize) -> Result<Place> {
+fn place(enqueue: &Enqueue, pointer: *const c_void, size: usize) -> Result<HeldBytes> {
     svm::find(&enqueue.queue.context, pointer.addr())?;
     // SAFETY: the program keeps its own memory valid until the command ends.
-    unsafe { Place::on_host(pointer, Rect::linear(0, size)?) }
+    unsafe { HeldBytes::on_host(pointer, Rect::linear(0, size)?) }
 }
 
 pub fn clEnqueueSVMFree(
@@ -131,7 +131,7 @@ pub fn clEnqueueSVMMigrateMem(
     let place = |(index, &pointer): (usize, &*const c_void)| {
         let allocation = svm::require(&enqueue.queue.context, pointer.addr())?;
         match sizes.map_or(0, |sizes| sizes[index]) {
-            0 => Place::all_of(&allocation),
+            0 => HeldBytes::all_of(&allocation),
             size => place(&enqueue, pointer, size),
         }
     };
@@ -141,12 +141,13 @@ pub fn clEnqueueSVMMigrateMem(
 
 pub fn clSetKernelArgSVMPointer(kernel: cl_kernel, index: cl_uint, pointer: *const c_void) -> Result<()> {
     let kernel = Kernel::lookup(kernel)?;
-    Device::get().require_svm(Svm::CoarseGrainBuffer)?;
+    kernel.device().require_svm(Svm::CoarseGrainBuffer)?;
     kernel.set_svm(index, pointer.addr())
 }
 
 pub fn clSetKernelExecInfo(kernel: cl_kernel, name: cl_kernel_exec_info, value: List<'_, u8>) -> Result<()> {
-    let (kernel, device) = (Kernel::lookup(kernel)?, Device::get());
+    let kernel = Kernel::lookup(kernel)?;
+    let device = kernel.device();
     device.require_svm(Svm::CoarseGrainBuffer)?;
     let (size, bytes) = (value.count, if value.count == 0 { &[] } else { value.required("value")? });
     match name {

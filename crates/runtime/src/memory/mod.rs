@@ -10,21 +10,23 @@ mod unwritten;
 use std::sync::{Arc, OnceLock};
 
 use clarify_api::conditions::{HostAccess, ImageShape, Rect};
-use clarify_api::origin::Origin;
+use clarify_api::creation_site::CreationSite;
 use clarify_api::sys::*;
 use clarify_api::{Handle, Object, Properties, Result, ensure, error};
-use clarify_cpu::{Argument, Buffer, UnwrittenStore};
+use clarify_cpu::UnwrittenStore;
+use clarify_launch::{Argument, Buffer};
 use clarify_report::Checks;
-pub use format::{is_srgb, pack_color, supported_formats};
 use parking_lot::Mutex;
-pub use storage::physical_size;
-use storage::{Share, Storage};
-pub use transfer::Place;
-pub use unwritten::Shadow;
-use unwritten::Unwritten;
 
 use crate::context::{Context, Destructors};
 use crate::device::Device;
+use storage::{Share, Storage};
+use unwritten::Unwritten;
+
+pub use format::{is_srgb, pack_color, supported_formats};
+pub use storage::{BASE_ALIGNMENT, physical_size};
+pub use transfer::HeldBytes;
+pub use unwritten::Shadow;
 
 pub struct Memory {
     handle: Handle<Self>,
@@ -36,7 +38,7 @@ pub struct Memory {
     pub backing: Backing,
     pub destructors: Destructors,
     /// Where the program created it, if a layer has told us.
-    pub origin: OnceLock<Origin>,
+    pub created_at: OnceLock<CreationSite>,
     /// The maps that have been enqueued and not yet unmapped, by address.
     maps: Mutex<Vec<(Rect, HostAccess)>>,
     /// Only that of the [`Memory::store`] counts.
@@ -65,20 +67,20 @@ pub enum Backing {
 
 impl Backing {
     /// The program's memory if the flags ask for that, else new memory.
-    pub fn new(flags: cl_mem_flags, size: usize, host: *mut c_void) -> Result<Self> {
+    pub fn new(device: &Device, flags: cl_mem_flags, size: usize, host: *mut c_void) -> Result<Self> {
         let address = host.expose_provenance();
         let allocation = svm::around(address);
         let left = allocation.as_ref().map_or(size, |allocation| allocation.address() + allocation.size - address);
         ensure!(size <= left, CL_INVALID_BUFFER_SIZE, "the size is {size}, but the SVM at {host:p} has {left} bytes");
         match allocation {
-            _ if flags & CL_MEM_USE_HOST_PTR == 0 => Self::zeroed(size),
+            _ if flags & CL_MEM_USE_HOST_PTR == 0 => Self::zeroed(device, size),
             Some(allocation) => Ok(Self::Shared { allocation, address }),
             None => Ok(Self::Host(address)),
         }
     }
 
-    fn zeroed(size: usize) -> Result<Self> {
-        let share = Share::claim(size, Device::get().memory_size);
+    fn zeroed(device: &Device, size: usize) -> Result<Self> {
+        let share = Share::claim(size, device.memory_size);
         let storage = share.and_then(|_share| Some(Self::Own { storage: Storage::zeroed(size)?, _share }));
         storage.ok_or_else(|| error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "there is no room for {size} bytes"))
     }
@@ -89,7 +91,7 @@ impl Memory {
         // The host writes to its own memory, and to fine-grained SVM, without a call.
         let tracked = matches!(backing, Backing::Own { .. })
             && flags & CL_MEM_SVM_FINE_GRAIN_BUFFER == 0
-            && Device::get().settings.checks.contains(Checks::UNINIT);
+            && context.device.settings.checks.contains(Checks::UNINIT);
         Self {
             handle: Handle::default(),
             context,
@@ -99,7 +101,7 @@ impl Memory {
             image: None,
             backing,
             destructors: Destructors::default(),
-            origin: OnceLock::new(),
+            created_at: OnceLock::new(),
             maps: Mutex::default(),
             unwritten: Unwritten::new(size, tracked),
         }

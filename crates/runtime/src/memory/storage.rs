@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use memmap2::{Advice, MmapMut};
 
-use crate::device::BASE_ALIGNMENT;
-
+/// In bytes: the size of the largest built-in type.
+pub const BASE_ALIGNMENT: usize = 128;
 const HUGE_PAGE: usize = 2 << 20;
 /// Large buffers start at different multiples of this, or the same element of each would fall in the same cache set.
 const STAGGER: usize = 4096 + 3 * BASE_ALIGNMENT;

@@ -18,7 +18,8 @@ static ALLOCATIONS: RwLock<BTreeMap<usize, Arc<Memory>>> = RwLock::new(BTreeMap:
 /// Gives the address.
 pub fn allocate(context: Arc<Context>, flags: cl_svm_mem_flags, size: usize) -> Result<usize> {
     // One byte more keeps a pointer to the end from being the start of the next allocation.
-    let allocation = Memory::new(context, flags, size, Backing::zeroed(size + 1)?);
+    let backing = Backing::zeroed(&context.device, size + 1)?;
+    let allocation = Memory::new(context, flags, size, backing);
     let address = allocation.address();
     ALLOCATIONS.write().insert(address, Arc::new(allocation));
     Ok(address)

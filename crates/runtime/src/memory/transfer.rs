@@ -11,12 +11,12 @@ use clarify_api::{Result, ensure};
 use super::{Memory, Unwritten, bytes, svm};
 
 /// Bytes that stay valid for as long as this lives.
-pub struct Place {
+pub struct HeldBytes {
     addresses: Rect,
     owner: Option<Arc<Memory>>,
 }
 
-impl Place {
+impl HeldBytes {
     pub fn of(memory: &Arc<Memory>, rect: Rect) -> Result<Self> {
         Ok(Self { addresses: rect.within(memory.size)?.shifted(memory.address())?, owner: Some(memory.clone()) })
     }

@@ -108,7 +108,7 @@ impl Map {
 
 /// The part of a map that a launch works on.
 pub struct Shadow {
-    pub addresses: clarify_cpu::Shadow,
+    pub addresses: clarify_launch::Shadow,
     map: Arc<Map>,
     bytes: Range<usize>,
     /// How many bytes at its start were known to be written when it was taken, or `None` if none anywhere was.
@@ -307,7 +307,7 @@ fn unwritten_runs(map: &Map, offsets: Range<usize>) -> impl Iterator<Item = Rang
 impl Shadow {
     fn new(map: Arc<Map>, bytes: Range<usize>, written_prefix: Option<usize>) -> Shadow {
         let (bits, tags) = (map.address() + bytes.start, map.tags().map(|tags| tags.address() + bytes.start));
-        Shadow { addresses: clarify_cpu::Shadow { bits, tags }, map, bytes, written_prefix }
+        Shadow { addresses: clarify_launch::Shadow { bits, tags }, map, bytes, written_prefix }
     }
 
     /// The bytes that are unwritten now, counted from its start.

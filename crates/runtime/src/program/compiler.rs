@@ -23,31 +23,32 @@ pub struct Product {
 
 /// One of the three calls, by the codes that it gives for bad options and for bad sources.
 #[derive(Clone, Copy)]
-struct Step {
+struct Step<'a> {
+    device: &'a Device,
     bad_options: cl_int,
     failure: cl_int,
 }
 
 /// `options` are checked, but each unit is compiled with its own.
-pub fn build(units: Vec<Unit>, options: &[u8]) -> Attempt {
-    let step = Step { bad_options: CL_INVALID_BUILD_OPTIONS, failure: CL_BUILD_PROGRAM_FAILURE };
+pub fn build(device: &Device, units: Vec<Unit>, options: &[u8]) -> Attempt {
+    let step = Step { device, bad_options: CL_INVALID_BUILD_OPTIONS, failure: CL_BUILD_PROGRAM_FAILURE };
     step.attempt(|log| {
         step.language(&String::from_utf8_lossy(options))?;
         step.produce(Binary { kind: BinaryKind::Executable, units }, log)
     })
 }
 
-pub fn compile(unit: Unit) -> Attempt {
-    let step = Step { bad_options: CL_INVALID_COMPILER_OPTIONS, failure: CL_COMPILE_PROGRAM_FAILURE };
+pub fn compile(device: &Device, unit: Unit) -> Attempt {
+    let step = Step { device, bad_options: CL_INVALID_COMPILER_OPTIONS, failure: CL_COMPILE_PROGRAM_FAILURE };
     step.attempt(|log| step.produce(Binary { kind: BinaryKind::Object, units: vec![unit] }, log))
 }
 
-pub fn link(units: Vec<Unit>, kind: BinaryKind) -> Attempt {
-    let step = Step { bad_options: CL_LINK_PROGRAM_FAILURE, failure: CL_LINK_PROGRAM_FAILURE };
+pub fn link(device: &Device, units: Vec<Unit>, kind: BinaryKind) -> Attempt {
+    let step = Step { device, bad_options: CL_LINK_PROGRAM_FAILURE, failure: CL_LINK_PROGRAM_FAILURE };
     step.attempt(|log| step.produce(Binary { kind, units }, log))
 }
 
-impl Step {
+impl Step<'_> {
     fn attempt(self, job: impl FnOnce(&mut String) -> Result<Product> + Send) -> Attempt {
         let mut log = String::new();
         let outcome = on_large_stack(|| job(&mut log)).unwrap_or_else(|reason| {
@@ -66,8 +67,7 @@ impl Step {
     }
 
     fn language(self, options: &str) -> Result<Language> {
-        let language =
-            Options::parse(options).and_then(|options| Language::new(Device::get().profile.clone(), options));
+        let language = Options::parse(options).and_then(|options| Language::new(self.device.profile.clone(), options));
         language.map_err(|error| error!(self.bad_options, "{error}"))
     }
 
@@ -78,10 +78,10 @@ impl Step {
         if binary.kind != BinaryKind::Executable {
             return Ok(Product { binary, code: None });
         }
-        let lower = if binary.units.len() == 1 { clarify_ir::lower_kernels } else { clarify_ir::lower };
+        let lower = if binary.units.len() == 1 { clarify_lower::lower_kernels } else { clarify_lower::lower };
         let modules = binary.units.iter_mut().filter_map(|unit| unit.tree.take()).map(|tree| lower(&tree)).collect();
         let module = clarify_ir::link(modules).map_err(|error| error!(self.failure, "{error}"))?;
-        let Device { settings, profile, .. } = Device::get();
+        let Device { settings, profile, .. } = self.device;
         let code = clarify_cpu::Program::new(module, *settings).map_err(|error| error!(self.failure, "{error}"))?;
         Ok(Product { binary, code: Some(code.with_sub_group_size(profile.limits.sub_group_size)) })
     }

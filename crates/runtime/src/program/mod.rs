@@ -9,22 +9,22 @@ use clarify_api::sys::*;
 use clarify_api::{Error, Handle, Result, ensure, error};
 use clarify_binary::Binary;
 use clarify_front::{Options, Switches};
-pub use compiler::{Attempt, build, compile, link};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::context::Context;
-use crate::device::Device;
+
+pub use compiler::{Attempt, build, compile, link};
 
 pub struct Program {
     handle: Handle<Self>,
     pub context: Arc<Context>,
-    pub origin: Origin,
+    pub ingredient: Ingredient,
     build: Mutex<Build>,
 }
 
 object!(Program, "program", CL_INVALID_PROGRAM);
 
-pub enum Origin {
+pub enum Ingredient {
     Source(Vec<u8>),
     Binary(Arc<Binary>),
     Link,
@@ -53,14 +53,14 @@ pub struct Attachment {
 }
 
 impl Program {
-    pub fn new(context: Arc<Context>, origin: Origin) -> Arc<Self> {
-        let binary = if let Origin::Binary(binary) = &origin { Some(binary.clone()) } else { None };
+    pub fn new(context: Arc<Context>, ingredient: Ingredient) -> Arc<Self> {
+        let binary = if let Ingredient::Binary(binary) = &ingredient { Some(binary.clone()) } else { None };
         let build = Mutex::new(Build { status: CL_BUILD_NONE, binary, ..Build::default() });
-        Arc::new(Self { handle: Handle::default(), context, origin, build })
+        Arc::new(Self { handle: Handle::default(), context, ingredient, build })
     }
 
     pub fn source(&self) -> Option<&[u8]> {
-        if let Origin::Source(source) = &self.origin { Some(source) } else { None }
+        if let Ingredient::Source(source) = &self.ingredient { Some(source) } else { None }
     }
 
     pub fn build(&self) -> MutexGuard<'_, Build> {
@@ -96,7 +96,7 @@ impl Program {
         let parsed = Options::parse(&String::from_utf8_lossy(options));
         build.uniform = parsed.is_ok_and(|options| options.has(Switches::UNIFORM_WORK_GROUP_SIZE))
             || !product.binary.allows_non_uniform_work_groups()
-            || !Device::get().profile.has_non_uniform_work_groups();
+            || !self.context.device.profile.has_non_uniform_work_groups();
         (build.binary, build.code) = (Some(Arc::new(product.binary)), product.code.map(Arc::new));
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Which bytes count as never written. A picture has `#` for each written cell of a buffer, and `.` for the others.
 
-use clarify_api::origin::{self, Name, Origin};
+use clarify_api::creation_site::{self, CreationSite, Name};
 use clarify_report::{Checks, Severity};
 
 use crate::images::{describe, image};
@@ -175,8 +175,8 @@ fn a_finding_says_which_bytes_are_unwritten_and_where_they_come_from() {
         let adder = s.kernel("kernel void k(global int *sum) { *sum += 1; }");
         let address_of = |name: &std::ffi::CStr| cl!(clGetExtensionFunctionAddress(name.as_ptr()));
         // SAFETY: the runtime itself answers.
-        let (set_origin, sums) = (unsafe { origin::find(address_of) }.unwrap(), probe.buffer());
-        set_origin(sums, Origin { place: 7, describe });
+        let (set_creation_site, sums) = (unsafe { creation_site::find(address_of) }.unwrap(), probe.buffer());
+        set_creation_site(sums, CreationSite { place: 7, describe });
         assert_eq!([set(adder, 0, second_half(sums)), s.launch(adder, 1)], [CL_SUCCESS; 2]);
         let outcome = recorded(&s);
         let notes: Vec<_> = outcome.findings().flat_map(|finding| &finding.notes[2..]).collect();

@@ -2,9 +2,11 @@
 // expect: deadlock
 #include "host.h"
 
+static _Atomic pthread_t setter;
+
 static void CL_CALLBACK on_complete(cl_event e, cl_int status, void *gate) {
     (void)e, (void)status;
-    if (!bad) pthread_detach(spawn(set_late, gate));
+    if (!bad) setter = spawn(set_late, gate);
 }
 
 int main(int argc, char **argv) {
@@ -16,5 +18,8 @@ int main(int argc, char **argv) {
     OK(clSetEventCallback(*marked, CL_COMPLETE, on_complete, *gate));
     OK(clEnqueueReadBuffer(q, a, CL_TRUE, 0, BYTES(N), got, 1, gate, NULL)); /* here */
     EACH(i, N) EXPECT(got[i] == i);
+    // The event must outlive the call that sets it.
+    while (!bad && !setter) dawdle();
+    if (!bad) pthread_join(setter, NULL);
     return done();
 }

@@ -1,30 +1,24 @@
 //! The words for the faults of the `bounds` checks.
 
-use clarify_guard::wording::{self, image_extents, outside_image};
-use clarify_ir::{Fault as Check, Loc, ParamKind};
+use clarify_ir::{Check, Loc, ParamKind};
+use clarify_launch::{Argument, FaultyAccess, outside_image};
 use clarify_report::Rule;
 
-use super::{Wording, declared, target};
-use crate::Argument;
-use crate::memory_map::Record;
-use crate::run::Launch;
-use crate::run::faults::Touch;
+use super::{Wording, declared};
+use crate::layout::memory_map::Record;
+use crate::run::Execution;
+use crate::run::faults::Attempt;
 
-pub fn described(launch: &Launch, touch: Touch) -> wording::Touch {
+pub fn described(launch: &Execution, touch: Attempt) -> FaultyAccess {
     let verb = match touch.usage {
         Record::ReadableSize => "reads",
         Record::WritableSize => "writes",
         _ => "updates",
     };
-    wording::Touch {
-        target: target(launch, &launch.object(touch.object)),
-        offset: touch.offset,
-        bytes: touch.bytes,
-        verb,
-    }
+    FaultyAccess { target: launch.target(touch.object), offset: touch.offset, bytes: touch.bytes, verb }
 }
 
-pub fn failed(launch: &Launch, loc: Loc, fault: Check, details: [u64; 4]) -> Wording {
+pub fn failed(launch: &Execution, loc: Loc, fault: Check, details: [u64; 4]) -> Wording {
     let image = launch.arguments.iter().enumerate().find_map(|(index, argument)| match argument {
         Argument::Image(image) if std::ptr::from_ref(image) as u64 == details[0] => Some((index, image)),
         _ => None,
@@ -33,23 +27,11 @@ pub fn failed(launch: &Launch, loc: Loc, fault: Check, details: [u64; 4]) -> Wor
     let named = image.zip(param).map(|((index, _), param)| format!("argument {index} (`{}`)", param.name));
     let named = named.unwrap_or_default();
     let (rule, deed, label, help) = match fault {
-        Check::DivisionByZero => (
-            Rule::DivisionByZero,
-            "divides an integer by zero".to_owned(),
-            "the result differs from device to device",
-            "test the divisor first",
-        ),
-        Check::DivisionOverflow => (
-            Rule::DivisionByZero,
-            "divides the least value of its type by -1".to_owned(),
-            "the result differs from device to device",
-            "divide in a wider type, or test for -1 first",
-        ),
         Check::ImageReadOutside | Check::ImageWriteOutside => {
             let (Some((index, image)), Some(ParamKind::Image(kind, _))) = (image, param.map(|param| param.kind)) else {
                 unreachable!("every image is an argument")
             };
-            let extents = image_extents(kind, [image.width, image.height, image.depth, image.layers]);
+            let extents = image.extents(kind);
             let (kernel, at) = (&launch.variant.linked.kernel, [1, 2, 3].map(|axis| details[axis] as i32));
             return outside_image(kernel, index, &extents, at, fault == Check::ImageWriteOutside);
         }
@@ -77,7 +59,11 @@ pub fn failed(launch: &Launch, loc: Loc, fault: Check, details: [u64; 4]) -> Wor
             "integers cannot be interpolated",
             "use a sampler with CLK_FILTER_NEAREST",
         ),
-        Check::UnwrittenBranch | Check::UnwrittenAddress | Check::UnwrittenPrinted | Check::UnwrittenStored => {
+        Check::Rule(..)
+        | Check::UnwrittenBranch
+        | Check::UnwrittenAddress
+        | Check::UnwrittenPrinted
+        | Check::UnwrittenStored => {
             unreachable!("they are faults of their own kind")
         }
         Check::SubGroupIncomplete | Check::SubGroupFlags => {
@@ -85,9 +71,6 @@ pub fn failed(launch: &Launch, loc: Loc, fault: Check, details: [u64; 4]) -> Wor
         }
         Check::BroadcastDiffers | Check::BroadcastOutside => {
             return super::groups::broadcast(launch, loc, fault, [details[0], details[1]]);
-        }
-        Check::LoadOrder | Check::StoreOrder | Check::FailureOrder => {
-            return super::domain::order(fault, details[0] as u32);
         }
         Check::ImageRepeatUnnormalized => (
             Rule::ImageMisuse,

@@ -1,29 +1,34 @@
 //! The words for what a work-group or sub-group must do together: barriers, collective functions and asynchronous copies.
 
-use clarify_guard::shadow::CopyFault;
-use clarify_ir::{Fault, Loc, Op};
+use clarify_ir::{Builtin, Check, Effects, Loc, Op, Overload};
 use clarify_report::Rule;
+use clarify_shadow::CopyFault;
 
 use super::Wording;
-use crate::run::Launch;
+use crate::run::Execution;
 use crate::run::faults::Absence;
 
-/// The name of the function that work-items meet at in this place.
-pub fn meeting_function<'a>(launch: &Launch<'a>, loc: Loc) -> Option<&'a str> {
+/// The function that work-items meet at in this place.
+pub fn meeting_function<'a>(launch: &Execution<'a>, loc: Loc) -> Option<&'a Overload> {
     let functions = &launch.variant.linked.module.functions;
     let here = functions.values().flat_map(|function| function.insts.values()).filter(|inst| inst.loc == loc);
     let mut called = here.filter_map(|inst| match inst.op {
-        Op::Call(callee) => Some(functions[callee].builtin.as_ref()?.name.as_str()),
+        Op::Call(callee) => functions[callee].overload.as_ref(),
         _ => None,
     });
-    called.find(|name| ["barrier", "sub_group_", "work_group_", "wait_group_"].iter().any(|it| name.starts_with(it)))
+    called.find(|overload| overload.builtin.row().is_collective())
+}
+
+pub fn is_barrier(overload: &Overload) -> bool {
+    overload.builtin.row().effects.contains(Effects::BARRIER)
 }
 
 /// What a work-item waits at, and the word for it in advice.
-fn meeting_place(launch: &Launch, loc: Loc) -> (String, &'static str) {
-    match meeting_function(launch, loc) {
-        None | Some("barrier" | "work_group_barrier") => ("a barrier".to_owned(), "barrier"),
-        Some(name) => (format!("`{name}`"), "call"),
+fn meeting_place(launch: &Execution, loc: Loc) -> (String, &'static str) {
+    match meeting_function(launch, loc).filter(|it| !matches!(it.builtin, Builtin::Barrier | Builtin::WorkGroupBarrier))
+    {
+        None => ("a barrier".to_owned(), "barrier"),
+        Some(overload) => (format!("`{}`", overload.name), "call"),
     }
 }
 
@@ -33,10 +38,10 @@ fn take_out(call: &str) -> String {
     format!("take the {call} out of the branch or loop, and let idle work-items skip the work instead of returning")
 }
 
-pub fn sub_group_divergence(launch: &Launch, loc: Loc, fault: Fault, other: u64) -> Wording {
+pub fn sub_group_divergence(launch: &Execution, loc: Loc, check: Check, other: u64) -> Wording {
     let (place, call) = meeting_place(launch, loc);
-    let (does, help) = match fault {
-        Fault::SubGroupFlags => ("gives it other flags", SAME_FLAGS.to_owned()),
+    let (does, help) = match check {
+        Check::SubGroupFlags => ("gives it other flags", SAME_FLAGS.to_owned()),
         _ => ("does not reach it", take_out(call)),
     };
     Wording {
@@ -48,9 +53,9 @@ pub fn sub_group_divergence(launch: &Launch, loc: Loc, fault: Fault, other: u64)
     }
 }
 
-pub fn broadcast(launch: &Launch, loc: Loc, fault: Fault, [wanted, other]: [u64; 2]) -> Wording {
-    let (but, help) = match fault {
-        Fault::BroadcastDiffers => (
+pub fn broadcast(launch: &Execution, loc: Loc, check: Check, [wanted, other]: [u64; 2]) -> Wording {
+    let (but, help) = match check {
+        Check::BroadcastDiffers => (
             format!("another asks for that of {other}"),
             "pass one id in all work-items, or exchange the values with `sub_group_shuffle` or through local memory",
         ),
@@ -67,7 +72,7 @@ pub fn broadcast(launch: &Launch, loc: Loc, fault: Fault, [wanted, other]: [u64;
     }
 }
 
-pub fn divergence(launch: &Launch, loc: Loc, other: [u64; 3], how: Absence) -> Wording {
+pub fn divergence(launch: &Execution, loc: Loc, other: [u64; 3], how: Absence) -> Wording {
     let ((place, call), other) = (meeting_place(launch, loc), launch.range.work_item(other));
     let (does, help) = match how {
         Absence::Elsewhere => ("does not reach it", take_out(call)),
@@ -97,7 +102,7 @@ pub fn divergence(launch: &Launch, loc: Loc, other: [u64; 3], how: Absence) -> W
     }
 }
 
-pub fn copy(launch: &Launch, fault: CopyFault) -> Wording {
+pub fn copy(launch: &Execution, fault: CopyFault) -> Wording {
     let started = vec![(launch.variant.sites[fault.site() as usize].loc, "the copy starts here".to_owned())];
     let wait_first = "call `wait_group_events` first";
     let (deed, label, help, others) = match fault {

@@ -1,14 +1,14 @@
 //! The words for an image that is both read and written in a way that is undefined.
 
 use clarify_ir::{ImageAccess, ParamKind};
+use clarify_launch::Argument;
 use clarify_report::{Checks, Finding, Location, Rule, Severity};
 
 use super::Wording;
 use super::races::place;
-use crate::Argument;
-use crate::run::Launch;
+use crate::run::Execution;
 
-pub fn own_pixel(launch: &Launch, object: usize, offset: u64, written: u32) -> Wording {
+pub fn own_pixel(launch: &Execution, object: usize, offset: u64, written: u32) -> Wording {
     Wording {
         rule: Rule::ImageMisuse,
         deed: format!("reads {}, after writing it itself with no fence between", place(launch, object, offset)),
@@ -22,7 +22,7 @@ pub fn own_pixel(launch: &Launch, object: usize, offset: u64, written: u32) -> W
 }
 
 /// Finds an image that the launch is given both to read and to write.
-pub fn read_and_written(launch: &Launch) -> Option<Finding> {
+pub fn read_and_written(launch: &Execution) -> Option<Finding> {
     let linked = &launch.variant.linked;
     let params = &linked.kernel.params;
     let given_as = |wanted: ImageAccess| {

@@ -1,19 +1,20 @@
 //! The findings about values that were never written: one for each origin.
 
 use clarify_guard::Origin;
-use clarify_ir::{Fault as Check, Loc};
+use clarify_ir::{Check, Loc};
+use clarify_launch::Argument;
 use clarify_report::{Finding, Location, Rule, Severity};
 
-use super::{Wording, target};
-use crate::objects::Memory;
-use crate::run::Launch;
+use super::Wording;
+use crate::layout::objects::Storage;
+use crate::run::Execution;
 use crate::run::faults::{Fault, Tally};
-use crate::run::unwritten::Stored;
+use crate::run::host::unwritten::Stored;
 use crate::unwritten_store::UNUSED;
-use crate::{Argument, Outcome, UnwrittenStore, Use};
+use crate::{Outcome, UnwrittenStore, Use};
 
 /// `tallies` are the launch's faults that are no consequence of another, the earliest first.
-pub fn add_findings(launch: &Launch, tallies: &[(Loc, Tally)], stored: &Stored, outcome: &mut Outcome) {
+pub fn add_findings(launch: &Execution, tallies: &[(Loc, Tally)], stored: &Stored, outcome: &mut Outcome) {
     let mut by_origin: Vec<(Origin, Vec<_>)> = Vec::new();
     for &(loc, tally) in tallies {
         let Fault::Unwritten { check, origin } = tally.fault else { continue };
@@ -49,7 +50,7 @@ pub fn add_findings(launch: &Launch, tallies: &[(Loc, Tally)], stored: &Stored, 
         outcome.findings.push(finding);
         outcome.unwritten_stores.extend(store_of(origin).map(|store| (index, store)));
         if let Origin::Object(object) = origin
-            && let Memory::Argument(argument) = launch.object(object as usize).memory
+            && let Storage::Argument(argument) = launch.storage(object as usize)
         {
             outcome.unwritten_sources.push((index, argument));
         }
@@ -67,13 +68,13 @@ fn words(check: Check) -> (&'static str, &'static str) {
     }
 }
 
-fn later_use(launch: &Launch, loc: Loc, check: Check) -> Use {
+fn later_use(launch: &Execution, loc: Loc, check: Check) -> Use {
     let (linked, (does, label)) = (&launch.variant.linked, words(check));
     let location = linked.module.locate(loc).map(|at| Location { label: format!("later, {label} that value"), ..at });
     Use { note: format!("later, kernel `{}` {does} that value", linked.kernel.name), location }
 }
 
-fn finding(launch: &Launch, origin: Origin, loc: Loc, check: Check, item: [u64; 3], count: u64) -> Finding {
+fn finding(launch: &Execution, origin: Origin, loc: Loc, check: Check, item: [u64; 3], count: u64) -> Finding {
     let (linked, (does, label), declared) = (&launch.variant.linked, words(check), launch.declaration_of(origin));
     if let Origin::Shuffle(_) = origin {
         let wording = Wording {
@@ -88,8 +89,7 @@ fn finding(launch: &Launch, origin: Origin, loc: Loc, check: Check, item: [u64; 
     }
     let (source, help) = match origin {
         Origin::Object(number) => {
-            let object = launch.object(number as usize);
-            (target(launch, &object).to_string(), help_for(launch, object.memory))
+            (launch.target(number as usize).to_string(), help_for(launch, launch.storage(number as usize)))
         }
         _ => (variable(launch, declared), "give it a value on every path, for instance where it is declared"),
     };
@@ -103,21 +103,21 @@ fn finding(launch: &Launch, origin: Origin, loc: Loc, check: Check, item: [u64; 
     wording.finding(&linked.module, &linked.kernel, launch.range, loc, item, count)
 }
 
-fn help_for(launch: &Launch, memory: Memory) -> &'static str {
+fn help_for(launch: &Execution, memory: Storage) -> &'static str {
     match memory {
-        Memory::Argument(index) if matches!(launch.arguments[index], Argument::Buffer(_)) => {
+        Storage::Argument(index) if matches!(launch.arguments[index], Argument::Buffer(_)) => {
             "a new buffer holds no zeros: fill it with `clEnqueueFillBuffer`, or write all of it, before this launch"
         }
-        Memory::Argument(index) if matches!(launch.arguments[index], Argument::Image(_)) => {
+        Storage::Argument(index) if matches!(launch.arguments[index], Argument::Image(_)) => {
             "a new image holds no zeros: fill it with `clEnqueueFillImage`, or write all of it, before this launch"
         }
-        Memory::Private { .. } => "write every element that is read, for instance with `= {0}`",
+        Storage::Private { .. } => "write every element that is read, for instance with `= {0}`",
         _ => "local memory starts with no value in each work-group: write every element that is read",
     }
 }
 
 /// The place is that of its name, or of the name of a function that ended without a result.
-fn variable(launch: &Launch, loc: Loc) -> String {
+fn variable(launch: &Execution, loc: Loc) -> String {
     let place = launch.variant.linked.module.locate(loc).unwrap_or_default();
     let name: String =
         place.text.chars().skip(place.column.saturating_sub(1) as usize).take(place.length as usize).collect();

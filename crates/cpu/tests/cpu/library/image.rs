@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use bytemuck::Pod;
-use clarify_cpu::{Argument, Image};
+use clarify_launch::{Argument, Image};
 use clarify_report::Rule;
 use opencl_sys::*;
 

@@ -1,6 +1,6 @@
 //! Addressing and filtering, against an image that is simply tiled without end.
 
-use clarify_cpu::Argument;
+use clarify_launch::Argument;
 use opencl_sys::{CL_FLOAT, CL_R};
 
 use super::image::{assert_near, image};

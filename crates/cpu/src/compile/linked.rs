@@ -1,0 +1,57 @@
+//! A kernel with its built-ins, which all its variants start from.
+
+use clarify_ir::analysis::CallGraph;
+use clarify_ir::{Builtin, Effects, Kernel, Module, Op, ParamKind, Query, Space, pass};
+
+use crate::layout::memory_map::ArgumentLayout;
+use crate::layout::statics::Statics;
+use crate::{LaunchError, gang};
+
+/// A kernel with the built-in functions that it needs, and none of the program's code that it does not.
+pub struct Linked {
+    pub module: Module,
+    pub kernel: Kernel,
+    pub statics: Statics,
+    pub arguments: ArgumentLayout,
+    /// Whether it would notice being run in other work-groups than those that the program asked for.
+    pub sees_groups: bool,
+    /// Whether each gang must be one sub-group.
+    pub sees_sub_groups: bool,
+    pub sub_group_size: u32,
+}
+
+pub fn link(program: &Module, kernel: &Kernel, statics: &Statics, sub_group_size: u32) -> Result<Linked, LaunchError> {
+    let mut module = program.part(&CallGraph::new(program, kernel.function).order);
+    clarify_library::link(&mut module, kernel.function).map_err(|error| LaunchError::Internal(error.to_string()))?;
+    let statics = Statics::new(&module, statics).map_err(|error| LaunchError::OutOfResources(error.to_string()))?;
+    let sees_sub_groups = sees_sub_groups(&module, kernel);
+    if sees_sub_groups {
+        pass::on_module("gang.pollers", &mut module, kernel.function, |module| {
+            gang::inline_pollers(module, kernel.function)
+        });
+    }
+    let (sees_groups, arguments) = (sees_sub_groups || sees_groups(&module, kernel), ArgumentLayout::new(kernel));
+    Ok(Linked { module, kernel: kernel.clone(), statics, arguments, sees_groups, sees_sub_groups, sub_group_size })
+}
+
+fn sees_sub_groups(module: &Module, kernel: &Kernel) -> bool {
+    let tells = |op| matches!(op, Op::Collective(_) | Op::Query(Query::SubGroupId | Query::SubGroupLocalId, _));
+    let functions = CallGraph::new(module, kernel.function).order;
+    functions.iter().any(|&id| module.functions[id].insts.values().any(|inst| tells(inst.op)))
+}
+
+fn sees_groups(module: &Module, kernel: &Kernel) -> bool {
+    let graph = CallGraph::new(module, kernel.function);
+    let tells = |op: Op| match op {
+        Op::Query(Query::LocalMemoryStart | Query::LocalMemorySize, _) => false,
+        Op::Query(query, _) => {
+            !matches!(query, Query::GlobalId | Query::GlobalSize | Query::GlobalOffset | Query::WorkDim)
+        }
+        other => other == Op::Barrier,
+    };
+    let names_a_scope = |builtin: Builtin| builtin.row().effects.contains(Effects::SCOPED);
+    graph.order.iter().any(|&id| module.functions[id].insts.values().any(|inst| tells(inst.op)))
+        || graph.order.iter().filter_map(|&id| module.functions[id].builtin()).any(names_a_scope)
+        || graph.globals(module).iter().any(|&global| module.globals[global].space == Space::Local)
+        || kernel.params.iter().any(|param| matches!(param.kind, ParamKind::Pointer { space: Space::Local, .. }))
+}
