@@ -9,20 +9,36 @@ pub const MAX_GROUP_SIZE: u64 = 4096;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Settings {
     pub checks: Checks,
-    /// The work-items in a gang: a power of two up to 64. Results do not depend on it.
-    pub width: u32,
+    /// The work-items in every gang: a power of two up to 64. Without it each kernel gets what suits it. Results do not
+    /// depend on it.
+    pub width: Option<u32>,
     /// Whether checks that cannot fail are left out. Findings do not depend on it.
     pub proofs: bool,
     /// The device is older than OpenCL 3.1, so that atomics need equal scopes.
     pub equal_scopes: bool,
+    pub start: Start,
+}
+
+/// Which machine code a kernel starts with. Results do not depend on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Start {
+    Cheap,
+    Good,
+    /// Whichever should give the launch's result sooner.
+    Either,
 }
 
 impl Settings {
-    /// At the machine's full width, unless `CLARIFY_WIDTH` names another, and with proofs unless
-    /// `CLARIFY_PROOFS` is `off`.
+    /// At the width that `CLARIFY_WIDTH` names, and with proofs unless `CLARIFY_PROOFS` is `off`.
     pub fn new(checks: Checks) -> Settings {
-        let (chosen, proofs) = (ENVIRONMENT.width.filter(|&width| is_gang_width(width)), ENVIRONMENT.proofs);
-        Settings { checks, width: chosen.unwrap_or_else(native_width), proofs, equal_scopes: true }
+        let (width, proofs) = (ENVIRONMENT.width.filter(|&width| is_gang_width(width)), ENVIRONMENT.proofs);
+        let start = if width.is_some() { Start::Good } else { Start::Either };
+        Settings { checks, width, proofs, equal_scopes: true, start }
+    }
+
+    /// The work-items in a gang of one vector.
+    pub fn usual_width(&self) -> u32 {
+        self.width.unwrap_or_else(native_width)
     }
 }
 

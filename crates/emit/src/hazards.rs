@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use clarify_guard::{AllBounds, GuardedAccess, Object};
 use clarify_ir::{Inst, Op, ParamKind, SourceType, Space, Type, Uses};
 use clarify_launch::{Argument, Buffer, Launch, Target};
-use clarify_solver::{Bindings, Bounds, Geometry};
+use clarify_solver::{Bindings, Bounds, Geometry, Memory};
 
 use crate::Plan;
 use crate::plan::{BUFFER_ALIGN, split_offset};
@@ -120,7 +120,9 @@ impl Plan {
                 other => other.bits_at(at, ty),
             }
         };
-        Some(self.reaches.spans(Bindings { geometry: Geometry::new(launch.range, local), argument: &argument }))
+        let memory = |index: u32| Memory::of(&launch.arguments[index as usize], 0);
+        let geometry = Geometry::new(launch.range, local);
+        Some(self.reaches.spans(Bindings { geometry, argument: &argument, memory: &memory }))
     }
 
     /// The allocations that are no argument.

@@ -5,7 +5,7 @@ use clarify_ir::{FuncRef, Function, Inst, Module, Op, Value, ValueDef};
 use rustc_hash::FxHashMap;
 
 use crate::ranges::Ranges;
-use crate::{Alignments, Subject};
+use crate::{Alignments, Need, Needs, Subject};
 use clarify_solver::interval::Interval;
 
 /// The guard that each of the program's own accesses had, which still names its object.
@@ -18,7 +18,7 @@ type Room = Interval;
 type Parameters = Vec<Option<Room>>;
 
 /// An access whose alignment is proved is left demanding none.
-pub fn prove(module: &mut Module, subject: Subject, proofs: bool) -> Guards {
+pub fn prove(module: &mut Module, subject: Subject, proofs: bool, needs: &Needs) -> Guards {
     let alignments = Alignments::new(module, subject.functions, subject.facts);
     let (mut guards, mut passed) = (Guards::default(), FxHashMap::<FuncRef, Parameters>::default());
     for &id in subject.functions.iter().rev() {
@@ -41,7 +41,8 @@ pub fn prove(module: &mut Module, subject: Subject, proofs: bool) -> Guards {
             if access.trusted {
                 return Some((inst, true));
             }
-            let inside = room(pointer).is_some_and(|room| Interval::new(0, access.size.into()).is_within(room));
+            let inside = id == subject.root() && !needs.contains(&Need::Bounds(inst))
+                || room(pointer).is_some_and(|room| Interval::new(0, access.size.into()).is_within(room));
             (proofs && alignments.is_aligned(id, pointer, access.align)).then_some((inst, inside))
         };
         for (inst, inside) in cfg.insts(function).filter_map(judge).collect::<Vec<_>>() {

@@ -12,6 +12,7 @@ mod facts;
 mod footprint;
 mod objects;
 mod pointees;
+mod proofs;
 mod provenance;
 mod races;
 mod ranges;
@@ -22,6 +23,7 @@ use clarify_ir::pass::{on_function, on_module};
 use clarify_ir::{Check, Event, FuncRef, Function, Module, Op, Type, Value, ValueDef};
 use clarify_opt::Stage;
 use clarify_report::Checks;
+use clarify_shadow::Scopes;
 use clarify_solver::Bindings;
 
 pub use accesses::{AllBounds, GuardedAccess, GuardedAccesses};
@@ -29,11 +31,13 @@ pub use alignment::Alignments;
 pub use entry::add_entry;
 pub use facts::{Facts, PointerArgument};
 pub use objects::{Object, Objects};
-pub use races::RaceWatch;
+pub use proofs::{Need, Needs, Provision};
 pub use rules::RULES;
 pub use uninit::{Origin, STORE_TAGS, Tracking};
 
 use pointees::Pointees;
+use proofs::Prover;
+use races::RaceWatch;
 
 /// The groups of checks that are compiled into kernels.
 pub const KERNEL_CHECKS: Checks = Checks::BOUNDS.union(Checks::RACES).union(Checks::UNINIT);
@@ -46,14 +50,20 @@ pub struct Wanted<'a> {
     /// As in [`clarify_shadow::Scopes::must_be_equal`].
     pub equal_scopes: bool,
     pub footprint: bool,
-    /// The launch that the code is made for. Races are looked for only if there is one.
-    pub launch: Option<Bindings<'a>>,
+    /// The launch that the code is made for.
+    pub launch: Bindings<'a>,
+    /// The code is to serve launches of other sizes too, at the price of more checks.
+    pub is_general: bool,
+    /// Checks to keep for other launches, though that one needs none of them.
+    pub also: &'a Needs,
 }
 
 #[derive(Default)]
 pub struct Instrumented {
     pub tracking: Tracking,
-    pub watch: Option<RaceWatch>,
+    /// If races are looked for.
+    pub scopes: Option<Scopes>,
+    pub provision: Option<Provision>,
 }
 
 /// A kernel and what is known of it. `functions` are all that it reaches: callees first, and so the root last.
@@ -88,16 +98,21 @@ fn guard(module: &mut Module, subject: Subject) -> Pointees {
 }
 
 pub fn instrument(module: &mut Module, subject: Subject, wanted: Wanted) -> Instrumented {
-    let (Instrumented { mut tracking, mut watch }, root) = (Instrumented::default(), subject.root());
+    let (Instrumented { mut tracking, mut scopes, mut provision }, root) = (Instrumented::default(), subject.root());
     if wanted.checks.intersects(KERNEL_CHECKS) {
         let pointees = guard(module, subject);
         on_module("guard.locate", module, root, |module| provenance::locate_unknown(module, subject, &pointees));
-        let launch = wanted.launch.filter(|_| wanted.checks.contains(Checks::RACES));
-        watch = launch.map(|launch| RaceWatch::new(module, subject, &pointees, wanted, launch));
+        let seeds = wanted.checks.contains(Checks::RACES).then(|| races::seeds::find(module, subject.functions));
+        let prover = Prover::new(module, subject, &pointees, seeds.as_ref(), wanted);
+        let larger =
+            wanted.is_general.then(|| Bindings { geometry: wanted.launch.geometry.doubled(), ..wanted.launch });
+        let needs = [wanted.launch].into_iter().chain(larger).flat_map(|launch| prover.needs(launch));
+        let needs: Needs = needs.chain(wanted.also.iter().copied()).collect();
+        let watch = seeds.map(|seeds| RaceWatch::new(module, subject, &pointees, wanted, seeds, &needs));
         if wanted.checks.contains(Checks::UNINIT) {
-            tracking = uninit::plan(module, subject, &pointees, wanted.proofs);
+            tracking = uninit::plan(module, subject, &pointees, wanted.proofs, &needs);
         }
-        let guards = on_module("guard.bounds", module, root, |module| bounds::prove(module, subject, wanted.proofs));
+        let guards = on_module("guard.bounds", module, root, |it| bounds::prove(it, subject, wanted.proofs, &needs));
         if wanted.checks.contains(Checks::UNINIT) {
             let instrument =
                 |module: &mut Module| uninit::instrument(module, subject, &pointees, &mut tracking, &guards);
@@ -107,6 +122,7 @@ pub fn instrument(module: &mut Module, subject: Subject, wanted: Wanted) -> Inst
             on_module("guard.races", module, root, |module| watch.observe(module, subject, &guards));
             on_function("guard.barriers", &mut module.functions[root], barriers::sign);
         }
+        (scopes, provision) = (watch.map(|watch| watch.scopes), Some(Provision { prover, provided: needs }));
     }
     for &id in subject.functions {
         let function = &mut module.functions[id];
@@ -119,7 +135,7 @@ pub fn instrument(module: &mut Module, subject: Subject, wanted: Wanted) -> Inst
         }
         on_function("guard.zero", function, zero_unwritten);
     }
-    Instrumented { tracking, watch }
+    Instrumented { tracking, scopes, provision }
 }
 
 /// The built-in library comes with checks of its own. Declarations have served their purpose.

@@ -5,7 +5,7 @@ use clarify_ir::Type;
 use clarify_ir::analysis::CallGraph;
 use clarify_opt::Stage;
 use clarify_report::Checks;
-use clarify_solver::{Bindings, Geometry};
+use clarify_solver::{Bindings, Geometry, Memory};
 
 #[test]
 fn each_pass_gives_what_its_file_has() {
@@ -17,9 +17,18 @@ fn each_pass_gives_what_its_file_has() {
         let (functions, facts) = (CallGraph::new(&module, root).order, Facts { local_size: [8, 1, 1], ..facts });
         let objects = Objects::used_by(&module, &functions, &facts);
         let geometry = Geometry { dimensions: 1, offset: [0; 3], global: [16, 1, 1], local: [8, 1, 1] };
-        let launch = Some(Bindings { geometry, argument: &|_, _| 0 });
+        let launch = Bindings { geometry, argument: &|_, _| 0, memory: &|_| Memory::default() };
+        let also = &Default::default();
         for checks in [Checks::all(), Checks::empty()] {
-            let wanted = Wanted { checks, proofs: true, equal_scopes: true, footprint: checks.is_all(), launch };
+            let wanted = Wanted {
+                checks,
+                proofs: true,
+                equal_scopes: true,
+                footprint: checks.is_all(),
+                launch,
+                is_general: false,
+                also,
+            };
             instrument(
                 &mut module.clone(),
                 Subject { functions: &functions, objects: &objects, facts: &facts },

@@ -204,6 +204,8 @@ pub enum GangOp {
     Any,
     /// The work-item's place in its gang, as an `i64`.
     Lane,
+    /// `[i32]`: extends an index by its sign. It does not wrap between the first lane and any that uses it.
+    Index,
     /// One of the numbered `i64` values that say which gang this is.
     Position(u32),
     /// What lies at this offset in the block that describes the launch and its arguments.

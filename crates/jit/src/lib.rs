@@ -11,7 +11,7 @@ mod library;
 mod machine;
 mod search;
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, CString, c_char};
 use std::ptr::{null, null_mut};
 
 use api::{Api, Handle};
@@ -19,12 +19,33 @@ use cache::Cache;
 pub use cache::make_room;
 pub use exit::retire;
 use machine::Machine;
-pub use machine::vector_bits;
+pub use machine::{has_fma, vector_bits};
 
-/// The code arrives inlined and vectorised, so few passes pay.
-const PASSES: &CStr = c"always-inline,function(sroa,early-cse<memssa>,simplifycfg,instcombine,\
-loop-mssa(licm,loop-rotate,licm),loop(indvars),early-cse<memssa>,correlated-propagation,instcombine,adce,simplifycfg),\
-globaldce";
+/// The code arrives inlined, so few passes pay.
+const TIDYING: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine,loop-mssa(licm,loop-rotate,licm),loop(indvars),\
+early-cse<memssa>,correlated-propagation,instcombine,adce,simplifycfg";
+
+/// What LLVM does before it selects instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// Nothing, and its quickest selection too. That takes about a fifth of the time, for code a few times slower.
+    Least,
+    /// For code that is vectorised already.
+    Tidy,
+    /// For scalar code. It reorders no floating-point operations.
+    Vectorise,
+}
+
+impl Effort {
+    fn passes(self) -> String {
+        let more = match self {
+            Effort::Least => return "globaldce".into(),
+            Effort::Tidy => "",
+            Effort::Vectorise => ",jump-threading,loop-vectorize,slp-vectorizer,vector-combine,instcombine,simplifycfg",
+        };
+        format!("always-inline,function({TIDYING}{more}),globaldce")
+    }
+}
 
 const OBJECT_FILE: u32 = 1;
 
@@ -43,17 +64,47 @@ pub fn llvm_in_use() -> Result<String, String> {
     library::enter().map(|api| api.description().to_owned())
 }
 
-/// Compiles a module for this machine, and gives the object file.
-pub fn compile(text: &str) -> Result<Vec<u8>, String> {
-    let api = library::enter()?;
-    let machine = Machine::host(&api);
-    let Some(cache) = Cache::of_user() else { return translate(&api, text) };
-    let inputs = [env!("CARGO_PKG_VERSION"), &api.identity(), &format!("{machine:?} {PASSES:?}"), text];
-    cache.get_or_make(&inputs, || translate(&api, text))
+/// Opens LLVM and compiles a trifle, since the first compilation takes longer than a small kernel does.
+pub fn warm_up() -> Result<(), String> {
+    const TRIFLE: &str = "define void @trifle(ptr %at, i64 %count) {
+  br label %round
+round:
+  %index = phi i64 [0, %0], [%next, %round]
+  %place = getelementptr <8 x float>, ptr %at, i64 %index
+  %old = load <8 x float>, ptr %place
+  %new = fmul <8 x float> %old, %old
+  store <8 x float> %new, ptr %place
+  %next = add i64 %index, 1
+  %more = icmp ult i64 %next, %count
+  br i1 %more, label %round, label %done
+done:
+  ret void
+}";
+    let Some(api) = library::try_enter()? else { return Ok(()) };
+    translate(&api, TRIFLE, Effort::Tidy).map(drop)
 }
 
-fn translate(api: &Api, text: &str) -> Result<Vec<u8>, String> {
-    let machine = Machine::borrow_host(api)?;
+/// Compiles a module for this machine, and gives the object file.
+pub fn compile(text: &str, effort: Effort) -> Result<Vec<u8>, String> {
+    let api = library::enter()?;
+    let Some(cache) = Cache::of_user() else { return translate(&api, text, effort) };
+    cache.get_or_make(&[&recipe(&api, effort), text], || translate(&api, text, effort))
+}
+
+/// Whether [`compile`] has the object file at hand.
+pub fn is_cached(text: &str, effort: Effort) -> bool {
+    let found = |(cache, api): (Cache, library::Entered)| cache.get_or_make(&[&recipe(&api, effort), text], || Err(()));
+    Cache::of_user().zip(library::enter().ok()).map(found).is_some_and(|found| found.is_ok())
+}
+
+/// All that an object file depends on, besides the text.
+fn recipe(api: &library::Entered, effort: Effort) -> String {
+    format!("{} {} {:?} {}", env!("CARGO_PKG_VERSION"), api.identity(), Machine::host(api), effort.passes())
+}
+
+fn translate(api: &Api, text: &str, effort: Effort) -> Result<Vec<u8>, String> {
+    let passes = CString::new(effort.passes()).expect("it has no zero byte");
+    let machine = Machine::borrow_host(api, effort)?;
     // SAFETY: the calls follow LLVM's C interface. The parser takes the buffer over, and the rest is `Owned`.
     unsafe {
         let context = Owned((api.LLVMContextCreate)(), api.LLVMContextDispose);
@@ -73,7 +124,7 @@ fn translate(api: &Api, text: &str) -> Result<Vec<u8>, String> {
         (api.LLVMSetTarget)(module.0, triple.0);
         (api.LLVMSetModuleDataLayout)(module.0, layout.0);
         let options = Owned((api.LLVMCreatePassBuilderOptions)(), api.LLVMDisposePassBuilderOptions);
-        check(api, (api.LLVMRunPasses)(module.0, PASSES.as_ptr(), machine.0, options.0))?;
+        check(api, (api.LLVMRunPasses)(module.0, passes.as_ptr(), machine.0, options.0))?;
         if (api.LLVMTargetMachineEmitToMemoryBuffer)(machine.0, module.0, OBJECT_FILE, &mut message, &mut object) != 0 {
             return Err(take_message(api, message));
         }

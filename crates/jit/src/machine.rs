@@ -7,9 +7,10 @@ use std::sync::{LazyLock, OnceLock};
 use parking_lot::Mutex;
 
 use crate::api::{Api, Handle};
-use crate::{Owned, take_message};
+use crate::{Effort, Owned, take_message};
 
-const OPTIMISE_CODE: u32 = 2;
+const QUICK_CODE: u32 = 0;
+const OPTIMISED_CODE: u32 = 2;
 const POSITION_INDEPENDENT: u32 = 2;
 const SMALL_CODE_MODEL: u32 = 3;
 
@@ -21,6 +22,14 @@ pub fn vector_bits() -> u32 {
         _ => widest_vector(),
     });
     *BITS
+}
+
+/// Whether a multiplication and an addition are quicker as one instruction.
+pub fn has_fma() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("fma");
+    #[cfg(not(target_arch = "x86_64"))]
+    true
 }
 
 fn widest_vector() -> u32 {
@@ -40,15 +49,16 @@ pub struct Machine {
     features: CString,
 }
 
-/// LLVM's target machines for the host that no thread is using. Making one takes as long as a small kernel's passes.
-static IDLE: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+/// LLVM's target machines for the host that no thread is using, with their levels. Making one takes as long as a small
+/// kernel's passes.
+static IDLE: Mutex<Vec<(usize, u32)>> = Mutex::new(Vec::new());
 
 /// A target machine for the host, which is kept for the next compilation.
-pub struct Borrowed(pub Handle);
+pub struct Borrowed(pub Handle, u32);
 
 impl Drop for Borrowed {
     fn drop(&mut self) {
-        IDLE.lock().push(self.0 as usize);
+        IDLE.lock().push((self.0 as usize, self.1));
     }
 }
 
@@ -58,15 +68,17 @@ impl Machine {
         HOST.get_or_init(|| Machine::detect(api))
     }
 
-    pub fn borrow_host(api: &Api) -> Result<Borrowed, String> {
-        let idle = IDLE.lock().pop();
-        idle.map_or_else(|| Machine::host(api).create(api), |idle| Ok(idle as Handle)).map(Borrowed)
+    pub fn borrow_host(api: &Api, effort: Effort) -> Result<Borrowed, String> {
+        let level = if effort == Effort::Least { QUICK_CODE } else { OPTIMISED_CODE };
+        let idle = IDLE.lock().extract_if(.., |idle| idle.1 == level).next();
+        let machine = idle.map_or_else(|| Machine::host(api).create(api, level), |idle| Ok(idle.0 as Handle));
+        machine.map(|machine| Borrowed(machine, level))
     }
 
     /// Of the host's architecture but without its features, and so quick to make. The caller disposes of it.
     pub fn create_plain(api: &Api) -> Result<Handle, String> {
         let triple = Machine::host(api).triple.clone();
-        Machine { triple, processor: CString::default(), features: CString::default() }.create(api)
+        Machine { triple, processor: CString::default(), features: CString::default() }.create(api, QUICK_CODE)
     }
 
     fn detect(api: &Api) -> Machine {
@@ -79,10 +91,10 @@ impl Machine {
         Machine { triple, processor, features: features.expect("neither part has a zero byte") }
     }
 
-    fn create(&self, api: &Api) -> Result<Handle, String> {
+    fn create(&self, api: &Api, level: u32) -> Result<Handle, String> {
         let [triple, processor, features] =
             [&self.triple, &self.processor, &self.features].map(|text| text.as_ptr().cast_mut().cast());
-        let (level, relocation, model) = (OPTIMISE_CODE, POSITION_INDEPENDENT, SMALL_CODE_MODEL);
+        let (relocation, model) = (POSITION_INDEPENDENT, SMALL_CODE_MODEL);
         let (mut target, mut message) = (null_mut(), null_mut());
         // SAFETY: LLVM copies the strings that it is given.
         unsafe {

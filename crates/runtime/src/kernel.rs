@@ -78,7 +78,8 @@ impl Kernel {
     /// The local size of a launch that gives none.
     pub fn suggested_group(&self, global: [usize; 3]) -> [usize; 3] {
         let GroupLimits { items, required, .. } = self.group_limits();
-        let (width, room) = (self.device().settings.width.into(), clarify_cpu::PREFERRED_GROUP.min(items as u64));
+        let (width, room) =
+            (self.device().settings.usual_width().into(), clarify_cpu::PREFERRED_GROUP.min(items as u64));
         let dividing = || clarify_cpu::dividing_size(global.map(|size| size as u64), width, room);
         required.unwrap_or_else(|| dividing().map(|size| size as usize))
     }

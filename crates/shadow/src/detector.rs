@@ -1,5 +1,6 @@
 //! Finds the races of one launch, for all its threads.
 
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -11,6 +12,7 @@ use crate::group::sub_groups::SubGroups;
 use crate::group::sync::{Atomic, GroupSync, Order, Releases};
 use crate::group::{Group, Passed};
 use crate::marks::{Class, Format, Kind, Mark, Witness};
+use crate::owners::{Owners, WORD};
 use crate::page::{Judge, PAGE, Page, Run};
 use crate::prefilter::LocalAccess;
 use crate::scopes::{Memory, MemoryScope, Scopes};
@@ -83,6 +85,8 @@ struct Shard(Mutex<FxHashMap<u64, Box<Page>>>);
 pub struct Detector {
     format: Option<Format>,
     global: [Shard; SHARDS],
+    /// It keeps too little for a launch that synchronises with atomics.
+    pub owners: Option<Owners>,
     releases: Mutex<Releases>,
     atomics: Mutex<()>,
     scopes: Scopes,
@@ -90,11 +94,12 @@ pub struct Detector {
 }
 
 impl Detector {
-    pub fn new(sites: usize, group_size: u64, groups: u64, scopes: Scopes) -> Detector {
+    pub fn new(sites: usize, group_size: u64, groups: u64, scopes: Scopes, buffers: &[Range<u64>]) -> Detector {
         let format = Format::new(sites, group_size, groups);
         Detector {
             format,
             global: std::array::from_fn(|_| Shard::default()),
+            owners: Owners::new(sites, group_size, groups, buffers).filter(|_| !scopes.synchronise),
             releases: Mutex::default(),
             atomics: Mutex::default(),
             scopes,
@@ -163,13 +168,29 @@ impl Detector {
                 group.local.resize_with(group.local.len().max(number as usize + 1), Page::default);
                 &mut group.local[number as usize]
             } else {
-                shard.insert(self.global[number as usize % SHARDS].0.lock()).entry(number).or_default()
+                match shard.insert(self.global[number as usize % SHARDS].0.lock()).entry(number) {
+                    Entry::Occupied(page) => page.into_mut(),
+                    Entry::Vacant(page) => page.insert(self.take_over(number, &mut trial)),
+                }
             };
             if page.access(run, &mut trial).is_err() {
                 self.give_up();
             }
             stored.inspect(|stored| stored.commit((start - origin) as usize..(end - origin) as usize));
         }
+    }
+
+    /// A page with what the owners of its words have done.
+    fn take_over(&self, number: u64, judge: &mut impl Judge) -> Box<Page> {
+        let mut page = Box::<Page>::default();
+        for (offset, witness, time) in self.owners.iter().flat_map(|owners| owners.close(number)) {
+            let (mark, start, element) = (judge.format().pack(witness, time), offset as i32, WORD as i32);
+            let run = Run { class: witness.class, mark, origin: start, element, start, end: start + element };
+            if page.adopt(run, judge).is_err() {
+                self.give_up();
+            }
+        }
+        page
     }
 }
 

@@ -109,6 +109,7 @@ impl Format {
     }
 
     /// The same access by a later work-item.
+    #[inline]
     pub fn advanced(self, mark: Mark, items: u64) -> Mark {
         mark.wrapping_add(items << self.item_at)
     }

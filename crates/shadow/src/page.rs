@@ -98,6 +98,12 @@ impl Page {
         self.witness(run, judge, true)
     }
 
+    /// Takes an access that is known to conflict with none, into a page that has no runs.
+    pub fn adopt(&mut self, run: Run, judge: &mut impl Judge) -> Result<(), TryReserveError> {
+        self.grain.get_or_insert(2);
+        self.witness(run, judge, false)
+    }
+
     /// Fails if the run might conflict with another, or there is no room for it.
     fn add_run(&mut self, new: Run, judge: &impl Judge) -> bool {
         let format = judge.format();

@@ -3,7 +3,7 @@
 use clarify_ir::{BinaryOp, Type};
 
 /// Inclusive, of the value read as a signed number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Interval {
     pub low: i128,
     pub high: i128,
@@ -26,6 +26,10 @@ impl Interval {
     /// The values of a type, read with or without a sign.
     pub fn of_reading(ty: Type, signed: bool) -> Interval {
         if signed { Interval::of_type(ty) } else { Interval::new(0, ty.ones().into()) }
+    }
+
+    pub fn as_number(self) -> Option<i128> {
+        (self.low == self.high).then_some(self.low)
     }
 
     pub fn negated(self) -> Interval {

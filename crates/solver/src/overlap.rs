@@ -5,6 +5,7 @@ use std::ops::Range;
 use clarify_ir::{Block, GangOp, Op, Type, Value, ValueDef};
 use smallvec::SmallVec;
 
+use crate::digits::spell_in_digits;
 use crate::form::{Form, Variable};
 use crate::interval::Interval;
 use crate::scope::{Evaluator, Scope};
@@ -46,7 +47,7 @@ struct Unknown {
 impl Evaluator<'_> {
     pub fn touches(&mut self, block: Block, pointer: Value, bytes: u32) -> Touches {
         let mut scope = self.scope_of(block);
-        let address = self.address(&mut scope, pointer).map(|address| (self.hull(&scope, &address), address));
+        let address = self.address(&mut scope, pointer).map(|address| (self.tight_hull(&scope, &address), address));
         match address {
             _ if scope.unreached => Touches::Nothing,
             Some((hull, address)) if hull.is_within(Interval::new(-1 << 61, 1 << 61)) => {
@@ -115,7 +116,7 @@ impl Evaluator<'_> {
         for id in (0..3).flat_map(|d| self.ids(&mut forms, d, same_group)).collect::<SmallVec<[_; 6]>>() {
             let [in_a, in_b] = [a, b].map(|access| self.interval(&access.scope, id));
             let differences = in_a.plus(in_b.negated());
-            let is_shared = same_group && matches!(id, Variable::Group(_));
+            let is_shared = same_group && matches!(id.id(), Some(Variable::Group(_)));
             let may_differ = !is_shared && differences != Interval::exactly(0);
             let factor = forms[0].factor(id);
             if factor != 0 && factor == forms[1].factor(id) {
@@ -137,13 +138,13 @@ impl Evaluator<'_> {
     }
 
     /// The variables that tell work-items apart in one dimension, in which the forms are then spelt.
-    fn ids(&self, forms: &mut [Form; 2], d: u8, same_group: bool) -> SmallVec<[Variable; 2]> {
-        let uses = |id| forms.iter().any(|form| form.factor(id) != 0);
+    fn ids(&self, forms: &mut [Form; 2], d: u8, same_group: bool) -> SmallVec<[Variable; 4]> {
+        let uses = |id| forms.iter().flat_map(|form| &form.terms).any(|term| term.0.id() == Some(id));
         if !same_group && uses(Variable::Global(d)) && !uses(Variable::Group(d)) && !uses(Variable::Local(d)) {
-            return smallvec::smallvec![Variable::Global(d)];
+            return spell_in_digits(forms, Variable::Global(d));
         }
         forms.iter_mut().for_each(|form| form.split_id(d, self.local_size(d)));
-        smallvec::smallvec![Variable::Group(d), Variable::Local(d)]
+        [Variable::Group(d), Variable::Local(d)].into_iter().flat_map(|id| spell_in_digits(forms, id)).collect()
     }
 }
 

@@ -91,7 +91,7 @@ impl<'a> Evaluator<'a> {
         if supposed <= 0 || !self.step() {
             return None;
         }
-        let before = (self.rounds.clone(), self.scopes.clone());
+        let before = (self.rounds.clone(), self.scopes.clone(), self.joins.clone());
         self.rounds.insert(header, supposed);
         self.depth += 1;
         let latches = self.latches(header);
@@ -102,7 +102,7 @@ impl<'a> Evaluator<'a> {
         };
         let most = latches.into_iter().map(after_latch).max();
         self.depth -= 1;
-        (self.rounds, self.scopes) = before;
+        (self.rounds, self.scopes, self.joins) = before;
         most
     }
 }

@@ -49,6 +49,8 @@ pub struct Evaluator<'a> {
     /// The most repeats of each loop that has been asked about.
     pub(crate) rounds: FxHashMap<Block, i128>,
     pub(crate) scopes: FxHashMap<Block, Scope>,
+    /// Of the parameters of blocks where paths join.
+    pub(crate) joins: FxHashMap<Value, Interval>,
     patience: u32,
     pub(crate) depth: u32,
 }
@@ -56,8 +58,8 @@ pub struct Evaluator<'a> {
 impl<'a> Evaluator<'a> {
     pub fn new(kernel: &'a Analysed, launch: Bindings<'a>) -> Evaluator<'a> {
         let premises = Premises::new(launch);
-        let (rounds, scopes) = Default::default();
-        Evaluator { kernel, launch, premises, rounds, scopes, patience: PATIENCE, depth: 0 }
+        let (rounds, scopes, joins) = Default::default();
+        Evaluator { kernel, launch, premises, rounds, scopes, joins, patience: PATIENCE, depth: 0 }
     }
 
     pub fn into_premises(self) -> Premises {
@@ -162,6 +164,7 @@ impl<'a> Evaluator<'a> {
                     _ => Interval::new(0, size - 1),
                 }
             }
+            Variable::Digit(digit) => digit.values(self.interval(scope, digit.id())),
             Variable::Round(header) => Interval::new(0, self.rounds[&header]),
             Variable::Opaque(value, signed) => Interval::of_reading(self.kernel.function.ty(value), signed),
         };
@@ -188,7 +191,7 @@ impl<'a> Evaluator<'a> {
     pub(crate) fn exact(&mut self, scope: &mut Scope, value: Value, signed: bool) -> Form {
         let ty = self.kernel.function.ty(value);
         let (mut form, room) = (self.form(scope, value), Interval::of_reading(ty, signed));
-        let hull = self.hull(scope, &form);
+        let hull = self.tight_hull(scope, &form);
         let laps = (hull.low - room.low).div_euclid(1 << ty.bits()) << ty.bits();
         if hull.high - laps > room.high {
             return Form::of(Variable::Opaque(value, signed));
@@ -208,7 +211,7 @@ impl<'a> Evaluator<'a> {
             ValueDef::Const(bits) => Some(Form::number(bits)),
             _ if !function.ty(value).is_int() || !self.step() => None,
             ValueDef::Param(header) => self.counter(scope, header, value).or_else(|| {
-                let interval = self.shrinking(scope, header, value)?;
+                let interval = self.shrinking(scope, header, value).or_else(|| self.joined(header, value))?;
                 Some(Self::between(scope, value, interval))
             }),
             ValueDef::Result(inst) => self.result(scope, &function.insts[inst], value),
@@ -220,12 +223,30 @@ impl<'a> Evaluator<'a> {
         form
     }
 
-    pub(crate) fn argument(&mut self, offset: u32, ty: Type) -> Form {
-        let premise = (offset, ty, (self.launch.argument)(offset, ty));
-        if !self.premises.arguments.contains(&premise) {
-            self.premises.arguments.push(premise);
+    /// All that the edges into a block that heads no loop can bring.
+    fn joined(&mut self, block: Block, param: Value) -> Option<Interval> {
+        if let Some(&known) = self.joins.get(&param) {
+            return Some(known);
         }
-        Form::number(ty.signed(premise.2))
+        let Analysed { function, cfg, .. } = self.kernel;
+        let index = function.blocks[block].params.iter().position(|&each| each == param)?;
+        cfg.predecessors(block).iter().all(|&from| cfg.position(from) < cfg.position(block)).then_some(())?;
+        let mut all: Option<Interval> = None;
+        for &from in cfg.predecessors(block) {
+            let mut scope = self.scope_of(from);
+            self.follow_edge(&mut scope, from, block);
+            let is_taken = !scope.unreached;
+            for edge in function.blocks[from].terminator.edges().iter().filter(|it| is_taken && it.target == block) {
+                let form = self.exact(&mut scope, edge.args[index], true);
+                let brought = self.tight_hull(&scope, &form);
+                all = Some(all.map_or(brought, |all| all.union(brought)));
+            }
+        }
+        all.inspect(|&all| _ = self.joins.insert(param, all))
+    }
+
+    pub(crate) fn argument(&mut self, offset: u32, ty: Type) -> Form {
+        Form::number(ty.signed(self.premises.argument(self.launch, offset, ty)))
     }
 
     /// What the built-in library loads from an image's description.
@@ -287,19 +308,20 @@ impl<'a> Evaluator<'a> {
             (BinaryOp::Mul, _, Some(times)) => Some(Form::default().plus(&a, times)),
             (BinaryOp::Mul, Some(times), _) => Some(Form::default().plus(&b, times)),
             (BinaryOp::Shl, _, Some(_)) => Some(Form::default().plus(&a, 1 << count?)),
-            (BinaryOp::DivS | BinaryOp::DivU, _, Some(by)) => self.divide(scope, inst.args[0], by).map(|parts| parts.0),
-            (BinaryOp::RemS | BinaryOp::RemU, _, Some(by)) => self.divide(scope, inst.args[0], by).map(|parts| parts.1),
-            (BinaryOp::ShrS | BinaryOp::ShrU, _, Some(_)) => self.divide(scope, inst.args[0], 1 << count?).map(|p| p.0),
-            (BinaryOp::And, _, Some(mask)) if (mask as u128).wrapping_add(1).is_power_of_two() => {
-                self.divide(scope, inst.args[0], mask + 1).map(|parts| parts.1)
+            (BinaryOp::Or | BinaryOp::Xor, ..) if self.lies_below(scope, &a, &b) || self.lies_below(scope, &b, &a) => {
+                Some(self.sum(a, &b, 1))
             }
             (BinaryOp::MinS | BinaryOp::MaxS | BinaryOp::MinU | BinaryOp::MaxU, ..) => self.winner(scope, inst, op),
+            (_, _, Some(number)) => self.in_digits(scope, inst.args[0], op, number),
+            (BinaryOp::And | BinaryOp::Or | BinaryOp::Xor, Some(number), _) => {
+                self.in_digits(scope, inst.args[1], op, number)
+            }
             _ => None,
         };
         linear.or_else(|| {
             let [a, b] = [0, 1].map(|side| {
                 let form = self.exact(scope, inst.args[side], true);
-                self.hull(scope, &form)
+                self.tight_hull(scope, &form)
             });
             let interval = interval::binary(op, a, b, ty).filter(|it| it.is_within(Interval::of_reading(ty, true)))?;
             Some(Self::between(scope, value, interval))
@@ -315,18 +337,19 @@ impl<'a> Evaluator<'a> {
         Some(if matches!(op, BinaryOp::MinS | BinaryOp::MinU) { smaller } else { larger })
     }
 
-    /// The quotient and remainder of a value that is not negative, if its terms fall apart into them.
-    fn divide(&mut self, scope: &mut Scope, value: Value, by: i128) -> Option<(Form, Form)> {
-        let whole = self.exact(scope, value, true);
-        if by <= 0 || self.hull(scope, &whole).low < 0 {
-            return None;
-        }
-        let (mut quotient, mut rest) = (Form::number(whole.constant.div_euclid(by)), Form::number(0));
-        rest.constant = whole.constant.rem_euclid(by);
-        for (variable, factor) in whole.terms {
-            if factor % by == 0 { quotient.add_term(variable, factor / by) } else { rest.add_term(variable, factor) }
-        }
-        self.hull(scope, &rest).is_within(Interval::new(0, by - 1)).then_some((quotient, rest))
+    fn in_digits(&mut self, scope: &mut Scope, value: Value, op: BinaryOp, number: i128) -> Option<Form> {
+        let (whole, bits) = (self.exact(scope, value, true), self.kernel.function.ty(value).bits());
+        Some(match op {
+            BinaryOp::DivS | BinaryOp::DivU => self.divide(scope, &whole, number)?.0,
+            BinaryOp::RemS | BinaryOp::RemU => self.divide(scope, &whole, number)?.1,
+            BinaryOp::ShrS | BinaryOp::ShrU => self.divide(scope, &whole, 1 << number.rem_euclid(bits.into()))?.0,
+            BinaryOp::And => self.masked(scope, &whole, number)?,
+            BinaryOp::Or | BinaryOp::Xor => {
+                let shared = self.masked(scope, &whole, number)?;
+                self.sum(whole.plus(&Form::number(number), 1), &shared, if op == BinaryOp::Or { -1 } else { -2 })
+            }
+            _ => return None,
+        })
     }
 
     fn between(scope: &mut Scope, value: Value, interval: Interval) -> Form {

@@ -11,12 +11,19 @@ use clap::Parser;
 use rayon::prelude::*;
 use way::{BATCH, ORACLE, Way};
 
-const WAYS: [Way; 2] =
-    [Way { flags: "--checks none", environment: &[] }, Way { flags: "--checks bounds,races,uninit", environment: &[] }];
+const KERNEL_CHECKS: &str = "--checks bounds,races,uninit";
+/// Left to itself, the device gives such short launches cheap code.
+const WAYS: [Way; 5] = [
+    Way { flags: "--checks none", environment: &[] },
+    Way { flags: KERNEL_CHECKS, environment: &[] },
+    Way { flags: "--checks none", environment: &[("CLARIFY_WIDTH", "8")] },
+    Way { flags: "--checks none", environment: &[("CLARIFY_WIDTH", "32")] },
+    Way { flags: KERNEL_CHECKS, environment: &[("CLARIFY_WIDTH", "16")] },
+];
 
 #[derive(Parser)]
 enum Task {
-    /// Compare width 1, full width and all kernel checks, on the built-in device
+    /// Compare every way to vectorise, with and without checks, on the built-in device
     Compare { clarify: PathBuf, first: u64, end: u64 },
     /// Print what each kernel and its twin compute on the first installed driver, for `judge` to read
     Twins { clarify: PathBuf, first: u64, end: u64 },

@@ -1,6 +1,6 @@
 //! The pure operations, on scalars and vectors alike. None may trap or give poison, even in a lane that is not in use.
 
-use clarify_ir::{BinaryOp, CastOp, CompareOp, InstData, Op, Type, UnaryOp};
+use clarify_ir::{BinaryOp, CastOp, CompareOp, GangOp, InstData, Op, Type, UnaryOp};
 
 use super::emitter::{Emitter, Operand, Ty};
 use crate::settings::has_mask_registers;
@@ -9,15 +9,21 @@ impl Emitter<'_> {
     pub fn arithmetic(&mut self, inst: &InstData, args: &[Operand]) -> Operand {
         match inst.op {
             Op::Unary(op) => self.unary_op(op, &args[0]),
-            Op::Binary(op) if op.is_division() => {
-                self.division(op, &args[0], &args[1], self.function.as_signed(inst.args[1]))
-            }
+            Op::Binary(op) if op.is_division() => self.division(op, inst, args),
             Op::Binary(op) => self.binary_op(op, &args[0], &args[1]),
             Op::Compare(op) => self.compare(predicate(op), &args[0], &args[1]),
             Op::Cast(op) => self.cast(op, &args[0], self.function.ty(inst.results[0])),
+            Op::Gang(GangOp::Index) => self.convert("sext", &args[0], Type::I64),
             Op::Select => self.select(&args[0], &args[1], &args[2]),
             Op::Fma => self.intrinsic("fma", &[&args[0], &args[1], &args[2]]),
-            Op::MulAdd => self.intrinsic("fmuladd", &[&args[0], &args[1], &args[2]]),
+            // Left to LLVM, the rounding would depend on its effort.
+            Op::MulAdd if clarify_jit::has_fma() && args[0].ty.element != Type::F16 => {
+                self.intrinsic("fma", &[&args[0], &args[1], &args[2]])
+            }
+            Op::MulAdd => {
+                let product = self.binary("fmul", &args[0], &args[1]);
+                self.binary("fadd", &product, &args[2])
+            }
             Op::Offset { scale } => self.moved(&args[0], &args[1], scale),
             other => unreachable!("{other:?} is no arithmetic"),
         }
@@ -82,7 +88,7 @@ impl Emitter<'_> {
             ShrS => return self.shift("ashr", a, b),
             ShrU => return self.shift("lshr", a, b),
             MulHiS | MulHiU => return self.high_product(a, b, op == MulHiS),
-            DivS | DivU | RemS | RemU => return self.division(op, a, b, None),
+            DivS | DivU | RemS | RemU => unreachable!("no fold or atomic divides"),
             RotateLeft => return self.intrinsic("fshl", &[a, a, b]),
             MinS => "smin",
             MinU => "umin",
@@ -113,8 +119,14 @@ impl Emitter<'_> {
         self.convert("trunc", &high, element)
     }
 
-    /// From four products of halves, which every SIMD unit has.
+    /// For vectors from four products of halves, which every SIMD unit has.
     fn high_product64(&mut self, a: &Operand, b: &Operand, signed: bool) -> Operand {
+        if a.ty.lanes.is_none() {
+            let [a, b] = [a, b].map(|factor| value!(self, "{} {factor} to i128", if signed { "sext" } else { "zext" }));
+            let product = value!(self, "mul i128 {a}, {b}");
+            let high = value!(self, "lshr i128 {product}, 64");
+            return Operand::number(Type::I64, value!(self, "trunc i128 {high} to i64"));
+        }
         let [a_low, b_low] = [a, b].map(|operand| self.binary_const("and", operand, u32::MAX.into()));
         let [a_high, b_high] = [a, b].map(|operand| self.binary_const("lshr", operand, 32));
         let product_plus_carry = |emitter: &mut Self, x: &Operand, y: &Operand, below: &Operand| {
@@ -137,43 +149,6 @@ impl Emitter<'_> {
         high
     }
 
-    fn division(&mut self, op: BinaryOp, a: &Operand, b: &Operand, constant: Option<i64>) -> Operand {
-        let signed = matches!(op, BinaryOp::DivS | BinaryOp::RemS);
-        let remainder = matches!(op, BinaryOp::RemS | BinaryOp::RemU);
-        let opcode = format!("{}{}", if signed { 's' } else { 'u' }, if remainder { "rem" } else { "div" });
-        if constant.is_some_and(|divisor| divisor != 0 && divisor != -1) {
-            return self.binary(&opcode, a, b);
-        }
-        let b = self.harmless_divisor(a, b, signed);
-        if a.ty.lanes.is_none() || a.ty.element == Type::I64 {
-            return self.binary(&opcode, a, &b);
-        }
-        // SIMD units divide only floating-point numbers. With bits to spare, truncating their quotient is exact.
-        let float = if a.ty.element == Type::I32 { Type::F64 } else { Type::F32 };
-        let (to_float, to_int) = if signed { ("sitofp", "fptosi") } else { ("uitofp", "fptoui") };
-        let [dividend, divisor] = [a, &b].map(|operand| self.convert(to_float, operand, float));
-        let exact = self.binary("fdiv", &dividend, &divisor);
-        let quotient = self.convert(to_int, &exact, a.ty.element);
-        if !remainder {
-            return quotient;
-        }
-        let whole = self.binary("mul", &quotient, &b);
-        self.binary("sub", a, &whole)
-    }
-
-    fn harmless_divisor(&mut self, a: &Operand, b: &Operand, signed: bool) -> Operand {
-        let b = self.frozen(b);
-        let mut traps = self.compare_const("icmp eq", &b, 0);
-        if signed {
-            let of_least = self.compare_const("icmp eq", a, 1 << (a.ty.element.bits() - 1));
-            let by_minus_one = self.compare_const("icmp eq", &b, u64::MAX);
-            let overflows = self.binary("and", &of_least, &by_minus_one);
-            traps = self.binary("or", &traps, &overflows);
-        }
-        let one = self.constant(b.ty, 1);
-        self.select(&traps, &one, &b)
-    }
-
     pub fn frozen(&mut self, a: &Operand) -> Operand {
         Operand::new(a.ty, value!(self, "freeze {a}"))
     }
@@ -189,14 +164,31 @@ impl Emitter<'_> {
             CastOp::FloatResize => self.convert(if to.bits() > from.bits() { "fpext" } else { "fptrunc" }, a, to),
             CastOp::SignedToFloat => self.convert("sitofp", a, to),
             CastOp::UnsignedToFloat => self.convert("uitofp", a, to),
-            CastOp::FloatToSigned | CastOp::FloatToUnsigned => {
-                let number = self.convert(if op == CastOp::FloatToSigned { "fptosi" } else { "fptoui" }, a, to);
-                self.frozen(&number)
-            }
+            CastOp::FloatToSigned | CastOp::FloatToUnsigned => self.truncated(a, to, op == CastOp::FloatToSigned),
             CastOp::Bitcast if from == Type::Ptr => self.convert("ptrtoint", a, to),
             CastOp::Bitcast if to == Type::Ptr => self.convert("inttoptr", a, to),
             CastOp::Bitcast => self.convert("bitcast", a, to),
         }
+    }
+
+    /// Left to itself, LLVM converts a number that is out of range in one way in a scalar and in another in a vector.
+    fn truncated(&mut self, real: &Operand, to: Type, signed: bool) -> Operand {
+        let convert = |emitter: &mut Self, opcode, real: &Operand| {
+            let number = emitter.convert(opcode, real, if to == Type::I64 { to } else { Type::I32 });
+            emitter.frozen(&number)
+        };
+        if signed || to.bits() < 32 {
+            let number = convert(self, "fptosi", real);
+            return self.convert("trunc", &number, to);
+        } else if to == Type::I64 || real.ty.element == Type::F16 || has_mask_registers() {
+            return convert(self, "fptoui", real);
+        }
+        let bits = if real.ty.element == Type::F32 { 2f32.powi(31).to_bits().into() } else { 2f64.powi(31).to_bits() };
+        let (half, excess) = (self.constant(real.ty, bits), self.binary_const("fsub", real, bits));
+        let (is_small, small, large) =
+            (self.compare("fcmp olt", real, &half), convert(self, "fptosi", real), convert(self, "fptosi", &excess));
+        let large = self.binary_const("or", &large, 1 << 31);
+        self.select(&is_small, &small, &large)
     }
 
     /// A `float` that rounds to the same `half` as this `double`: few machines convert in one step.

@@ -127,24 +127,6 @@ impl Emitter<'_> {
         }
     }
 
-    fn for_each_lane(&mut self, lanes: &Operand, write: impl FnOnce(&mut Self, &Operand)) {
-        let all = self.bits_of(lanes);
-        let [test, body, done] = ["lanes", "lane", "done"].map(|name| self.fresh(name));
-        let (before, fewer) = (self.label.clone(), self.fresh("%t"));
-        effect!(self, "br label %{test}");
-        self.begin(test.clone());
-        let left = Operand::number(Type::I64, value!(self, "phi i64 [{}, %{before}], [{fewer}, %{body}]", all.name));
-        let any = self.compare_const("icmp ne", &left, 0);
-        effect!(self, "br {any}, label %{body}, label %{done}");
-        self.begin(body);
-        let lane = self.intrinsic("cttz", &[&left, &Operand::number(Type::Bool, true)]);
-        write(self, &lane);
-        let below = self.binary_const("sub", &left, 1);
-        effect!(self, "{fewer} = and {left}, {}", below.name);
-        effect!(self, "br label %{test}");
-        self.begin(done);
-    }
-
     /// Memory that only this thread can reach needs no bus lock.
     fn update_unshared(&mut self, op: AtomicOp, ty: Type, pointer: &Operand, operands: &[Operand]) -> Operand {
         let tag = Alias::of(Space::Local);

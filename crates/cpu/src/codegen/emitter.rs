@@ -121,6 +121,8 @@ pub struct Regular {
 pub struct AtHand {
     pub vectors: FxHashMap<Value, Operand>,
     pub regular: FxHashMap<Value, Regular>,
+    /// By the names of the dividend and the divisor, and whether they are signed.
+    pub quotients: FxHashMap<(String, String, bool), (Operand, Operand)>,
 }
 
 pub struct Emitter<'a> {
@@ -265,7 +267,7 @@ impl<'a> Emitter<'a> {
 
     /// One bit for each lane, in an `i64`.
     pub fn bits_of(&mut self, mask: &Operand) -> Operand {
-        let width = self.width;
+        let width = mask.ty.lanes.expect("it is a vector");
         let bits = value!(self, "bitcast {mask} to i{width}");
         Operand::number(Type::I64, if width == 64 { bits } else { value!(self, "zext i{width} {bits} to i64") })
     }

@@ -4,7 +4,7 @@ use clarify_ir::{InstData, Op, Type, Value};
 
 use super::alias::Alias;
 use super::emitter::{Emitter, Operand, Ty};
-use crate::layout::memory_map::Header;
+use crate::layout::memory_map::{Header, PRIVATE_START};
 
 /// What a common cell held when the region began, or what it is to hold after the next barrier.
 #[derive(Clone, Copy)]
@@ -85,9 +85,24 @@ impl Emitter<'_> {
         }
     }
 
-    /// Of one aligned word. The low half of a private address is its offset in the work-item's memory.
+    /// Of one value. The low half of a private address is its offset in the work-item's memory.
     pub fn private_access(&mut self, inst: &InstData) -> Vec<Operand> {
         let start = self.in_frame(self.plan.frame.private);
+        if self.width == 1 {
+            let pointer = self.scalar(inst.args[0]);
+            let number = self.convert("ptrtoint", &pointer, Type::I64);
+            let offset = self.binary_const("sub", &number, PRIVATE_START);
+            let address = self.moved(&start, &offset, 1);
+            if let Some(&value) = inst.args.get(1) {
+                let value = self.scalar(value);
+                self.store(&value, &address, None, Alias::Frame);
+            }
+            return inst
+                .results
+                .iter()
+                .map(|&it| self.load(self.held_type(it), &address, None, Alias::Frame))
+                .collect();
+        }
         let pointer = self.narrowest(inst.args[0]);
         let offset = self.convert("ptrtoint", &pointer, Type::I32);
         let word = self.binary_const("lshr", &offset, 2);

@@ -94,9 +94,10 @@ impl Emitter<'_> {
     fn gang_op(&mut self, op: GangOp, inst: &InstData) -> Option<Operand> {
         Some(match op {
             GangOp::Entered => self.entered(),
-            GangOp::Any => {
-                let mask = self.narrowest(inst.args[0]);
-                self.any(&mask)
+            GangOp::Any => self.any_of(inst.args[0]),
+            GangOp::Index => {
+                self.define_pure(inst);
+                return None;
             }
             GangOp::Lane => Operand::number(Type::I64, 0),
             GangOp::Position(index) => position(index),

@@ -4,10 +4,13 @@ use clarify_ir::{Access, InstData, Op, Space, Type};
 
 use super::alias::Alias;
 use super::emitter::{Emitter, Operand, Ty};
+use super::lanes::Transfer;
 use crate::settings::has_mask_registers;
 
 /// With more elements than this from one lane's address to the next, a gather beats a wide load and shuffles.
 const WIDEST_STEP: i64 = 8;
+/// No page of memory is smaller.
+const PAGE: u64 = 4096;
 
 /// How the addresses of the lanes are related, when there is a better way than one access for each.
 #[derive(Clone, Copy)]
@@ -17,15 +20,8 @@ enum Pattern {
     Ascending(u32),
     /// One element apart, downwards.
     Descending,
-}
-
-#[derive(Clone, Copy)]
-struct Transfer<'a> {
-    inst: &'a InstData,
-    element: Type,
-    count: u32,
-    stores: bool,
-    tag: Alias,
+    /// This many bytes apart, and best moved lane by lane.
+    Apart(i64),
 }
 
 impl Emitter<'_> {
@@ -37,25 +33,51 @@ impl Emitter<'_> {
         let values = if stores { &inst.args[1..] } else { &inst.results[..] };
         let (element, count) = (self.function.ty(values[0]), values.len() as u32);
         let transfer = Transfer { inst, element, count, stores, tag: Alias::of(access.space) };
-        let Some((pattern, stride)) = self.pattern(transfer) else { return self.scattered(transfer, access) };
+        let Some((pattern, stride)) = self.pattern(transfer) else {
+            return self.scattered(transfer, access, Self::at_any_addresses);
+        };
 
         let regular = self.regular(inst.args[0]);
         let inside = self.gang_is_inside(inst, access, &regular.first, stride);
-        let test = self.both(regular.test, inside);
+        let mut test = self.both(regular.test, inside);
+        // A guard shows that the idle lanes' addresses are safe to read too.
+        let mut mask = if stride != 0 && (stores || inst.guard.is_none()) { self.mask_of(inst) } else { None };
+        let is_unmasked = mask.is_some() && !self.can_mask(transfer, pattern);
+        if let Some(mask) = mask.take_if(|_| is_unmasked) {
+            let needs_none = self.needs_no_mask(transfer, &mask, &regular.first, stride);
+            test = self.both(test, Some(needs_none));
+        }
         // Local arrays are short, so the gangs at their ends, whose idle lanes point outside, are many.
-        let fails_often =
-            regular.guessed || access.space == Space::Local && stride != 0 && self.mask_of(inst).is_some();
+        let is_at_end = access.space == Space::Local && stride != 0 && self.mask_of(inst).is_some();
         if !stores && stride > 0 && access.space == Space::Global {
             self.prefetch_later_round(&regular.first, stride as u32 * self.width);
         }
         self.usually(
             test,
-            |emitter| emitter.together(transfer, pattern, &regular.first),
-            |emitter| match fails_often {
-                true => emitter.scattered(transfer, access),
+            |emitter| emitter.together(transfer, pattern, &regular.first, mask),
+            |emitter| match regular.guessed || is_at_end || is_unmasked {
+                true => emitter.scattered(transfer, access, Self::in_little_code),
                 false => emitter.access_on_host(inst, access),
             },
         )
+    }
+
+    /// Without mask registers, only plain vectors of words can be moved in part, or blended into the arena.
+    fn can_mask(&self, transfer: Transfer, pattern: Pattern) -> bool {
+        let is_plain = !matches!(pattern, Pattern::Ascending(2..)) && transfer.element.bytes() >= 4;
+        !matches!(pattern, Pattern::Apart(_)) && (has_mask_registers() || is_plain || transfer.tag == Alias::Local)
+    }
+
+    /// Whether all lanes are busy or, for a load, all of them read from one page.
+    fn needs_no_mask(&mut self, transfer: Transfer, mask: &Operand, first: &Operand, stride: i64) -> Operand {
+        let (all, bytes) = (self.all(mask), stride.saturating_mul(self.width.into()) as u64);
+        if transfer.stores || bytes > PAGE / 2 {
+            return all;
+        }
+        let number = self.convert("ptrtoint", first, Type::I64);
+        let within = self.binary_const("and", &number, PAGE - 1);
+        let fits = self.compare_const("icmp ule", &within, PAGE - bytes);
+        self.binary("or", &all, &fits)
     }
 
     fn pattern(&self, transfer: Transfer) -> Option<(Pattern, i64)> {
@@ -67,26 +89,41 @@ impl Emitter<'_> {
             _ if stride % size != 0 => return None,
             0 if inst.args[1..].iter().all(is_uniform) => Pattern::Same,
             -1 if count == 1 => Pattern::Descending,
+            step if step >= count && transfer.is_transposed() && !has_mask_registers() => Pattern::Apart(stride),
+            // Storing around the gaps takes a mask.
+            step if step > count && transfer.stores && !has_mask_registers() => Pattern::Apart(stride),
             step if (count..=count.max(WIDEST_STEP)).contains(&step) => Pattern::Ascending(step as u32),
             _ => return None,
         };
         Some((pattern, stride))
     }
 
-    fn together(&mut self, transfer: Transfer, pattern: Pattern, first: &Operand) -> Vec<Operand> {
+    fn together(
+        &mut self,
+        transfer: Transfer,
+        pattern: Pattern,
+        first: &Operand,
+        mask: Option<Operand>,
+    ) -> Vec<Operand> {
         let Transfer { inst, element, count, stores, tag } = transfer;
         let (step, descending) = match pattern {
             Pattern::Same => return self.at_one_address(transfer, first),
+            Pattern::Apart(stride) => {
+                let each_lane: Vec<_> =
+                    (0..self.width).map(|lane| self.moved_by(first, stride.wrapping_mul(lane.into()))).collect();
+                return self.lane_by_lane(transfer, &each_lane);
+            }
             Pattern::Ascending(step) => (step, false),
             Pattern::Descending => (1, true),
         };
         let in_memory_order =
             |emitter: &mut Self, vector: Operand| if descending { emitter.reversed(&vector) } else { vector };
         let lowest = self.moved_by(first, if descending { -i64::from(element.bytes() * (self.width - 1)) } else { 0 });
-        // A guard has shown that the idle lanes' addresses are safe to read too.
-        let mask = if stores || inst.guard.is_none() { self.mask_of(inst) } else { None };
-        let mask = mask.map(|mask| in_memory_order(self, mask));
-        let (lanes, mask) = (mask.clone(), self.interleaved_mask(mask, step, count));
+        let lanes = mask.map(|mask| in_memory_order(self, mask));
+        if !stores && step > count && lanes.is_none() && !has_mask_registers() {
+            return self.load_with_gaps(transfer, &lowest, step);
+        }
+        let mask = self.interleaved_mask(lanes.clone(), step, count);
         if stores {
             let parts: Vec<_> = inst.args[1..].iter().map(|&value| self.vector(value)).collect();
             let all = self.interleave(&parts, step);
@@ -103,6 +140,18 @@ impl Emitter<'_> {
         let all = self.load(Ty::vector(element, self.width * step), &lowest, mask.as_ref(), tag);
         let all = in_memory_order(self, all);
         self.deinterleave(&all, step, count)
+    }
+
+    /// The gap after the last lane may lie outside the object, so the second half is loaded from a little earlier.
+    fn load_with_gaps(&mut self, transfer: Transfer, first: &Operand, step: u32) -> Vec<Operand> {
+        let Transfer { element, count, tag, .. } = transfer;
+        let (width, half, gap) = (self.width, self.width / 2 * step, step - count);
+        let [low, high] = [0, half - gap].map(|start| {
+            let address = self.moved_by(first, (start * element.bytes()).into());
+            self.load(Ty::vector(element, half), &address, None, tag)
+        });
+        let place = |at: u32| if at < half { at } else { at + gap };
+        (0..count).map(|part| self.shuffle(&low, &high, (0..width).map(|lane| place(lane * step + part)))).collect()
     }
 
     fn at_one_address(&mut self, transfer: Transfer, first: &Operand) -> Vec<Operand> {
@@ -125,67 +174,15 @@ impl Emitter<'_> {
         results
     }
 
-    fn scattered(&mut self, transfer: Transfer, access: Access) -> Vec<Operand> {
+    fn scattered(
+        &mut self,
+        transfer: Transfer,
+        access: Access,
+        perform: fn(&mut Self, Transfer) -> Vec<Operand>,
+    ) -> Vec<Operand> {
         let inst = transfer.inst;
-        let addresses = self.vector(inst.args[0]);
-        let test = self.lanes_are_inside(inst, access, &addresses);
-        self.usually(
-            test,
-            |emitter| match transfer.stores {
-                true => emitter.scatter(transfer, &addresses),
-                false => emitter.gather(transfer, &addresses),
-            },
-            |emitter| emitter.access_on_host(inst, access),
-        )
-    }
-
-    fn gather(&mut self, transfer: Transfer, addresses: &Operand) -> Vec<Operand> {
-        let Transfer { inst, element, count, tag, .. } = transfer;
-        let mask = self.mask_of(inst);
-        if count == 1 {
-            return vec![self.load(self.wide(element), addresses, mask.as_ref(), tag)];
-        }
-        let each_lane = self.addresses_or_scratch(addresses, mask);
-        let loaded =
-            each_lane.iter().map(|address| self.load(Ty::vector(element, count), address, None, tag)).collect();
-        let all = self.concatenate(loaded);
-        self.deinterleave(&all, count, count)
-    }
-
-    fn scatter(&mut self, transfer: Transfer, addresses: &Operand) -> Vec<Operand> {
-        let Transfer { inst, count, tag, .. } = transfer;
-        let mask = self.mask_of(inst);
-        let parts: Vec<_> = inst.args[1..].iter().map(|&value| self.vector(value)).collect();
-        if count == 1 && has_mask_registers() {
-            self.store(&parts[0], addresses, mask.as_ref(), tag);
-            return Vec::new();
-        }
-        let all = self.interleave(&parts, count);
-        for (lane, address) in (0..).zip(self.addresses_or_scratch(addresses, mask)) {
-            let own = self.shuffle(&all, &all, lane * count..(lane + 1) * count);
-            self.store(&own, &address, None, tag);
-        }
-        Vec::new()
-    }
-
-    /// Lets each lane move all its components at once and without a branch: the idle ones use scratch memory.
-    fn addresses_or_scratch(&mut self, addresses: &Operand, mask: Option<Operand>) -> Vec<Operand> {
-        let lanes = 0..self.width;
-        let addresses = match mask {
-            Some(mask) => {
-                let scratch = self.row(0);
-                let scratch = self.splat(&scratch);
-                self.select(&mask, addresses, &scratch)
-            }
-            None => addresses.clone(),
-        };
-        // Through memory, since taking lanes out of a register would hold up the shuffles that follow.
-        let row = self.row(1);
-        self.store(&addresses, &row, None, Alias::Frame);
-        let of_lane = |lane: u32| {
-            let place = self.moved_by(&row, (lane * Type::Ptr.bytes()).into());
-            self.load(Ty::scalar(Type::Ptr), &place, None, Alias::Frame)
-        };
-        lanes.map(of_lane).collect()
+        let addresses = inst.guard.map(|_| self.vector(inst.args[0]));
+        let test = addresses.and_then(|addresses| self.lanes_are_inside(inst, access, &addresses));
+        self.usually(test, |emitter| perform(emitter, transfer), |emitter| emitter.access_on_host(inst, access))
     }
 }

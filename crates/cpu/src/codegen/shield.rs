@@ -22,13 +22,14 @@ impl Emitter<'_> {
     /// A fence after each operation that could be the merging one keeps selections out of it, and takes no instruction.
     pub fn shield(&mut self, op: Op, result: Operand) -> Operand {
         let may_merge = matches!(op, Op::Binary(BinaryOp::Or | BinaryOp::Xor | BinaryOp::Add | BinaryOp::Sub));
-        let real = match result.ty.element {
-            _ if !self.plan.is_shielded || !may_merge || result.ty.lanes.is_none() => return result,
-            Type::I32 => Type::F32,
-            Type::I64 => Type::F64,
-            _ => return result,
-        };
-        let hidden = self.convert("bitcast", &result, real);
+        let is_at_risk = may_merge && result.ty.lanes.is_some() && matches!(result.ty.element, Type::I32 | Type::I64);
+        if self.plan.is_shielded && is_at_risk { self.hidden(&result) } else { result }
+    }
+
+    /// The same `i32` or `i64` values, of which LLVM knows nothing.
+    pub fn hidden(&mut self, result: &Operand) -> Operand {
+        let hidden =
+            self.convert("bitcast", result, if result.ty.element == Type::I32 { Type::F32 } else { Type::F64 });
         let hidden = self.intrinsic("arithmetic.fence", &[&hidden]);
         self.convert("bitcast", &hidden, result.ty.element)
     }

@@ -1,12 +1,12 @@
 //! Gives a value in the form that a use needs: a scalar, a vector, or a first lane with a test that the rest follow.
 
 use clarify_guard::Object;
-use clarify_ir::{BinaryOp, CastOp, InstData, Op, Type, Value, ValueDef};
+use clarify_ir::{BinaryOp, CastOp, GangOp, InstData, Op, Type, Value, ValueDef};
 
 use super::emitter::{Emitter, Operand, Regular, Ty};
 use crate::gang::Shape;
 use crate::layout::memory_map::Record;
-use crate::settings::has_mask_registers;
+use crate::settings::{has_mask_registers, native_width};
 
 /// Bounds the code that each use of a value made on demand may repeat.
 const DEEPEST: u8 = 10;
@@ -69,16 +69,49 @@ impl Emitter<'_> {
         match &self.defined[value] {
             _ if ty.lanes.is_none() => self.scalar(value),
             Some(held) if held.ty == ty => held.clone(),
+            _ if ty.element == self.function.ty(value) => self.vector(value),
             _ => {
-                let vector = self.vector(value);
-                self.convert("sext", &vector, ty.element)
+                let mask = self.narrowest(value);
+                self.wide_mask(&mask)
             }
         }
     }
 
-    pub fn hold(&mut self, value: Value, operand: Operand) {
-        let held = self.convert("sext", &operand, self.held_type(value).element);
-        self.defined[value] = Some(held);
+    pub fn hold(&mut self, value: Value, mut operand: Operand) {
+        let held = self.held_type(value);
+        if held.lanes.is_none() && operand.ty.lanes.is_some() {
+            operand = self.lane(&operand, 0);
+        }
+        self.defined[value] = Some(match (operand.ty.element, held.element) {
+            (own, wanted) if own == wanted => operand,
+            (_, Type::Bool) => self.compare_const("icmp slt", &operand, 0),
+            _ => {
+                self.at_hand.vectors.insert(value, operand.clone());
+                self.wide_mask(&operand)
+            }
+        });
+    }
+
+    /// A mask as it is held without mask registers. LLVM must not see through it, or it would go back to `i1`.
+    fn wide_mask(&mut self, mask: &Operand) -> Operand {
+        let wide = self.convert("sext", mask, Type::I32);
+        if mask.ty.lanes.is_some_and(|lanes| lanes >= 4) { self.hidden(&wide) } else { self.splat(&wide) }
+    }
+
+    /// Whether a mask holds any lane.
+    pub fn any_of(&mut self, mask: Value) -> Operand {
+        let mut mask = match self.shapes.of(mask).is_uniform() {
+            true => self.scalar(mask),
+            false => self.as_type(mask, self.held_vector(Type::Bool)),
+        };
+        if mask.ty.element != Type::Bool {
+            while let Some(half) = mask.ty.lanes.filter(|&lanes| lanes > native_width()).map(|lanes| lanes / 2) {
+                let [low, high] = [0, half].map(|start| self.shuffle(&mask, &mask, start..start + half));
+                mask = self.binary("or", &low, &high);
+            }
+            mask = self.compare_const("icmp slt", &mask, 0);
+        }
+        self.any(&mask)
     }
 
     /// The first lane's value.
@@ -157,7 +190,7 @@ impl Emitter<'_> {
     /// Whether the operation keeps lanes evenly spaced, or does so unless it wraps.
     fn is_linear(&self, inst: &InstData) -> bool {
         match inst.op {
-            Op::Offset { .. } | Op::Binary(BinaryOp::Add | BinaryOp::Sub) => true,
+            Op::Offset { .. } | Op::Gang(GangOp::Index) | Op::Binary(BinaryOp::Add | BinaryOp::Sub) => true,
             Op::Cast(op) => matches!(op, CastOp::Trunc | CastOp::Bitcast | CastOp::Sext | CastOp::Zext),
             Op::Binary(BinaryOp::Mul | BinaryOp::Shl) => self.function.as_const(inst.args[1]).is_some(),
             _ => false,

@@ -4,6 +4,7 @@ use std::mem::offset_of;
 
 use clarify_ir::Type;
 use clarify_launch::{Argument, Image};
+use clarify_solver::Memory;
 
 use crate::compile::Linked;
 
@@ -30,16 +31,24 @@ pub fn argument_at(linked: &Linked, arguments: &[Argument], aliases: &[(u32, u32
     let offsets = &linked.arguments.offsets;
     let index = offsets.partition_point(|&start| start <= offset) - 1;
     let field = (offset - offsets[index]) as usize;
-    let distance = |address: usize| {
-        let first = aliases.iter().find(|alias| alias.0 as usize == index);
-        first.and_then(|alias| arguments[alias.1 as usize].addresses()).map_or(0, |first| address as u64 - first.start)
-    };
+    let distance = |address| distance(arguments, aliases, index, address);
     match &arguments[index] {
         Argument::Buffer(buffer) => distance(buffer.address) + buffer.offset,
         Argument::Image(image) if field == offset_of!(Image, address) => distance(image.address),
         Argument::Image(image) => measure(image, field),
         other => other.bits_at(field, ty),
     }
+}
+
+pub fn memory_of(arguments: &[Argument], aliases: &[(u32, u32)], index: usize) -> Memory {
+    let start = arguments[index].buffer().map_or(0, |buffer| distance(arguments, aliases, index, buffer.address));
+    Memory::of(&arguments[index], start)
+}
+
+/// From the start of the argument that stands for another's memory.
+fn distance(arguments: &[Argument], aliases: &[(u32, u32)], index: usize, address: usize) -> u64 {
+    let first = aliases.iter().find(|alias| alias.0 as usize == index);
+    first.and_then(|alias| arguments[alias.1 as usize].addresses()).map_or(0, |first| address as u64 - first.start)
 }
 
 fn measure(image: &Image, field: usize) -> u64 {

@@ -1,7 +1,7 @@
 //! Builds into a kernel what a specialisation fixes.
 
 use clarify_guard::{Facts, add_entry};
-use clarify_ir::{Builder, FuncRef, Function, Module, Op, Query, Type, pass};
+use clarify_ir::{Builder, FuncRef, Function, Module, Op, Query, Space, Type, pass};
 use clarify_launch::Contents;
 use smallvec::SmallVec;
 
@@ -17,6 +17,8 @@ pub struct Specialisation {
     pub modes: SmallVec<[u32; 4]>,
     /// Every pointer argument is a multiple of this.
     pub pointer_align: u32,
+    /// No argument is null, or larger than [`crate::gang::LARGEST_SMALL_OBJECT`].
+    pub has_small_buffers: bool,
     /// As in [`clarify_guard::Facts`].
     pub aliases: Vec<(u32, u32)>,
     pub footprint: bool,
@@ -32,9 +34,16 @@ pub fn add(module: &mut Module, linked: &Linked, fixed: &Specialisation, content
     }
     for function in module.functions.values_mut() {
         pass::on_function("compile.sizes", function, |it| fix_sizes(it, fixed.arrangement.size, linked.sub_group_size));
+        pass::on_function("compile.volatile", function, ignore_private_volatile);
     }
     let local_size = fixed.arrangement.size.unwrap_or([MAX_GROUP_SIZE; 3]);
     (root, Facts { local_size, aliases: fixed.aliases.clone(), ..facts })
+}
+
+/// Kernels use it to steer vendors' compilers. Nothing else can see private memory, and no pass here changes a rounding.
+fn ignore_private_volatile(function: &mut Function) {
+    let accesses = function.insts.values_mut().filter_map(|inst| inst.op.access_mut());
+    accesses.for_each(|access| access.volatile &= access.space != Space::Private);
 }
 
 fn fix_sizes(function: &mut Function, size: Option<[u64; 3]>, sub_group_size: u32) {

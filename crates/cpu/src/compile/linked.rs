@@ -1,11 +1,15 @@
 //! A kernel with its built-ins, which all its variants start from.
 
 use clarify_ir::analysis::CallGraph;
-use clarify_ir::{Builtin, Effects, Kernel, Module, Op, ParamKind, Query, Space, pass};
+use clarify_ir::{Builtin, Effects, FuncRef, Kernel, Module, Op, ParamKind, Query, Space, pass};
+use cranelift_entity::SecondaryMap;
 
 use crate::layout::memory_map::ArgumentLayout;
 use crate::layout::statics::Statics;
 use crate::{LaunchError, gang};
+
+/// The instructions, when inlined whole, of a kernel that takes seconds to compile.
+const HUGE: usize = 16_000;
 
 /// A kernel with the built-in functions that it needs, and none of the program's code that it does not.
 pub struct Linked {
@@ -18,6 +22,8 @@ pub struct Linked {
     /// Whether each gang must be one sub-group.
     pub sees_sub_groups: bool,
     pub sub_group_size: u32,
+    /// It is compiled as seldom as possible. One with a barrier never counts: it gains too much from a known size.
+    pub is_huge: bool,
 }
 
 pub fn link(program: &Module, kernel: &Kernel, statics: &Statics, sub_group_size: u32) -> Result<Linked, LaunchError> {
@@ -31,7 +37,26 @@ pub fn link(program: &Module, kernel: &Kernel, statics: &Statics, sub_group_size
         });
     }
     let (sees_groups, arguments) = (sees_sub_groups || sees_groups(&module, kernel), ArgumentLayout::new(kernel));
-    Ok(Linked { module, kernel: kernel.clone(), statics, arguments, sees_groups, sees_sub_groups, sub_group_size })
+    let is_huge = is_huge(&module, kernel);
+    Ok(Linked {
+        module,
+        kernel: kernel.clone(),
+        statics,
+        arguments,
+        sees_groups,
+        sees_sub_groups,
+        sub_group_size,
+        is_huge,
+    })
+}
+
+fn is_huge(module: &Module, kernel: &Kernel) -> bool {
+    let (graph, mut inlined) = (CallGraph::new(module, kernel.function), SecondaryMap::<FuncRef, usize>::new());
+    for &id in &graph.order {
+        let own = module.functions[id].insts.len();
+        inlined[id] = graph.callees(id).iter().fold(own, |sum, &callee| sum.saturating_add(inlined[callee]));
+    }
+    inlined[kernel.function] > HUGE && !graph.reaches_barrier(kernel.function)
 }
 
 fn sees_sub_groups(module: &Module, kernel: &Kernel) -> bool {

@@ -4,55 +4,68 @@ mod arguments;
 mod dump;
 mod entry;
 mod linked;
+mod machine_code;
 #[cfg(test)]
 mod tests;
 mod variants;
 
-pub use arguments::{aliases, argument_at};
+pub use arguments::{aliases, argument_at, memory_of};
 pub use entry::Specialisation;
 pub use linked::{Linked, link};
 pub use variants::Variants;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
+use std::time::Duration;
 
-use clarify_guard::{Instrumented, KERNEL_CHECKS, Objects, RaceWatch, Subject, Tracking, Wanted};
+use clarify_guard::{Instrumented, KERNEL_CHECKS, Needs, Objects, Provision, Subject, Tracking, Wanted};
 use clarify_ir::analysis::CallGraph;
 use clarify_ir::{FuncRef, Loc, Module, ParamKind, Space, pass};
 use clarify_launch::Contents;
 use clarify_opt as opt;
 use clarify_opt::Stage;
 use clarify_report::Checks;
+use clarify_shadow::Scopes;
 use clarify_solver::Bindings;
 
-use crate::codegen::{self, ENTRY_SYMBOL, FrameLayout, Generated, Plan, Site};
-use crate::gang::{self, Tuning};
+use crate::codegen::{FrameLayout, Site};
+use crate::gang::{self, Estimate, GangCode, LARGEST_SMALL_OBJECT};
 use crate::layout::memory_map::PrivateLayout;
 use crate::layout::objects::{KnownObject, Storage};
 use crate::layout::partition::Arrangement;
-use crate::{LaunchError, Settings};
+use crate::{LaunchError, Settings, Start};
 use dump::Dump;
+use machine_code::{Blueprint, MachineCode};
 
 /// The most private memory for one gang, whose words are indexed with 32 bits.
 const LARGEST_FRAME: u64 = 1 << 32;
-/// LLVM takes about a second for this many bytes.
-const COSTLY_TEXT: usize = 1 << 20;
+/// About what a simple instruction takes.
+const INSTRUCTION_SECONDS: f32 = 0.2e-9;
+
+/// Choices that are made after the code has been widened, and never change a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tuning {
+    /// A gang is so many times as wide as its specialisation says.
+    pub vectors: u32,
+    /// Buffers that are only written bypass the caches.
+    pub streams: bool,
+}
 
 /// Machine code, and what running it takes.
 pub struct Variant {
     pub linked: Arc<Linked>,
     pub checks: Checks,
     pub arrangement: Arrangement,
-    /// What the code would gain from, and how much of that it has.
-    pub gains: Tuning,
     pub tuning: Tuning,
-    /// Compiling it again takes seconds.
-    pub is_costly: bool,
-    pub code: clarify_jit::Loaded,
+    /// It has buffers that are only written.
+    pub can_stream: bool,
+    pub code: MachineCode,
     /// If unwritten values are followed, the kernel's own are followed by their shadows, and then by their tags.
     pub objects: Vec<KnownObject>,
     pub tracking: Tracking,
-    pub watch: Option<RaceWatch>,
+    /// If races are looked for.
+    pub scopes: Option<Scopes>,
+    pub provision: Option<Provision>,
     /// For each buffer that the code loads from: its argument, and the contents that the code is best for.
     pub expects: Vec<(usize, RangeInclusive<Contents>)>,
     /// The arguments that must have a shadow with tags, even if all their bytes are written.
@@ -76,102 +89,122 @@ impl Variant {
     }
 }
 
-/// `contents` has an entry for each argument.
-pub fn specialise(
-    linked: &Arc<Linked>,
-    fixed: &Specialisation,
-    contents: &[Contents],
-    launch: Bindings,
-    offered: Tuning,
-    settings: Settings,
-) -> Result<Variant, LaunchError> {
-    let dump = Dump::new(&linked.kernel);
-    let mut module = linked.module.clone();
-    let (root, facts) = entry::add(&mut module, linked, fixed, contents);
-    opt::optimise(&mut module, root, Stage::Faithful);
-    let functions = defined_functions(&module, root);
-    dump.functions("faithful", functions.iter().map(|&id| &module.functions[id]));
-
-    let objects = Objects::used_by(&module, &functions, &facts);
-    let subject = Subject { functions: &functions, objects: &objects, facts: &facts };
-    let Settings { checks, proofs, equal_scopes, .. } = settings;
-    let wanted = Wanted { checks, proofs, equal_scopes, footprint: fixed.footprint, launch: Some(launch) };
-    let Instrumented { tracking, watch } = clarify_guard::instrument(&mut module, subject, wanted);
-    let mut private = PrivateLayout::new();
-    if settings.checks.intersects(KERNEL_CHECKS) {
-        pass::on_module("compile.slots", &mut module, root, |module| private.bind(module, &objects));
-    }
-    let known = describe_objects(&module, linked, &objects, &tracking, &mut private);
-    opt::optimise(&mut module, root, Stage::Checked);
-    let functions = defined_functions(&module, root);
-    let remaining = Objects::used_by(&module, &functions, &facts);
-    pass::on_module("compile.slots", &mut module, root, |module| private.bind(module, &remaining));
-    dump.functions("checked", functions.iter().map(|&id| &module.functions[id]));
-
-    let code = gang::widen(&mut module, &functions, &facts, &fixed.arrangement, settings);
-    dump.functions("gang", code.callees.iter().chain(&code.regions).map(|code| &code.function));
-    let (gains, mut arrangement) = (code.gains(), fixed.arrangement);
-    let tuning = gains & offered;
-    arrangement.width <<= u32::from(tuning.contains(Tuning::DOUBLED));
-    let streamed = &if tuning.contains(Tuning::STREAMED) { code.outputs() } else { Vec::new() };
-    let frame = FrameLayout::new(&code, &private, arrangement.width);
-    if frame.bytes > LARGEST_FRAME {
-        return Err(LaunchError::OutOfResources(format!(
-            "a work-item needs {} bytes of private memory",
-            private.bytes
-        )));
-    }
-    let (code, arguments) = (&code, &linked.arguments);
-    let plan = Plan {
-        code,
-        objects: &objects,
-        known: &known,
-        arguments,
-        frame: &frame,
-        arrangement: &arrangement,
-        checks,
-        streamed,
-        is_shielded: false,
-    };
-    let (generated, object_file) = translate(plan, &dump)?;
-    let (mut expects, mut needs_tags) = (Vec::new(), Vec::new());
-    for (number, object) in known[..tracking.loaded.len()].iter().enumerate() {
-        let Storage::Argument(index) = object.storage else { continue };
-        let is_local = matches!(linked.kernel.params[index].kind, ParamKind::Pointer { space: Space::Local, .. });
-        let most = if tracking.tagged[number] { Contents::Tagged } else { contents[index] };
-        expects.extend((tracking.loaded[number] && !is_local).then_some((index, contents[index]..=most)));
-        needs_tags.extend(((tracking.tagged[number] || tracking.given_spare[number]) && !is_local).then_some(index));
-    }
-    Ok(Variant {
-        linked: linked.clone(),
-        checks,
-        arrangement,
-        gains,
-        tuning,
-        is_costly: generated.text.len() > COSTLY_TEXT,
-        code: clarify_jit::Loaded::new(&object_file, ENTRY_SYMBOL).map_err(LaunchError::Internal)?,
-        launch_block_bytes: plan.launch_block_bytes().into(),
-        expects,
-        needs_tags,
-        objects: known,
-        tracking,
-        watch,
-        sites: generated.sites,
-        scratch_rows: generated.rows as u64,
-        frame_bytes: frame.bytes,
-        barriers: code.barriers.clone(),
-    })
+/// Gang code that LLVM has not yet been given.
+pub struct Draft {
+    linked: Arc<Linked>,
+    contents: Vec<Contents>,
+    checks: Checks,
+    arrangement: Arrangement,
+    code: GangCode,
+    objects: Objects,
+    known: Vec<KnownObject>,
+    private: PrivateLayout,
+    instrumented: Instrumented,
+    dump: Dump,
+    work_items: u64,
 }
 
-fn translate(plan: Plan, dump: &Dump) -> Result<(Generated, Vec<u8>), LaunchError> {
-    let generated = codegen::generate(plan);
-    dump.file("ll", || &generated.text);
-    let object_file = clarify_jit::compile(&generated.text).map_err(LaunchError::Internal)?;
-    if !plan.is_shielded && codegen::needs_shield(&object_file) {
-        return translate(Plan { is_shielded: true, ..plan }, dump);
+impl Draft {
+    /// `contents` has an entry for each argument. It keeps the checks that the launch needs, and `also` others.
+    pub fn new(
+        linked: &Arc<Linked>,
+        fixed: &Specialisation,
+        contents: &[Contents],
+        (launch, also): (Bindings, &Needs),
+        settings: Settings,
+    ) -> Draft {
+        let (dump, work_items) = (Dump::new(&linked.kernel), launch.geometry.work_items());
+        let mut module = linked.module.clone();
+        let (root, facts) = entry::add(&mut module, linked, fixed, contents);
+        opt::optimise(&mut module, root, Stage::Faithful);
+        let functions = defined_functions(&module, root);
+        dump.functions("faithful", functions.iter().map(|&id| &module.functions[id]));
+
+        let objects = Objects::used_by(&module, &functions, &facts);
+        let subject = Subject { functions: &functions, objects: &objects, facts: &facts };
+        let Settings { checks, proofs, equal_scopes, .. } = settings;
+        let wanted = Wanted {
+            checks,
+            proofs,
+            equal_scopes,
+            footprint: fixed.footprint,
+            launch,
+            is_general: linked.is_huge,
+            also,
+        };
+        let instrumented = clarify_guard::instrument(&mut module, subject, wanted);
+        let mut private = PrivateLayout::new();
+        if settings.checks.intersects(KERNEL_CHECKS) {
+            pass::on_module("compile.slots", &mut module, root, |module| private.bind(module, &objects));
+        }
+        let known = describe_objects(&module, linked, &objects, &instrumented.tracking, &mut private);
+        opt::optimise(&mut module, root, Stage::Checked);
+        let functions = defined_functions(&module, root);
+        let remaining = Objects::used_by(&module, &functions, &facts);
+        pass::on_module("compile.slots", &mut module, root, |module| private.bind(module, &remaining));
+        dump.functions("checked", functions.iter().map(|&id| &module.functions[id]));
+
+        let are_small = fixed.has_small_buffers && module.globals.values().all(|it| it.size <= LARGEST_SMALL_OBJECT);
+        let code = gang::widen(&mut module, &functions, &facts, &fixed.arrangement, are_small, settings);
+        dump.functions("gang", code.callees.iter().chain(&code.regions).map(|code| &code.function));
+        let (linked, contents, arrangement) = (linked.clone(), contents.to_vec(), fixed.arrangement);
+        Draft { linked, contents, checks, arrangement, code, objects, known, private, instrumented, dump, work_items }
     }
-    dump.file("o", || &object_file);
-    Ok((generated, object_file))
+
+    pub fn estimate(&self) -> Estimate {
+        let estimate = self.code.estimate(self.arrangement.width);
+        self.dump.file("estimate", || format!("{estimate:?}\n"));
+        estimate
+    }
+
+    pub fn finish(self, mut tuning: Tuning, start: Start) -> Result<Variant, LaunchError> {
+        let gangs = self.work_items.div_ceil(self.arrangement.width.into()) as f32;
+        let expected = Duration::try_from_secs_f32(self.estimate().gang * gangs * INSTRUCTION_SECONDS);
+        let Draft { linked, contents, checks, mut arrangement, code, objects, known, private, dump, .. } = self;
+        let Instrumented { tracking, scopes, provision } = self.instrumented;
+        let outputs = code.outputs();
+        tuning.streams &= !outputs.is_empty();
+        arrangement.width *= tuning.vectors;
+        let frame = FrameLayout::new(&code, &private, arrangement.width);
+        if frame.bytes > LARGEST_FRAME {
+            let bytes = private.bytes;
+            return Err(LaunchError::OutOfResources(format!("a work-item needs {bytes} bytes of private memory")));
+        }
+        let (can_stream, streamed) = (!outputs.is_empty(), if tuning.streams { outputs } else { Vec::new() });
+        let (frame_bytes, barriers, arguments) = (frame.bytes, code.barriers.clone(), linked.arguments.clone());
+        let blueprint =
+            Blueprint { code, objects, arguments, known: known.clone(), frame, arrangement, checks, streamed, dump };
+        let launch_block_bytes = blueprint.plan(false).launch_block_bytes().into();
+        let (code, generated) = MachineCode::new(blueprint, expected.unwrap_or(Duration::MAX), start)?;
+        let (mut expects, mut needs_tags) = (Vec::new(), Vec::new());
+        for (number, object) in known[..tracking.loaded.len()].iter().enumerate() {
+            let Storage::Argument(index) = object.storage else { continue };
+            let is_local = matches!(linked.kernel.params[index].kind, ParamKind::Pointer { space: Space::Local, .. });
+            let most = if tracking.tagged[number] { Contents::Tagged } else { contents[index] };
+            expects.extend((tracking.loaded[number] && !is_local).then_some((index, contents[index]..=most)));
+            needs_tags
+                .extend(((tracking.tagged[number] || tracking.given_spare[number]) && !is_local).then_some(index));
+        }
+        Ok(Variant {
+            code,
+            launch_block_bytes,
+            linked,
+            checks,
+            arrangement,
+            tuning,
+            can_stream,
+            expects,
+            needs_tags,
+            objects: known,
+            tracking,
+            scopes,
+            provision,
+            sites: generated.sites,
+            scratch_rows: generated.rows as u64,
+            frame_bytes,
+            barriers,
+        })
+    }
 }
 
 fn describe_objects(

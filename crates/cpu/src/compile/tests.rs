@@ -1,10 +1,9 @@
 use clarify_launch::{Contents, Range};
 use clarify_report::Checks;
-use clarify_solver::{Bindings, Geometry};
+use clarify_solver::{Bindings, Geometry, Memory};
 
-use super::{Specialisation, link, specialise};
+use super::{Draft, Specialisation, link};
 use crate::Settings;
-use crate::gang::Tuning;
 use crate::layout::partition::Partition;
 use crate::layout::statics::Statics;
 
@@ -16,10 +15,18 @@ fn each_pass_gives_what_its_file_has() {
         let range = Range { dimensions: 1, offset: [0; 3], global: [16, 1, 1], local: Some([8, 1, 1]) };
         let Partition { arrangement, size, .. } = Partition::in_sub_groups(&range, 4);
         let (modes, aliases) = Default::default();
-        let fixed = Specialisation { arrangement, modes, pointer_align: 128, aliases, footprint: false };
-        let bindings = Bindings { geometry: Geometry::new(range, size), argument: &|_, _| 0 };
-        let settings = Settings { checks: Checks::RACES, width: 4, proofs: true, equal_scopes: true };
+        let fixed = Specialisation {
+            arrangement,
+            modes,
+            pointer_align: 128,
+            has_small_buffers: true,
+            aliases,
+            footprint: false,
+        };
+        let bindings =
+            Bindings { geometry: Geometry::new(range, size), argument: &|_, _| 0, memory: &|_| Memory::of_size(128) };
+        let settings = Settings { width: Some(4), proofs: true, ..Settings::new(Checks::RACES) };
         let contents = vec![Contents::Written; kernel.params.len()];
-        specialise(&linked, &fixed, &contents, bindings, Tuning::empty(), settings).unwrap();
+        Draft::new(&linked, &fixed, &contents, (bindings, &Default::default()), settings);
     });
 }

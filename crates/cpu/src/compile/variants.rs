@@ -20,6 +20,10 @@ impl<R: PartialEq, V: Clone> Variants<R, V> {
         self.made.iter().find(|variant| suits(variant)).cloned()
     }
 
+    pub fn all(&self) -> &[V] {
+        &self.made
+    }
+
     pub fn make(&mut self, request: R, compile: impl FnOnce(&R) -> Result<V, LaunchError>) -> Result<V, LaunchError> {
         if let Some((_, error)) = self.failed.iter().find(|(failed, _)| *failed == request) {
             return Err(error.clone());

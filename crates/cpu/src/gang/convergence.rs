@@ -7,14 +7,14 @@ use clarify_ir::{Function, GangOp, Inst, Op};
 use clarify_opt as opt;
 
 use super::schedule::Schedule;
-use super::{Inputs, Shapes};
+use super::{Inputs, Lanes, Shapes};
 
 /// If it holds, puts the function's loops in canonical form, and says which values are the same in all gangs.
 pub fn prove(function: &mut Function) -> Option<Shapes> {
     function.insts.values().any(|inst| inst.op == Op::Barrier).then_some(())?;
     let mut canonical = function.clone();
     opt::canonicalise_loops(&mut canonical);
-    let (schedule, shapes) = Schedule::new(&canonical, &Inputs { params: &[], cells: &[], across_gangs: true });
+    let (schedule, shapes) = Schedule::new(&canonical, &Inputs { params: &[], cells: &[], lanes: Lanes::Gangs });
     let agrees = |inst: &Inst, is_whole: bool| {
         let args = &canonical.insts[*inst].args;
         match canonical.insts[*inst].op {

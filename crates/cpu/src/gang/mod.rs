@@ -3,17 +3,20 @@
 //! Afterwards the whole gang takes each branch, each impure instruction has a mask that says which work-items
 //! perform it, and the kernel is cut at its barriers into regions that run one gang after another.
 
+mod addresses;
 mod collectives;
 mod convergence;
+mod estimate;
 mod generic;
 mod linearise;
+mod neighbours;
 mod private;
 mod progress;
 mod queries;
 mod regions;
 mod schedule;
 mod shape;
-mod tuning;
+mod usage;
 
 use clarify_guard::{Alignments, Facts};
 use clarify_ir::analysis::Cfg;
@@ -28,11 +31,13 @@ use crate::Settings;
 use crate::layout::partition::Arrangement;
 use schedule::Schedule;
 
+pub use addresses::LARGEST_SMALL_OBJECT;
+pub use estimate::Estimate;
 pub use progress::inline_pollers;
 pub use queries::GangPosition;
 pub use regions::FINISHED;
-pub use shape::{Cell, Inputs, Shape, Shapes};
-pub use tuning::{Tuning, argument_behind};
+pub use shape::{Cell, Inputs, Lanes, Shape, Shapes};
+pub use usage::argument_behind;
 
 pub struct GangFunction {
     /// The function of the module that it was made from.
@@ -62,8 +67,10 @@ pub fn widen(
     functions: &[FuncRef],
     facts: &Facts,
     arrangement: &Arrangement,
+    has_small_objects: bool,
     settings: Settings,
 ) -> GangCode {
+    let lanes = if arrangement.width == 1 { Lanes::One } else { Lanes::WorkItems };
     for &id in functions {
         on_function("gang.generic", &mut module.functions[id], generic::split_accesses);
     }
@@ -73,20 +80,24 @@ pub fn widen(
     let entry = *functions.last().expect("there is an entry");
     for &id in functions.iter().rev() {
         let Some(params) = param_shapes.remove(&id).or((id == entry).then(Vec::new)) else { continue };
-        let inputs = Inputs { params: &params, cells: &[], across_gangs: false };
+        let inputs = Inputs { params: &params, cells: &[], lanes };
         let mut function = module.functions[id].clone();
         on_function("gang.private", &mut function, |function| {
-            private::use_words(function, |pointer, align| alignments.is_aligned(id, pointer, align))
+            private::rewrite_accesses(function, lanes, |pointer, align| alignments.is_aligned(id, pointer, align))
         });
         let polls = arrangement.is_sub_group.then(|| progress::polls(&function)).filter(|polls| !polls.is_empty());
         on_function("gang.totals", &mut function, |function| {
             collectives::pass_totals(function, arrangement, polls.is_some())
         });
         on_function("gang.queries", &mut function, |function| queries::expand(function, arrangement));
+        if has_small_objects {
+            on_function("gang.addresses", &mut function, addresses::narrow);
+        }
         opt::simplify(&mut function, &module.globals, Stage::Checked);
         opt::canonicalise_loops(&mut function);
         opt::hoist_loads(&mut function);
-        let (schedule, _) = Schedule::new(&function, &inputs);
+        let (schedule, shapes) = Schedule::new(&function, &inputs);
+        on_function("gang.neighbours", &mut function, |it| neighbours::merge(it, &shapes, facts.aliases.is_empty()));
         let entered = |builder: &mut Builder| {
             if id == entry {
                 queries::lanes_in_use(builder, arrangement)
@@ -108,7 +119,7 @@ pub fn widen(
         note_calls(&function, &shapes, &mut param_shapes);
         let widened = GangFunction { source: id, function, shapes };
         if id == entry {
-            regions::split(widened, across_gangs.as_ref(), &module.globals, &mut code);
+            regions::split(widened, lanes, across_gangs.as_ref(), &module.globals, &mut code);
         } else {
             code.callees.push(widened);
         }

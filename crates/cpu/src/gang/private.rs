@@ -1,17 +1,21 @@
-//! Makes every private access an unguarded load or store of one aligned 32-bit word.
+//! Makes every private access an unguarded load or store. In a gang of several lanes, it is of one aligned 32-bit word.
 //!
 //! A gang's private memory is interleaved word by word, and every work-item sees the same addresses in it. So an
 //! array element that all of them index alike is one vector in memory.
 
 use clarify_ir::{
-    Access, AtomicOp, BinaryOp, Builder, CastOp, CompareOp, Function, GangOp, InstData, Op, Space, Type, Value, Values,
+    Access, AtomicOp, BinaryOp, Block, Builder, CastOp, CompareOp, Function, GangOp, InstData, Op, Space, Type, Value,
+    Values,
 };
+use rustc_hash::FxHashMap;
 
+use super::Lanes;
 use crate::layout::memory_map::PRIVATE_SINK;
 
 const WORD: Access = Access::trusted(Space::Private, 4);
 
-pub fn use_words(function: &mut Function, is_aligned: impl Fn(Value, u32) -> bool) {
+pub fn rewrite_accesses(function: &mut Function, lanes: Lanes, is_aligned: impl Fn(Value, u32) -> bool) {
+    let mut probed = Probed::default();
     function.rewrite(|builder, inst| {
         let data = &builder.function.insts[inst];
         let Some(access) = data.op.access().filter(|access| access.space == Space::Private) else {
@@ -19,17 +23,33 @@ pub fn use_words(function: &mut Function, is_aligned: impl Fn(Value, u32) -> boo
         };
         let data = data.clone();
         let known_align = [4, 2].into_iter().find(|&align| is_aligned(data.args[0], align)).unwrap_or(1);
-        rewrite(&mut Words { builder, known_align }, &data, access);
+        let allowed = data.guard.map(|guard| probe(builder, &data, access, guard, &mut probed));
+        rewrite(&mut Words { builder, known_align, is_interleaved: lanes != Lanes::One }, &data, allowed);
     });
 }
 
-fn rewrite(words: &mut Words, inst: &InstData, access: Access) {
-    let allowed = inst.guard.map(|guard| {
-        let probe = if inst.op.writes_memory() { GangOp::ProbeWrite(access) } else { GangOp::ProbeRead(access) };
-        let probe = words.builder.inst(Op::Gang(probe), &inst.args[..1], &[Type::Bool]);
-        words.builder.function.insts[probe].guard = Some(guard);
-        words.builder.function.insts[probe].results[0]
-    });
+/// The answer of the last probe of each pointer and size in a block.
+type Probed = FxHashMap<(Block, Value, u32), Value>;
+
+/// A shadow is as large as its object, so an access to it goes by the probe of the program's own.
+fn probe(builder: &mut Builder, inst: &InstData, access: Access, guard: Value, probed: &mut Probed) -> Value {
+    let function = &*builder.function;
+    let is_shadow_offset = |value| function.defining_inst(value).is_some_and(|it| it.op == Op::ShadowOffset);
+    let moved = function.defining_inst(inst.args[0]).filter(|it| it.op == Op::Offset { scale: 1 });
+    if let Some(moved) = moved.filter(|it| is_shadow_offset(it.args[1]))
+        && let Some(&allowed) = probed.get(&(builder.block, moved.args[0], access.size))
+    {
+        return allowed;
+    }
+    let probe = if inst.op.writes_memory() { GangOp::ProbeWrite(access) } else { GangOp::ProbeRead(access) };
+    let probe = builder.inst(Op::Gang(probe), &inst.args[..1], &[Type::Bool]);
+    builder.function.insts[probe].guard = Some(guard);
+    let allowed = builder.function.insts[probe].results[0];
+    probed.insert((builder.block, inst.args[0], access.size), allowed);
+    allowed
+}
+
+fn rewrite(words: &mut Words, inst: &InstData, allowed: Option<Value>) {
     let sink = words.builder.constant(Type::Ptr, PRIVATE_SINK);
     let pointer = allowed.map_or(inst.args[0], |allowed| words.builder.select(allowed, inst.args[0], sink));
 
@@ -67,6 +87,7 @@ fn atomic_result(builder: &mut Builder, op: AtomicOp, old: Option<Value>, operan
 struct Words<'a, 'f> {
     builder: &'a mut Builder<'f>,
     known_align: u32,
+    is_interleaved: bool,
 }
 
 impl Words<'_, '_> {
@@ -78,6 +99,10 @@ impl Words<'_, '_> {
     }
 
     fn load_component(&mut self, pointer: Value, index: u32, ty: Type) -> Value {
+        if !self.is_interleaved {
+            let address = self.builder.offset_bytes(pointer, (index * ty.bytes()).into());
+            return self.builder.load(Access::trusted(Space::Private, ty.bytes()), address, ty, 1)[0];
+        }
         let mut whole = self.builder.constant(ty.as_int(), 0);
         for (shift, (address, piece)) in (0..).step_by(32).zip(self.pieces(pointer, index, ty)) {
             let loaded = self.load(address, piece);
@@ -90,6 +115,11 @@ impl Words<'_, '_> {
 
     fn store_component(&mut self, pointer: Value, index: u32, value: Value) {
         let ty = self.builder.function.ty(value);
+        if !self.is_interleaved {
+            let address = self.builder.offset_bytes(pointer, (index * ty.bytes()).into());
+            self.builder.store(Access::trusted(Space::Private, ty.bytes()), address, &[value]);
+            return;
+        }
         let bits = self.builder.cast(CastOp::Bitcast, value, ty.as_int());
         for (shift, (address, piece)) in (0..).step_by(32).zip(self.pieces(pointer, index, ty)) {
             let shifted = self.builder.binary_const(BinaryOp::ShrU, bits, shift);
@@ -123,7 +153,7 @@ impl Words<'_, '_> {
         let widened = builder.resize(value, window_ty, false);
         let placed = builder.binary(BinaryOp::Shl, widened, window.shift);
         let merged = builder.binary(BinaryOp::Or, kept, placed);
-        Words { builder, known_align: 4 }.store_component(window.start, 0, merged);
+        Words { builder, known_align: 4, is_interleaved: true }.store_component(window.start, 0, merged);
     }
 
     /// The word that holds a piece, or the two if it might straddle them.
@@ -136,7 +166,11 @@ impl Words<'_, '_> {
         let narrowed = builder.resize(number, ty, false);
         let byte = builder.binary_const(BinaryOp::And, narrowed, 3);
         let shift = builder.binary_const(BinaryOp::Shl, byte, 3);
-        Window { start, shift, content: Words { builder, known_align: 4 }.load_component(start, 0, ty) }
+        Window {
+            start,
+            shift,
+            content: Words { builder, known_align: 4, is_interleaved: true }.load_component(start, 0, ty),
+        }
     }
 }
 

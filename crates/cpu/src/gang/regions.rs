@@ -14,7 +14,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::shape::Cell;
-use super::{GangCode, GangFunction, Inputs, Shapes};
+use super::{GangCode, GangFunction, Inputs, Lanes, Shapes};
 
 /// What a region returns when the gang has reached the end of the kernel. It is above every region's index.
 pub const FINISHED: u32 = u32::MAX;
@@ -40,6 +40,7 @@ struct Carried {
 /// `across_gangs` is there if the gangs are proved to converge.
 pub fn split(
     kernel: GangFunction,
+    lanes: Lanes,
     across_gangs: Option<&Shapes>,
     globals: &PrimaryMap<Global, GlobalData>,
     code: &mut GangCode,
@@ -91,7 +92,7 @@ pub fn split(
         opt::simplify(&mut function, globals, Stage::Checked);
         pass::on_function("gang.saves", &mut function, drop_unchanged_saves);
         opt::simplify(&mut function, globals, Stage::Checked);
-        let shapes = Shapes::new(&function, &Inputs { params: &[], cells: &cells, across_gangs: false });
+        let shapes = Shapes::new(&function, &Inputs { params: &[], cells: &cells, lanes });
         GangFunction { source, function, shapes }
     };
     code.regions = std::iter::once(None).chain(cuts.iter().map(Some)).map(region).collect();

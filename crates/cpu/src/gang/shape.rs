@@ -8,6 +8,9 @@ use cranelift_entity::SecondaryMap;
 
 use super::GangPosition;
 
+/// The widest gang spans less than 2^28 with it.
+const LONGEST_INDEX_STRIDE: i64 = 1 << 22;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Shape {
     /// Nothing that matters has reached it.
@@ -66,8 +69,17 @@ impl Shape {
 pub struct Inputs<'a> {
     pub params: &'a [Shape],
     pub cells: &'a [Cell],
+    pub lanes: Lanes,
+}
+
+/// What the lanes hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lanes {
+    WorkItems,
+    /// A gang is one work-item, so that all is uniform.
+    One,
     /// Only what is the same in all gangs of a work-group counts as uniform.
-    pub across_gangs: bool,
+    Gangs,
 }
 
 pub struct Shapes(SecondaryMap<Value, Shape>);
@@ -131,7 +143,8 @@ impl Shapes {
     fn of_result(&self, function: &Function, inst: &InstData, ty: Type, inputs: &Inputs) -> Shape {
         let uniform_operands = inst.args.iter().chain(&inst.guard).all(|&operand| self.of(operand).is_uniform());
         match inst.op {
-            op if inputs.across_gangs => {
+            _ if inputs.lanes == Lanes::One => Shape::UNIFORM,
+            op if inputs.lanes == Lanes::Gangs => {
                 if uniform_operands && !tells_gangs_apart(op) {
                     Shape::UNIFORM
                 } else {
@@ -158,6 +171,9 @@ impl Shapes {
         match inst.op {
             Op::Offset { scale } => arg(0).plus(arg(1), scale.into(), ty),
             Op::Cast(CastOp::Trunc | CastOp::Bitcast) => Shape::UNIFORM.plus(arg(0), 1, ty),
+            Op::Gang(GangOp::Index) if arg(0).stride().is_some_and(|stride| stride.abs() <= LONGEST_INDEX_STRIDE) => {
+                arg(0)
+            }
             // The narrow value may wrap between two lanes.
             Op::Cast(CastOp::Sext | CastOp::Zext) => arg(0).doubted(),
             Op::Select if arg(0).is_uniform() => arg(1).meet(arg(2)),

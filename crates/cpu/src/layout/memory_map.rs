@@ -11,7 +11,7 @@ use clarify_library::SHARED_END;
 use rustc_hash::FxHashMap;
 
 /// A private address is this plus an offset into the work-item's private memory.
-const PRIVATE_START: u64 = 1 << 62;
+pub const PRIVATE_START: u64 = 1 << 62;
 /// Room that faulty private accesses are sent to.
 pub const PRIVATE_SINK: u64 = PRIVATE_START;
 const SINK_BYTES: u64 = 256;
@@ -104,6 +104,7 @@ impl Record {
 }
 
 /// Where each argument lies in the launch block.
+#[derive(Clone)]
 pub struct ArgumentLayout {
     pub offsets: Vec<u32>,
     /// Where the records begin.

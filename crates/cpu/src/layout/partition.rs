@@ -2,6 +2,8 @@
 
 use clarify_launch::Range;
 
+use crate::is_gang_width;
+
 /// About how many work-items go into a group when the choice is ours.
 pub const PREFERRED_GROUP: u64 = 256;
 /// The most for a kernel that cannot tell: fewer groups cost less, until they no longer keep every thread busy.
@@ -88,13 +90,21 @@ impl Partition {
         Partition { size, groups: std::array::from_fn(|d| range.global[d].div_ceil(size[d])), arrangement }
     }
 
-    /// Whether gangs twice as wide would be as well filled.
-    pub fn has_room_to_double(&self, range: &Range) -> bool {
+    /// With an arrangement that also serves groups of other sizes.
+    pub fn for_any_size(self, width: u32) -> Partition {
+        Partition { arrangement: Arrangement { width, full: false, size: None, ..self.arrangement }, ..self }
+    }
+
+    /// Whether gangs so many times as wide would be as well filled.
+    pub fn has_room_for(&self, times: u32, range: &Range) -> bool {
         let Arrangement { width, order, full, is_sub_group, .. } = self.arrangement;
-        let fills = |items: u64| items.is_multiple_of(2 * u64::from(width));
-        let rows_suit =
-            if full { fills(self.size[0]) && fills(range.global[0]) } else { self.size[0] >= 8 * u64::from(width) };
-        order == Order::Rows && !is_sub_group && rows_suit
+        let fills = |items: u64| items.is_multiple_of(u64::from(times * width));
+        let rows_suit = if full {
+            fills(self.size[0]) && fills(range.global[0])
+        } else {
+            self.size[0] >= 4 * u64::from(times * width)
+        };
+        order == Order::Rows && !is_sub_group && rows_suit && is_gang_width(times * width)
     }
 
     /// The size of one group.

@@ -62,8 +62,10 @@ struct Groups {
 }
 
 impl Groups {
-    fn take(&self) -> Option<std::ops::Range<u64>> {
-        let share = |next: u64| ((self.count - next) / (4 * u64::from(thread_count()))).max(1);
+    /// Cheap code takes short runs, so that good code can soon take over.
+    fn take(&self, is_short: bool) -> Option<std::ops::Range<u64>> {
+        let parts = u64::from(thread_count()) * if is_short { 256 } else { 4 };
+        let share = |next: u64| ((self.count - next) / parts).max(1);
         let advance = |next: u64| (next < self.count).then(|| next + share(next));
         let first = self.next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance).ok()?;
         Some(first..first + share(first))
@@ -86,39 +88,48 @@ impl Execution<'_> {
         let last_pace = pace.load(Ordering::Relaxed);
         let looks_short = last_pace != 0 && u128::from(last_pace) * u128::from(items) / 1000 < WORTH_SHARING.as_nanos();
 
-        let (sites, scopes) = (&self.variant.sites, self.variant.watch.as_ref().map(|watch| watch.scopes));
+        let (sites, scopes) = (&self.variant.sites, self.variant.scopes);
         let scopes = scopes.filter(|_| sites.iter().any(Site::is_watched));
-        let detector =
-            scopes.map(|it| Box::new(Detector::new(sites.len(), product(self.partition.size), groups.count, it)));
+        let detector = scopes.map(|scopes| {
+            let buffers: Vec<_> = self.arguments.iter().filter_map(Argument::addresses).collect();
+            Box::new(Detector::new(sites.len(), product(self.partition.size), groups.count, scopes, &buffers))
+        });
         let detector = detector.as_deref();
         let mut worker = Worker::new(self, detector)?;
         let mut threads = 1;
-        while (looks_short || groups.count == 1) && started.elapsed() < WORTH_SHARING {
-            let Some(run) = groups.take() else { break };
+        let (code, name) = (&self.variant.code, &self.variant.linked.kernel.name);
+        let mut counted = started;
+        // The launching thread keeps the time, and makes better code while the others go on.
+        let mut advance = |worker: &mut Worker| {
+            if !code.is_good() && groups.remain() {
+                code.warm(name, std::mem::replace(&mut counted, Instant::now()), false);
+            }
             // SAFETY: as the caller promises.
-            unsafe { worker.run(run) };
-        }
+            groups.take(!code.is_good()).map(|run| unsafe { worker.run(run) }).is_some()
+        };
+        while (looks_short || groups.count == 1) && started.elapsed() < WORTH_SHARING && advance(&mut worker) {}
         let helped = Mutex::new(Vec::new());
         if groups.remain() {
             threads = u64::from(thread_count()).min(groups.count);
-            // SAFETY: as the caller promises.
-            let drain =
-                |worker: &mut Worker| std::iter::from_fn(|| groups.take()).for_each(|run| unsafe { worker.run(run) });
             // A helper that gets no memory leaves the work to the others.
             let help = || {
                 if let Some(Ok(mut helper)) = groups.remain().then(|| Worker::new(self, detector)) {
-                    drain(&mut helper);
+                    // SAFETY: as the caller promises.
+                    std::iter::from_fn(|| groups.take(!code.is_good())).for_each(|run| unsafe { helper.run(run) });
                     helped.lock().push(helper.finish());
                 }
             };
-            pool::share(threads as usize - 1, help, || drain(&mut worker));
+            let help = || stacker::maybe_grow(code.stack_bytes(), 2 * code.stack_bytes(), help);
+            pool::share(threads as usize - 1, help, || while advance(&mut worker) {});
+        }
+        if !code.is_good() {
+            code.warm(name, counted, true);
         }
         let picoseconds = started.elapsed().as_nanos() * 1000 * u128::from(threads) / u128::from(items);
         pace.store((picoseconds as u64).max(1), Ordering::Relaxed);
         let mut outcome = self.outcome(worker.finish(), helped.into_inner())?;
         if detector.is_some_and(Detector::gave_up) {
-            let kernel = &self.variant.linked.kernel.name;
-            outcome.not_checked.push(format!("races in kernel `{kernel}`: there was no room to remember its accesses"));
+            outcome.not_checked.push(format!("races in kernel `{name}`: there was no room to remember its accesses"));
         }
         Ok(Outcome { took: started.elapsed(), ..outcome })
     }

@@ -161,7 +161,7 @@ impl<'a> Worker<'a> {
             self.put(Field::HostState.offset(0), host as u64);
             // SAFETY: the address is that of the function that `codegen` wrote for this layout of memory.
             unsafe {
-                let code = std::mem::transmute::<usize, RunGroups>(self.launch.variant.code.address);
+                let code = std::mem::transmute::<usize, RunGroups>(self.launch.variant.code.address());
                 code(self.arena.as_mut_ptr(), x, x + count, y, z);
             }
             next += count;

@@ -1,12 +1,13 @@
-//! Runs the kernel `run` three ways, and demands one answer: one work-item at a time with every check and no proofs, at
-//! full width with every check, and at full width with none.
+//! Runs the kernel `run` three ways, and demands one answer: one work-item at a time with every check, no proofs and cheap
+//! code, at full width with every check, and at full width with none.
 #![allow(unsafe_code)]
 
 use std::collections::BTreeSet;
 
 use bytemuck::Pod;
-use clarify_cpu::{Footprint, LaunchError, Program, Settings, native_width};
+use clarify_cpu::{Footprint, LaunchError, Program, Settings, Start, native_width};
 use clarify_front::{NoIncludes, Options, Profile, Version};
+use clarify_ir::Module;
 use clarify_launch::{Argument, Buffer, Image, Launch, Range, Shadow};
 use clarify_report::{Checks, Finding, Rule};
 
@@ -75,6 +76,9 @@ impl Run {
 pub struct Kernel {
     checked: [Program; 2],
     unchecked: Program,
+    /// The other ways to vectorise, which [`Kernel::run`] tries too.
+    others: Vec<(Settings, Program)>,
+    module: Module,
 }
 
 impl Kernel {
@@ -93,11 +97,23 @@ impl Kernel {
         let module = clarify_lower::lower(&unit);
         clarify_ir::verify(&module).unwrap();
         let equal_scopes = profile.version < Version::V3_1;
-        let program = |checks, width, proofs| {
-            Program::new(module.clone(), Settings { checks, width, proofs, equal_scopes }).unwrap()
+        let program = |checks, width, proofs, start| {
+            Program::new(module.clone(), Settings { checks, width: Some(width), proofs, equal_scopes, start }).unwrap()
         };
-        let checked = [program(Checks::all(), 1, false), program(Checks::all(), native_width(), true)];
-        Kernel { checked, unchecked: program(Checks::empty(), native_width(), true) }
+        let wide = |checks| program(checks, native_width(), true, Start::Good);
+        let (checked, unchecked) =
+            ([program(Checks::all(), 1, false, Start::Cheap), wide(Checks::all())], wide(Checks::empty()));
+        Kernel { checked, unchecked, others: Vec::new(), module }
+    }
+
+    pub fn in_every_way(mut self) -> Kernel {
+        let wide = native_width();
+        let ways = [(1, Start::Good), (wide, Start::Cheap), (2 * wide, Start::Good), (4 * wide, Start::Good)];
+        for (width, start) in ways {
+            let settings = Settings { width: Some(width), start, ..Settings::new(Checks::empty()) };
+            self.others.push((settings, Program::new(self.module.clone(), settings).unwrap()));
+        }
+        self
     }
 
     /// For a right kernel. An empty `local` leaves the choice to the device.
@@ -105,6 +121,14 @@ impl Kernel {
         let run = self.run_faulty(global, local, args);
         assert_eq!(run.findings, []);
         assert!(launch(&self.unchecked, global, local, args) == run, "the checks change the result");
+        for (settings, program) in &self.others {
+            // Cheap code gives way to good code within so many launches.
+            let launches = if settings.start == Start::Cheap { 10 } else { 1 };
+            assert!(
+                (0..launches).all(|_| launch(program, global, local, args) == run),
+                "{settings:?} changes the result"
+            );
+        }
         run
     }
 

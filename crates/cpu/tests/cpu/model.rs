@@ -41,6 +41,7 @@ impl Number {
                 (a, "/", b) => a / b,
                 (a, "%", b) => a % b,
                 (a, "&", b) => a & b,
+                (a, "|", b) => a | b,
                 (a, "^", b) => a ^ b,
                 (a, "<", b) => (a < b).into(),
                 (a, ">=", b) => (a >= b).into(),
@@ -83,7 +84,7 @@ fn statement(random: &mut Rng) -> Statement {
     let (column, row, width) = if local { (2, 3, LOCAL[0]) } else { (0, 1, GLOBAL[0]) };
     let mut index = Name(row).with("*", Constant(width)).with("+", Name(column));
     let rounds = random.choice([Constant(1), Constant(1), Constant(2), Name(6)]).unwrap();
-    index = match random.u8(..16) {
+    index = match random.u8(..20) {
         0 => index.with("^", Constant(random.i64(1..4))),
         1 => index.with(random.choice(["/", "%", "&"]).unwrap(), Constant(random.choice([2, 7, 24, 127]).unwrap())),
         2 => index.with(random.choice(["+", "-"]).unwrap(), Constant(random.choice([1, 12, 24, 96]).unwrap())),
@@ -92,6 +93,15 @@ fn statement(random: &mut Rng) -> Statement {
         5 => Name(column).with("*", Name(6)).with("+", Name(row)),
         6 => Name(1).with("*", Constant(2)).with("+", Name(random.choice([4, 2, 3]).unwrap())),
         7 => Constant(23).with("-", index),
+        8 | 9 => {
+            let (radix, step) = (random.choice([Constant(4), Constant(6), Name(6)]).unwrap(), random.i64(3..26));
+            let id = random.choice([index, Name(column)]).unwrap();
+            id.clone().with("%", radix.clone()).with("*", Constant(step)).with("+", id.with("/", radix))
+        }
+        10 => index.with(random.choice(["^", "|", "&"]).unwrap(), Constant(random.choice([1, 4, 6, 8]).unwrap())),
+        11 => Name(column)
+            .with("^", Name(6))
+            .with("+", Name(row).with("*", Constant(random.choice([width, 32]).unwrap()))),
         _ => index,
     };
     let (id, comparison) = (Name(random.usize(..5)), random.choice(["<", ">=", "==", "!="]).unwrap());

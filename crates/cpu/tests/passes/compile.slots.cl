@@ -13,7 +13,7 @@ b0:
   store private size 4 align 1 v4, 1:i32 @4
   v5: i32 = load private size 4 align 1 s0 @5
   observe write 4 v0, v5 guard 2:i32 @6
-  store global size 4 align 1 v0, v5 guard 2:i32 @6
+  store global size 4 align 1 v0, v5 @6
   return
 }
 after
@@ -30,7 +30,7 @@ b0:
   store private size 4 align 1 v4, 1:i32 @4
   v5: i32 = load private size 4 align 1 4611686018427388160:ptr @5
   observe write 4 v0, v5 guard 2:i32 @6
-  store global size 4 align 1 v0, v5 guard 2:i32 @6
+  store global size 4 align 1 v0, v5 @6
   return
 }
 */

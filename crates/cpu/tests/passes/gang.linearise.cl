@@ -16,7 +16,7 @@ b0:
   v11: bool = eq v10, v9
   branch v11, b1, b2 @4
 b1:
-  store global size 4 align 1 v0, 1:i32 guard 2:i32 @5
+  store global size 4 align 1 v0, 1:i32 @5
   jump b2
 b2:
   return
@@ -45,7 +45,7 @@ b1:
   v16: bool = any v13
   branch v16, b2, b3(v15)
 b2:
-  store global size 4 align 1 v0, 1:i32 guard 2:i32 mask v13 @5
+  store global size 4 align 1 v0, 1:i32 mask v13 @5
   v17: bool = or v15, v13
   jump b3(v17)
 b3(v18: bool):

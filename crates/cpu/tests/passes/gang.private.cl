@@ -14,7 +14,7 @@ b0:
   v5: i8 = load private size 1 align 1 4611686018427388160:ptr @5
   v6: i32 = sext v5
   observe write 4 v0, v6 guard 2:i32 @6
-  store global size 4 align 1 v0, v6 guard 2:i32 @6
+  store global size 4 align 1 v0, v6 @6
   return
 }
 after
@@ -152,7 +152,7 @@ b0:
   v122: i8 = or 0:i8, v121 @5
   v123: i32 = sext v122
   observe write 4 v0, v123 guard 2:i32 @6
-  store global size 4 align 1 v0, v123 guard 2:i32 @6
+  store global size 4 align 1 v0, v123 @6
   return
 }
 */

@@ -5,7 +5,7 @@ b0:
   v0 "a": ptr = argument 312
   jump b1(true, undef:bool, false)
 b1(v1: bool, v2: bool, v3: bool):
-  v4: i32 = atomic or global size 4 align 1 v0, 0:i32, 256:i32, 0:i32 guard 2:i32 mask v1 @3
+  v4: i32 = atomic or global size 4 align 1 v0, 0:i32, 256:i32, 0:i32 mask v1 @3
   v5: i64 = position 8 @4
   v6: i64 = position 7 @4
   v7: i64 = add v5, v6 @4
@@ -42,7 +42,7 @@ b2:
   yield
   jump b3
 b3:
-  v8: i32 = atomic or global size 4 align 1 v0, 0:i32, 256:i32, 0:i32 guard 2:i32 mask v1 @3
+  v8: i32 = atomic or global size 4 align 1 v0, 0:i32, 256:i32, 0:i32 mask v1 @3
   v9: i64 = position 8 @4
   v10: i64 = position 7 @4
   v11: i64 = add v9, v10 @4

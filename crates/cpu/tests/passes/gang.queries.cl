@@ -6,7 +6,7 @@ b0:
   v1 "n": i32 = argument 320
   v2: i64 = query global_id 0 @3
   v3: ptr = offset 4 v0, v2
-  store global size 4 align 1 v3, v1 guard 2:i32 @4
+  store global size 4 align 1 v3, v1 @4
   return
 }
 after
@@ -23,7 +23,7 @@ b0:
   v8: i64 = add v7, v3 @3
   v9: i64 = add v8, v6 @3
   v10: ptr = offset 4 v0, v9
-  store global size 4 align 1 v10, v1 guard 2:i32 @4
+  store global size 4 align 1 v10, v1 @4
   return
 }
 */

@@ -5,7 +5,7 @@ function "entry$" internal -> i32 {
   var1 = variable i32
 b0:
   v0 "a": ptr = argument 312
-  v1 "x": i32 = load global size 4 align 1 v0 guard 2:i32 mask true @3
+  v1 "x": i32 = load global size 4 align 1 v0 mask true @3
   arrive false, 2:i32 mask true @4
   write var0 v0
   write var1 v1
@@ -17,7 +17,7 @@ after
 function "entry$" internal -> i32 {
 b0:
   v0 "a": ptr = argument 312
-  v1 "x": i32 = load global size 4 align 1 v0 guard 2:i32 mask true @3
+  v1 "x": i32 = load global size 4 align 1 v0 mask true @3
   arrive false, 2:i32 mask true @4
   save 0 v1
   return 1:i32

@@ -7,7 +7,7 @@ b0:
   v2: i32 = fold work_group all add v1, 0:i32 @3
   v3: i64 = query global_id 0 @4
   v4: ptr = offset 4 v0, v3
-  store global size 4 align 1 v4, v2 guard 2:i32 @5
+  store global size 4 align 1 v4, v2 @5
   return
 }
 after
@@ -39,7 +39,7 @@ b0:
   v21: i32 = load local size 8 align 8 trusted v15 @3
   v22: i64 = query global_id 0 @4
   v23: ptr = offset 4 v0, v22
-  store global size 4 align 1 v23, v21 guard 2:i32 @5
+  store global size 4 align 1 v23, v21 @5
   return
 }
 */

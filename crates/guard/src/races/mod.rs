@@ -1,31 +1,25 @@
 //! Has the race detector told of each access that might race, and of what might order it.
 
 mod pixels;
-mod proofs;
-mod seeds;
-
-use std::sync::Arc;
+pub mod seeds;
 
 use clarify_ir::analysis::Cfg;
 use clarify_ir::ordering::{FAILURE_ORDER_SHIFT, LEGACY_SCOPE, RELAXED};
 use clarify_ir::{
-    AtomicOp, BinaryOp, Builder, CastOp, Collective, CompareOp, Event, FuncRef, Function, Inst, InstData, Loc, Module,
-    Op, Type, Value,
+    AtomicOp, BinaryOp, Builder, CastOp, Collective, CompareOp, Event, Function, Inst, InstData, Loc, Module, Op, Type,
+    Value,
 };
 use clarify_shadow::{MemoryScope, Scopes};
 use rustc_hash::FxHashSet;
 
-use self::proofs::{ConflictSets, Contested};
 use crate::bounds::Guards;
 use crate::pointees::Pointees;
-use crate::{Bindings, Subject, Wanted};
-
-type InstRef = (FuncRef, Inst);
+use crate::proofs::{InstRef, Need, Needs};
+use crate::{Subject, Wanted};
 
 /// Which accesses the code tells the race detector of.
 pub struct RaceWatch {
-    conflicts: ConflictSets,
-    watched: Arc<Contested>,
+    watched: FxHashSet<InstRef>,
     seeds: FxHashSet<InstRef>,
     pixels: FxHashSet<Inst>,
     pub scopes: Scopes,
@@ -37,11 +31,11 @@ impl RaceWatch {
         subject: Subject,
         pointees: &Pointees,
         wanted: Wanted,
-        launch: Bindings,
+        seeds: FxHashSet<InstRef>,
+        needs: &Needs,
     ) -> Self {
-        let seeds = seeds::find(module, subject.functions);
-        let conflicts = ConflictSets::new(module, subject, pointees, &seeds, wanted.proofs);
-        let watched = conflicts.contested(launch);
+        let watched = needs.iter().filter_map(|need| if let Need::Watch(site) = need { Some(*site) } else { None });
+        let watched: FxHashSet<InstRef> = watched.collect();
         let (mut has_atomic, mut orders, mut narrowest) = (false, false, MemoryScope::Device);
         for function in subject.functions.iter().map(|&id| &module.functions[id]) {
             let cfg = Cfg::new(function);
@@ -62,17 +56,9 @@ impl RaceWatch {
                 must_be_equal: wanted.equal_scopes,
             },
             pixels: pixels::unfenced(module, subject, pointees),
-            conflicts,
             watched,
             seeds,
         }
-    }
-
-    /// How many of them a launch does not need, or `None` if it needs others.
-    pub fn excess(&self, launch: Bindings) -> Option<usize> {
-        let needed = self.conflicts.contested(launch);
-        (Arc::ptr_eq(&needed, &self.watched) || needed.is_subset(&self.watched))
-            .then(|| self.watched.len() - needed.len())
     }
 
     pub(crate) fn observe(&self, module: &mut Module, subject: Subject, guards: &Guards) {
@@ -128,7 +114,7 @@ fn event_of(access: Op, is_copy: bool, is_seed: bool) -> Event {
 }
 
 /// The bytes that an access really moves: the fourth lane of a 3-vector is not among them.
-fn moved_bytes(function: &Function, inst: &InstData) -> u32 {
+pub fn moved_bytes(function: &Function, inst: &InstData) -> u32 {
     match inst.op {
         Op::Atomic(_, access) => access.size,
         _ => inst.results.iter().chain(&inst.args[1..]).map(|&value| function.ty(value).bytes()).sum(),

@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 
 use crate::bounds::Guards;
 use crate::pointees::Pointees;
-use crate::{Object, Subject};
+use crate::{Need, Needs, Object, Subject};
 use origin::Origins;
 
 pub use origin::{Origin, STORE_TAGS};
@@ -32,9 +32,11 @@ pub struct Tracking {
     /// The unwritten part of a union may be copied to it, which is no fault, so it must have a shadow to keep that.
     pub given_spare: Vec<bool>,
     pub origins: Origins,
+    /// The objects that are written before they are read, and so are followed only if they may be given unwritten bits.
+    written_first: Vec<u32>,
 }
 
-pub fn plan(module: &Module, subject: Subject, pointees: &Pointees, proofs: bool) -> Tracking {
+pub fn plan(module: &Module, subject: Subject, pointees: &Pointees, proofs: bool, needs: &Needs) -> Tracking {
     let count = subject.objects.all().len();
     let mut tracking = Tracking { loaded: vec![false; count], ..Tracking::default() };
     let mut given = FxHashSet::default();
@@ -61,6 +63,13 @@ pub fn plan(module: &Module, subject: Subject, pointees: &Pointees, proofs: bool
             .any(|p| p.index == index && (p.contents > Contents::Written || p.space == Space::Local || !proofs)),
     };
     tracking.followed = subject.objects.all().iter().enumerate().map(starts_unwritten).collect();
+    for (number, followed) in (0..).zip(&mut tracking.followed).filter(|(_, followed)| **followed) {
+        let is_own = matches!(pointees.spaces[number as usize], Some(Space::Local | Space::Private));
+        if is_own && !needs.contains(&Need::Shadow(number)) {
+            *followed = false;
+            tracking.written_first.push(number);
+        }
+    }
     let has_tags = |(&object, &followed): (&Object, &bool)| {
         followed
             && subject.facts.memories().any(|p| Object::Argument(p.index) == object && p.contents == Contents::Tagged)
@@ -113,7 +122,14 @@ pub fn instrument(
         module.functions[*id].builtin().is_some_and(|it| it.row().effects.contains(Effects::DEMANDS_WRITTEN))
     };
     let printers: &[FuncRef] = &module.functions.keys().filter(prints).collect::<Vec<_>>();
-    let taint = taint::Taint::new(module, Context { subject, pointees, tracking, guards, printers });
+    let taint = loop {
+        let taint = taint::Taint::new(module, Context { subject, pointees, tracking, guards, printers });
+        let spoilt: Vec<u32> = tracking.written_first.extract_if(.., |it| taint.given_unwritten.contains(it)).collect();
+        if spoilt.is_empty() {
+            break taint;
+        }
+        spoilt.into_iter().for_each(|object| tracking.followed[object as usize] = true);
+    };
     tracking.tagged.clone_from(&taint.tagged);
     tracking.given_spare = (0..taint.tagged.len() as u32).map(|it| taint.given_spare.contains(&it)).collect();
     let mut origins = Origins::new(taint.tagged.len());

@@ -45,6 +45,8 @@ pub struct Taint {
     pub tagged: Vec<bool>,
     /// The objects that may be given the unwritten part of a union.
     pub given_spare: FxHashSet<u32>,
+    /// Those that may be given any unwritten bits.
+    pub given_unwritten: FxHashSet<u32>,
 }
 
 impl Taint {
@@ -60,6 +62,7 @@ impl Taint {
             signatures: own.iter().map(|(id, function, _)| (*id, clean(function))).collect(),
             tagged: context.tracking.tagged.clone(),
             given_spare: FxHashSet::default(),
+            given_unwritten: FxHashSet::default(),
         };
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -118,6 +121,7 @@ impl Taint {
             if source != Source::Only(object) && context.tracking.followed[object as usize] {
                 changed |= !std::mem::replace(&mut self.tagged[object as usize], true);
             }
+            self.given_unwritten.insert(object);
             self.given_spare.extend(op.access().filter(|access| access.spare > 0).map(|_| object));
         }
         changed

@@ -272,6 +272,7 @@ fn op(line: &mut Line) -> Parsed<Op> {
         "read" => Op::ReadVar(line.entity("var")?),
         "write" => Op::WriteVar(line.entity("var")?),
         "entered" => Op::Gang(GangOp::Entered),
+        "index" => Op::Gang(GangOp::Index),
         "lane" => Op::Gang(GangOp::Lane),
         "position" => Op::Gang(GangOp::Position(line.number()?)),
         "probe_read" => Op::Gang(GangOp::ProbeRead(access(line)?)),

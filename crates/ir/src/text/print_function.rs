@@ -208,6 +208,7 @@ impl Display for Op {
             Op::ReadVar(var) => write!(f, "read {var}"),
             Op::WriteVar(var) => write!(f, "write {var}"),
             Op::Gang(GangOp::Entered) => f.write_str("entered"),
+            Op::Gang(GangOp::Index) => f.write_str("index"),
             Op::Gang(GangOp::Lane) => f.write_str("lane"),
             Op::Gang(GangOp::Position(index)) => write!(f, "position {index}"),
             Op::Gang(GangOp::ProbeRead(access)) => write!(f, "probe_read {access}"),

@@ -34,6 +34,7 @@ pub fn clCreateContextFromType(
 fn check_request(properties: &Properties<cl_context_properties>, notify: ContextNotify, data: UserData) -> Result<()> {
     clarify_report::journal::attach();
     crate::command::watch_process();
+    clarify_cpu::warm_up();
     let [platform, sync] =
         properties.values([CL_CONTEXT_PLATFORM, CL_CONTEXT_INTEROP_USER_SYNC], CL_INVALID_PROPERTY)?;
     if let Some(platform) = platform {

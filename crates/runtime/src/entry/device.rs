@@ -187,7 +187,7 @@ fn execution(device: &Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_MAX_CLOCK_FREQUENCY => Uint(clock_megahertz().unwrap_or(0)),
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => Uint(3),
         CL_DEVICE_MAX_WORK_GROUP_SIZE => Size(device.largest_group()),
-        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Size(device.settings.width as usize),
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Size(device.settings.usual_width() as usize),
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => Flag(device.profile.has_non_uniform_work_groups()),
         CL_DEVICE_MAX_NUM_SUB_GROUPS if !device.has(Feature::Subgroups) => Uint(0),
         CL_DEVICE_MAX_NUM_SUB_GROUPS => {

@@ -41,7 +41,7 @@ pub struct Group {
     /// How many work-items it has.
     pub size: u32,
     /// Rises at each barrier, each release and each wait for copies.
-    pub(crate) time: u64,
+    pub time: u64,
     pub(crate) fenced: Fenced,
     /// The last barrier, and the last that had any flag.
     pub(crate) passed: [Option<Passed>; 2],

@@ -3,6 +3,7 @@
 mod copies;
 mod divergence;
 mod footprint;
+mod owners;
 mod prefilter;
 pub mod unwritten;
 mod watch;

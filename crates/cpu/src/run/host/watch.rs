@@ -49,9 +49,9 @@ impl<'a> Watch<'a> {
 }
 
 /// Bytes on their way to memory that lies inside an object.
-struct Write {
-    from: *const u8,
-    to: *mut u8,
+pub struct Write {
+    pub from: *const u8,
+    pub to: *mut u8,
 }
 
 impl Stored for Write {
@@ -60,6 +60,7 @@ impl Stored for Write {
         bytes.into_iter().any(|at| unsafe { self.from.add(at).read() != self.to.add(at).read_volatile() })
     }
 
+    #[inline]
     fn commit(&self, bytes: Range<usize>) {
         // SAFETY: likewise. The source is the worker's own memory.
         unsafe { std::ptr::copy_nonoverlapping(self.from.add(bytes.start), self.to.add(bytes.start), bytes.len()) }
@@ -156,7 +157,7 @@ impl Host<'_> {
         }
         let two_will_do =
             matches!(kind, Kind::Read | Kind::VolatileRead | Kind::Seed) && !self.watch.detector().synchronises();
-        let (mut left, mut repeats, mut last) = (call.lanes, 0, u64::MAX);
+        let (mut left, mut repeats, mut last) = (self.offer_to_owners(call, kind, bytes, first_item), 0, u64::MAX);
         while left != 0 {
             let lane = left.trailing_zeros() as usize;
             let (address, guard) = (self.read(call, 0, lane), self.read(call, object_row, lane));
@@ -218,7 +219,7 @@ impl Host<'_> {
         self.observed.faults.record(pair.own.site, self.launch.id_of(pair.own), fault);
     }
 
-    fn written_bytes(&mut self, call: Call, first: usize, items: usize) -> *const u8 {
+    pub fn written_bytes(&mut self, call: Call, first: usize, items: usize) -> *const u8 {
         let rows = 1..call.site.rows.len() - 1;
         if rows.len() == 1 {
             return self.place(call, 1, first) as *const u8;

@@ -69,7 +69,7 @@ pub fn of(race: &Race) -> Remedy {
     if race.pair.doubt == Some(Doubt::VolatileRead) {
         remedy = remedy.noting("`volatile` does not make a read atomic, though known drivers treat it so");
     }
-    if variant.watch.as_ref().is_some_and(|watch| watch.scopes.synchronise) && !other.is_atomic() {
+    if variant.scopes.is_some_and(|scopes| scopes.synchronise) && !other.is_atomic() {
         remedy = remedy.noting(format!(
             "for an atomic to order them it must be in {} too, and be released after the first access and acquired \
              before the second, by its own order or by fences with `{}`, in scopes that hold both work-items",

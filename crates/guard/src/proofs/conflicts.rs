@@ -5,22 +5,18 @@
 //! enough scope, if one is an atomic and the other seeds a compare-exchange, or if,
 //! in this launch, no two work-items meet at one byte.
 
-use std::sync::Arc;
-
 use clarify_ir::analysis::{CallGraph, Cfg};
 use clarify_ir::ordering::LOCAL_FENCE;
 use clarify_ir::{Block, Event, FuncRef, Function, Inst, Module, Op, Space, Value};
 use clarify_shadow::{Class, Kind, MemoryScope};
 use clarify_solver::{Analysed, Bindings, Evaluator, Premises, Touches};
 use cranelift_entity::EntitySet;
-use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{InstRef, moved_bytes};
+use super::{InstRef, Need, Needs};
 use crate::pointees::Pointees;
+use crate::races::moved_bytes;
 use crate::{Object, Subject};
-
-pub type Contested = FxHashSet<InstRef>;
 
 #[derive(Clone, Copy)]
 struct Candidate {
@@ -44,10 +40,8 @@ impl Candidate {
 
 /// The sets of accesses to one memory that nothing orders.
 pub struct ConflictSets {
-    /// Absent if nothing is to be proved.
-    kernel: Option<Analysed>,
     sets: Vec<(Space, Vec<Candidate>)>,
-    last: Mutex<Option<(Premises, Arc<Contested>)>>,
+    may_be_proved: bool,
 }
 
 impl ConflictSets {
@@ -75,25 +69,16 @@ impl ConflictSets {
         }
         let mut sets = sorter.sets;
         sets.retain(|(_, set)| !proofs || set.iter().any(|a| a.writes() && set.iter().any(|b| a.conflicts_with(b))));
-        let kernel = (proofs && !sets.is_empty()).then(|| Analysed::new(root.clone()));
-        ConflictSets { kernel, sets, last: Mutex::default() }
+        ConflictSets { sets, may_be_proved: proofs }
     }
 
     /// The accesses that must be watched in a launch.
-    pub fn contested(&self, launch: Bindings) -> Arc<Contested> {
-        let mut last = self.last.lock();
-        match &*last {
-            Some((premises, contested)) if self.kernel.is_none() || premises.hold_for(launch) => contested.clone(),
-            _ => last.insert(self.judge(launch)).1.clone(),
-        }
-    }
-
-    fn judge(&self, launch: Bindings) -> (Premises, Arc<Contested>) {
-        let Some(kernel) = &self.kernel else {
-            let all = self.sets.iter().flat_map(|(_, set)| set).map(|candidate| candidate.site);
-            return (Premises::new(launch), Arc::new(all.collect()));
+    pub fn contested(&self, kernel: Option<&Analysed>, launch: Bindings) -> (Premises, Needs) {
+        let Some(kernel) = kernel.filter(|_| self.may_be_proved) else {
+            let all = self.sets.iter().flat_map(|(_, set)| set).map(|candidate| Need::Watch(candidate.site));
+            return (Premises::new(launch), all.collect());
         };
-        let (mut evaluator, mut contested) = (Evaluator::new(kernel, launch), Contested::default());
+        let (mut evaluator, mut contested) = (Evaluator::new(kernel, launch), Needs::default());
         for (space, set) in &self.sets {
             let touches = |candidate: &Candidate| {
                 candidate
@@ -112,9 +97,9 @@ impl ConflictSets {
                 }
             }
             contested
-                .extend(set.iter().zip(watched).filter(|(_, watched)| *watched).map(|(candidate, _)| candidate.site));
+                .extend(set.iter().zip(watched).filter(|(_, watched)| *watched).map(|(it, _)| Need::Watch(it.site)));
         }
-        (evaluator.into_premises(), Arc::new(contested))
+        (evaluator.into_premises(), contested)
     }
 }
 

@@ -1,0 +1,93 @@
+//! Which checks a launch is proved not to need. That the others still find their faults is tested in `cpu`.
+
+use clarify_front::{NoIncludes, Options, Profile, compile};
+use clarify_guard::{Facts, Need, Objects, Subject, Wanted, add_entry, instrument};
+use clarify_ir::Type;
+use clarify_ir::analysis::CallGraph;
+use clarify_opt::Stage;
+use clarify_report::Checks;
+use clarify_solver::{Bindings, Geometry, Memory};
+
+/// How many accesses are watched, how many are tested for bounds, and how many objects have a shadow. The launch has 4
+/// groups of 16, `out` and `in` have 64 elements, and `n` is 4.
+fn needs(body: &str) -> [usize; 3] {
+    let source = format!(
+        "kernel void k(global int *out, global const int *in, int n) {{
+            local int tile[32], other[32];
+            int g = get_global_id(0), l = get_local_id(0);
+            #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
+            {body}
+        }}"
+    );
+    let unit = compile("k.cl", source.as_bytes(), &Options::parse("").unwrap(), &Profile::builtin(), &mut NoIncludes);
+    assert!(!unit.has_errors(), "{:?}", unit.diagnostics);
+    let mut module = clarify_lower::lower(&unit);
+    let kernel = module.kernels[0].clone();
+    clarify_library::link(&mut module, kernel.function).unwrap();
+    let (root, facts) = add_entry(&mut module, &kernel, &[0, 8, 16], 128, |builder, _| builder.constant(Type::I32, 0));
+    clarify_opt::optimise(&mut module, root, Stage::Faithful);
+    let (functions, facts) = (CallGraph::new(&module, root).order, Facts { local_size: [16, 1, 1], ..facts });
+    let objects = Objects::used_by(&module, &functions, &facts);
+    let geometry = Geometry { dimensions: 1, offset: [0; 3], global: [64, 1, 1], local: [16, 1, 1] };
+    let argument = |offset, _| if offset == 16 { 4 } else { 0 };
+    let (launch, also) =
+        (Bindings { geometry, argument: &argument, memory: &|_| Memory::of_size(256) }, &Default::default());
+    let wanted = Wanted {
+        checks: Checks::all(),
+        proofs: true,
+        equal_scopes: true,
+        footprint: false,
+        launch,
+        is_general: false,
+        also,
+    };
+    let subject = Subject { functions: &functions, objects: &objects, facts: &facts };
+    let mut counts = [0; 3];
+    for need in instrument(&mut module, subject, wanted).provision.unwrap().provided {
+        counts[match need {
+            Need::Watch(_) => 0,
+            Need::Bounds(_) => 1,
+            Need::Shadow(_) => 2,
+        }] += 1;
+    }
+    counts
+}
+
+#[test]
+fn digits_and_bits_of_an_id_tell_work_items_apart() {
+    for proved in [
+        "out[g % n * 16 + g / n] = 1;",
+        "out[(g / n / 2 * n + g % n) * 2 + g / n % 2] = in[g];",
+        "int partner = g ^ n; if (partner > g) out[g] = out[partner], out[partner] = 1;",
+        "if (g < 32) { int low = (g << 1) - (g & (n - 1)); out[low] += 1, out[low + n] += 1; }",
+        "out[(g & 7) << 3 | g >> 3] = in[g & ~3];",
+    ] {
+        assert_eq!(needs(proved), [0; 3], "{proved}");
+    }
+    assert_eq!(needs("out[g % n * 15 + g / n] = 1;"), [1, 0, 0]);
+}
+
+#[test]
+fn an_index_that_is_chosen_by_branches_keeps_their_bounds() {
+    assert_eq!(needs("int i = g - n; out[g] = in[i < 0 ? -i : i];"), [0; 3]);
+    assert_eq!(needs("out[g] = in[in[g]];"), [0, 1, 0]);
+}
+
+#[test]
+fn a_rehearsal_clears_what_no_formula_describes() {
+    for proved in [
+        "local int *from = tile, *to = other; from[l] = from[l + 16] = in[g];
+        for (int span = 4 * n; span; span /= 2) {
+            SYNC;
+            int low = l / span * span * 2 + l % span;
+            to[low] = from[low ^ span], to[low ^ span] = from[low];
+            local int *swap = from; from = to; to = swap;
+        }",
+        "if (in[g]) tile[l] = 1; else tile[l] = 2; SYNC; out[g] = tile[l * 7 % 16];",
+        "for (int i = 0; i < in[0]; i++) { tile[l * 5 % 16] = i; SYNC; out[g] += tile[15 - l]; SYNC; }",
+        "int table[300]; for (int i = 0; i < 300; i++) table[i] = i * n; out[g] = table[in[g] & 255];",
+    ] {
+        assert_eq!(needs(proved), [0; 3], "{proved}");
+    }
+    assert_eq!(needs("tile[in[g] & 15] = 1; SYNC; out[g] = tile[l];"), [1, 0, 1]);
+}
