@@ -1,9 +1,10 @@
 //! Compiles on a thread of its own, and keeps compilations apart from forks.
 
+use std::cell::Cell;
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Once, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, mpsc};
-use std::thread;
 use std::time::Duration;
+use std::{mem, process, thread};
 
 use crate::LaunchError;
 use crate::run::DefaultFloatMode;
@@ -31,11 +32,29 @@ pub fn pause_compiling() -> RwLockWriteGuard<'static, ()> {
 pub fn warm_up() {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
-        _ = builder().spawn(|| {
+        let work = || {
             let _compiling = hold_off_forks();
-            clarify_jit::warm_up()
-        });
+            _ = clarify_jit::warm_up();
+        };
+        _ = WARMING_UP.try_with(|it| it.0.set(builder().spawn(work).ok().map(|thread| (process::id(), thread))));
     });
+}
+
+thread_local! {
+    static WARMING_UP: WarmingUp = const { WarmingUp(Cell::new(None)) };
+}
+
+/// An exit must not run LLVM's destructors while LLVM starts. The exiting thread's own destructors precede them all.
+struct WarmingUp(Cell<Option<(u32, thread::JoinHandle<()>)>>);
+
+impl Drop for WarmingUp {
+    fn drop(&mut self) {
+        match self.0.take() {
+            Some((owner, thread)) if owner == process::id() => _ = thread.join(),
+            // A forked child has no such thread.
+            other => mem::forget(other),
+        }
+    }
 }
 
 fn builder() -> thread::Builder {

@@ -16,6 +16,9 @@ use crate::run::Execution;
 use crate::tuner::Timing;
 use crate::{LaunchError, Outcome, ProvideShadow, Settings, compiler_thread, is_gang_width};
 
+/// Choosing a variant runs the solver on the calling thread, which may be the program's and have little stack.
+const PROVING_STACK: usize = 512 << 10;
+
 /// Why a program cannot be built, as a line of its build log.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
@@ -138,7 +141,8 @@ impl Program {
         let link = || compile::link(&self.module, kernel, &self.statics, self.sub_group_size).map(Arc::new);
         let linked = compiled.linked.get_or_init(|| compiler_thread::run(&kernel.name, link));
         let linked = linked.as_ref().map_err(Clone::clone)?;
-        compiled.chooser.lock().choose(linked, request, self.settings)
+        let choose = || compiled.chooser.lock().choose(linked, request, self.settings);
+        stacker::maybe_grow(PROVING_STACK, 2 * PROVING_STACK, choose)
     }
 }
 
