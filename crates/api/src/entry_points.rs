@@ -2,7 +2,7 @@
 //!
 //! Each has the version of its exported symbol, its name and its parameters. `a: A => b: B` are two C parameters that
 //! an implementation receives as one. A section stands for the trailing parameters that its calls share. `#[extension]`
-//! marks calls outside the core API. The compiler checks each signature against the dispatch table's.
+//! marks calls that an implementation need not have. The compiler checks each signature against the dispatch table's.
 
 /// Calls the macro `$then` with `($context)` and then, for each entry point,
 /// `[extension?] "1.2" name((a: A) (b: B, c: C)) [errcode_ret?] -> Returned;`.
@@ -65,7 +65,7 @@ macro_rules! entry_points {
             "1.0" clReleaseEvent(event: cl_event);
             "1.1" clSetUserEventStatus(event: cl_event, status: cl_int);
             "1.1" clSetEventCallback(event: cl_event, status: cl_int, notify: EventCallback, data: *mut c_void);
-            #[extension] "1.0" clGetGLObjectInfo(memory: cl_mem, kind: *mut cl_gl_object_type, name: *mut cl_GLuint);
+            "1.0" clGetGLObjectInfo(memory: cl_mem, kind: *mut cl_gl_object_type, name: *mut cl_GLuint);
             #[extension] "1.1" clCreateSubDevicesEXT(device: cl_device_id,
                 properties: *const cl_device_partition_property_ext,
                 capacity: cl_uint => devices: *mut cl_device_id, count: *mut cl_uint);
@@ -93,8 +93,8 @@ macro_rules! entry_points {
             "1.0" clGetEventProfilingInfo(event: cl_event, name: cl_profiling_info);
             "2.0" clGetKernelSubGroupInfoKHR(kernel: cl_kernel, device: cl_device_id,
                 name: cl_kernel_sub_group_info, input_size: usize => input: *const c_void);
-            #[extension] "1.0" clGetGLTextureInfo(memory: cl_mem, name: cl_gl_texture_info);
-            #[extension] "1.0" clGetGLContextInfoKHR(properties: *const cl_context_properties,
+            "1.0" clGetGLTextureInfo(memory: cl_mem, name: cl_gl_texture_info);
+            "1.0" clGetGLContextInfoKHR(properties: *const cl_context_properties,
                 name: cl_gl_context_info);
         }
         // These start with a queue, and end with a wait list and where to put the command's event.
@@ -145,8 +145,8 @@ macro_rules! entry_points {
             "2.0" clEnqueueSVMUnmap(pointer: *mut c_void);
             "2.1" clEnqueueSVMMigrateMem(count: cl_uint => pointers: *mut *const c_void, sizes: *const usize,
                 flags: cl_mem_migration_flags);
-            #[extension] "1.0" clEnqueueAcquireGLObjects(count: cl_uint => objects: *const cl_mem);
-            #[extension] "1.0" clEnqueueReleaseGLObjects(count: cl_uint => objects: *const cl_mem);
+            "1.0" clEnqueueAcquireGLObjects(count: cl_uint => objects: *const cl_mem);
+            "1.0" clEnqueueReleaseGLObjects(count: cl_uint => objects: *const cl_mem);
             #[extension] "1.0" clEnqueueAcquireEGLObjectsKHR(count: cl_uint => objects: *const cl_mem);
             #[extension] "1.0" clEnqueueReleaseEGLObjectsKHR(count: cl_uint => objects: *const cl_mem);
         }
@@ -198,15 +198,15 @@ macro_rules! entry_points {
             "1.0" clCreateKernel(program: cl_program, name: *const c_char);
             "2.1" clCloneKernel(kernel: cl_kernel);
             "1.1" clCreateUserEvent(context: cl_context);
-            #[extension] "1.0" clCreateFromGLBuffer(context: cl_context, flags: cl_mem_flags, buffer: cl_GLuint);
-            #[extension] "1.0" clCreateFromGLRenderbuffer(context: cl_context, flags: cl_mem_flags, buffer: cl_GLuint);
-            #[extension] "1.2" clCreateFromGLTexture(context: cl_context, flags: cl_mem_flags, target: cl_GLenum,
+            "1.0" clCreateFromGLBuffer(context: cl_context, flags: cl_mem_flags, buffer: cl_GLuint);
+            "1.0" clCreateFromGLRenderbuffer(context: cl_context, flags: cl_mem_flags, buffer: cl_GLuint);
+            "1.2" clCreateFromGLTexture(context: cl_context, flags: cl_mem_flags, target: cl_GLenum,
                 level: cl_GLint, texture: cl_GLuint);
-            #[extension] "1.0" clCreateFromGLTexture2D(context: cl_context, flags: cl_mem_flags, target: cl_GLenum,
+            "1.0" clCreateFromGLTexture2D(context: cl_context, flags: cl_mem_flags, target: cl_GLenum,
                 level: cl_GLint, texture: cl_GLuint);
-            #[extension] "1.0" clCreateFromGLTexture3D(context: cl_context, flags: cl_mem_flags, target: cl_GLenum,
+            "1.0" clCreateFromGLTexture3D(context: cl_context, flags: cl_mem_flags, target: cl_GLenum,
                 level: cl_GLint, texture: cl_GLuint);
-            #[extension] "1.1" clCreateEventFromGLsyncKHR(context: cl_context, sync: cl_GLsync);
+            "1.1" clCreateEventFromGLsyncKHR(context: cl_context, sync: cl_GLsync);
             #[extension] "1.0" clCreateFromEGLImageKHR(context: cl_context, display: CLeglDisplayKHR,
                 image: CLeglImageKHR, flags: cl_mem_flags, properties: *const cl_egl_image_properties_khr);
             #[extension] "1.0" clCreateEventFromEGLSyncKHR(context: cl_context, sync: CLeglSyncKHR,

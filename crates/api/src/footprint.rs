@@ -2,6 +2,9 @@
 //!
 //! Its one function asks about the calling thread's next launch, so that the launch itself stays an ordinary call,
 //! which passes through whatever lies between the two. Only C types cross, since each may come from another build.
+//!
+//! An acquire of OpenGL's objects can be asked about too. The answer comes later: an object that OpenGL has changed
+//! before its release.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;

@@ -20,6 +20,10 @@ impl FromC<(usize, *mut c_void, *mut usize)> for Query {
 }
 
 impl Query {
+    pub fn is_wanted(&self) -> bool {
+        !self.answer.is_null() || self.size.is_wanted()
+    }
+
     pub fn value<T: Copy>(self, value: T) -> Result<()> {
         self.slice(&[value])
     }

@@ -12,8 +12,8 @@ pub const EMPTY_TABLE: Dispatch = unsafe { std::mem::zeroed() };
 
 /// The dispatch table of the implementation in the module `$module`.
 ///
-/// The module has a function for each core entry point, under its C name; `extension(name)`, which answers all the
-/// others; `admit(version)`, which may refuse any call; `failed(name, first_handle, error)`, which is told of
+/// The module has a function for each entry point, under its C name; `extension(name)`, which answers those so
+/// marked instead; `admit(version)`, which may refuse any call; `failed(name, first_handle, error)`, which is told of
 /// errors; and `internal_failure(message)`, which is told of panics. The types of a function's parameters must describe
 /// what the specification lets a caller pass, since the shell reads the caller's memory by them.
 #[macro_export]

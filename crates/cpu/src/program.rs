@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use clarify_front::Limits;
-use clarify_ir::analysis::CallGraph;
+use clarify_ir::analysis::{ArgumentUses, CallGraph};
 use clarify_ir::{Kernel, Linkage, Loc, Module, Space, source_name};
 use clarify_launch::{Argument, Contents, Launch, Range};
 use parking_lot::Mutex;
@@ -38,6 +38,7 @@ struct Compiled {
     private_bytes: u64,
     linked: OnceLock<Result<Arc<Linked>, LaunchError>>,
     chooser: Mutex<Chooser>,
+    uses: OnceLock<ArgumentUses>,
     picoseconds_per_item: AtomicU64,
     is_announced: AtomicBool,
 }
@@ -70,6 +71,11 @@ impl Program {
     /// The bytes of a kernel's private arrays and structs, for one work-item.
     pub fn private_memory(&self, kernel: usize) -> u64 {
         self.compiled[kernel].private_bytes
+    }
+
+    /// What a kernel may do to each of its arguments.
+    pub fn argument_uses(&self, kernel: usize) -> &ArgumentUses {
+        self.compiled[kernel].uses.get_or_init(|| ArgumentUses::new(&self.module, &self.module.kernels[kernel]))
     }
 
     /// The bytes of its variables in the global address space.

@@ -22,12 +22,13 @@ mod misuse;
 pub mod objects;
 mod order;
 mod report;
+mod sharing;
 pub mod site;
 mod source;
+mod tally;
 mod trace;
 mod tracker;
 mod twins;
-mod vendor;
 mod waits;
 
 pub use beneath::{Beneath, Info};
@@ -56,7 +57,7 @@ pub fn chain_over_vendor(settings: &Settings) -> Vec<Box<dyn Check>> {
 fn chain(settings: &Settings, over_vendor: bool) -> Vec<Box<dyn Check>> {
     let mut chain: Vec<Box<dyn Check>> = vec![Box::new(extensions::Extensions)];
     if over_vendor {
-        chain.push(Box::new(vendor::Tally));
+        chain.push(Box::new(tally::Tally));
     }
     if settings.checks.contains(Checks::HOST) {
         chain.extend(misuse::checks());
@@ -74,9 +75,7 @@ fn chain(settings: &Settings, over_vendor: bool) -> Vec<Box<dyn Check>> {
     }
     if host {
         chain.push(Box::new(blocking_in_callback::BlockingInCallback));
-        if over_vendor {
-            chain.push(Box::new(vendor::SharedWithGl));
-        }
+        chain.push(Box::new(sharing::SharedWithGl));
         chain.push(Box::new(directions::Sources));
         chain.push(Box::new(order::Order::default()));
         chain.push(Box::new(waits::Waits::default()));

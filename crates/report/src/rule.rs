@@ -68,6 +68,7 @@ pub enum Rule {
     HostPointerMisuse,
     UnfinishedWork,
     UnacquiredGlObject,
+    UnreleasedGlObject,
     // Running kernels.
     OutOfBounds,
     MisalignedAccess,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use clarify_cpu::{Outcome, ProvideShadow};
+use clarify_ir::Uses;
 use clarify_launch::Argument;
 use clarify_report::journal;
 use parking_lot::Mutex;
@@ -43,6 +44,13 @@ impl Arguments {
 
     pub fn objects(&self) -> impl Iterator<Item = &Memory> {
         self.objects.iter().map(|(_, object)| &**object)
+    }
+
+    /// Takes note of what a launch writes to objects that are shared with OpenGL. `uses` is asked only for those.
+    pub fn note_writes(&self, uses: impl Fn(usize) -> Uses) {
+        for (index, object) in &self.objects {
+            object.mirror().filter(|_| !(uses(*index) - Uses::READ).is_empty()).inspect(|mirror| mirror.note_write());
+        }
     }
 
     /// Runs `launch` with a shadow for each buffer or image that has unwritten bytes, and takes note of what it writes.

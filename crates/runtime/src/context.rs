@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use clarify_api::sys::*;
-use clarify_api::{Handle, Object, Properties, Result, ensure};
+use clarify_api::{Handle, Object, Properties, Result, ensure, error};
 use parking_lot::Mutex;
 
 use crate::device::Device;
+use crate::memory::mirror::Sharing;
 
 pub struct Context {
     handle: Handle<Self>,
@@ -14,6 +15,7 @@ pub struct Context {
     pub properties: Properties<cl_context_properties>,
     pub listener: Option<Listener>,
     pub destructors: Destructors,
+    sharing: Option<Sharing>,
 }
 
 object!(Context, "context", CL_INVALID_CONTEXT);
@@ -23,8 +25,30 @@ impl Context {
         device: Arc<Device>,
         properties: Properties<cl_context_properties>,
         listener: Option<Listener>,
+        sharing: Option<Sharing>,
     ) -> Arc<Self> {
-        Arc::new(Self { handle: Handle::default(), device, properties, listener, destructors: Destructors::default() })
+        Arc::new(Self {
+            handle: Handle::default(),
+            device,
+            properties,
+            listener,
+            destructors: Destructors::default(),
+            sharing,
+        })
+    }
+
+    pub fn shares_with_gl(&self) -> bool {
+        self.sharing.is_some()
+    }
+
+    pub fn sharing(&self) -> Result<&Sharing> {
+        let lacking = || error!(CL_INVALID_CONTEXT, "the context was made without the property CL_GL_CONTEXT_KHR");
+        self.sharing.as_ref().ok_or_else(lacking)
+    }
+
+    /// Told when a call of the program has waited for commands.
+    pub fn host_has_waited(&self) {
+        self.sharing.iter().for_each(Sharing::host_has_waited);
     }
 
     /// Checks that `object`, whose context is `its`, belongs to this one.

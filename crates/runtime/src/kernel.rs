@@ -233,7 +233,7 @@ fn image_argument(image: &Memory, kind: ImageKind, access: ImageAccess) -> Resul
 }
 
 fn kind_of(shape: &ImageShape) -> ImageKind {
-    let is_depth = shape.format.image_channel_order == CL_DEPTH;
+    let is_depth = matches!(shape.format.image_channel_order, CL_DEPTH | CL_DEPTH_STENCIL);
     match shape.kind {
         CL_MEM_OBJECT_IMAGE2D if is_depth => ImageKind::Depth,
         CL_MEM_OBJECT_IMAGE2D_ARRAY if is_depth => ImageKind::DepthArray,

@@ -18,6 +18,8 @@ pub enum Bug {
     InPlace,
     /// Write only the rows of the material map that hold the obstacle. New memory is usually zero, which means fluid
     PartialMap,
+    /// With --view, leave the particles out of the objects to acquire. A driver that shares one copy moves them anyway
+    UnlistedParticles,
 }
 
 pub fn source(size: usize, reynolds: u32, bug: Option<Bug>) -> Result<String, Error> {

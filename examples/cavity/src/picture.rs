@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use crate::field::Field;
 
-const PIXELS: usize = 512;
+pub const PIXELS: usize = 512;
 
 /// From still fluid to the lid's speed.
 const PALETTE: [[f32; 3]; 4] = [[12.0, 20.0, 60.0], [30.0, 110.0, 170.0], [240.0, 170.0, 60.0], [200.0, 40.0, 40.0]];
@@ -30,8 +30,12 @@ pub fn draw(field: &Field, path: &Path) -> Result<()> {
         }
         rows.push(row);
     }
-    rows.reverse();
+    save(rows, path)
+}
 
+/// The rows are RGB, from the bottom.
+pub fn save(mut rows: Vec<Vec<u8>>, path: &Path) -> Result<()> {
+    rows.reverse();
     let mut encoder = png::Encoder::new(BufWriter::new(File::create(path)?), PIXELS as u32, PIXELS as u32);
     encoder.set_color(png::ColorType::Rgb);
     let mut writer = encoder.write_header()?;

@@ -8,9 +8,9 @@ use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, Device, get_all_devices};
 use opencl3::kernel::{ExecuteKernel, Kernel};
-use opencl3::memory::{Buffer, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY, ClMem, cl_mem_flags};
+use opencl3::memory::{Buffer, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE, ClMem, cl_mem_flags};
 use opencl3::program::Program;
-use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_mem};
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_context_properties, cl_mem};
 
 use crate::field::Field;
 use crate::kernels::DIRECTIONS;
@@ -28,8 +28,9 @@ pub struct Solver {
     next: Buffer<f32>,
     material: Buffer<u8>,
     snapshots: Option<Snapshots>,
-    queue: CommandQueue,
-    context: Context,
+    pub program: Program,
+    pub queue: CommandQueue,
+    pub context: Context,
 }
 
 /// Copies of the lattice, read on a queue of their own so that the steps need not wait.
@@ -54,10 +55,11 @@ impl Drop for Snapshots {
 }
 
 impl Solver {
-    pub fn new(size: usize, source: &str) -> Result<Self> {
+    /// `properties` are those of the context.
+    pub fn new(size: usize, source: &str, properties: &[cl_context_properties]) -> Result<Self> {
         let first = get_all_devices(CL_DEVICE_TYPE_ALL).map(|devices| devices.first().copied());
         let device = Device::new(first.ok().flatten().context("no OpenCL device: install a driver")?);
-        let context = Context::from_device(&device)?;
+        let context = Context::from_devices(&[device.id()], properties, None, ptr::null_mut())?;
         let program = Program::create_and_build_from_source(&context, source, "").map_err(|log| anyhow!(log))?;
         let lattice = || buffer(&context, CL_MEM_READ_WRITE, DIRECTIONS.len() * size * size);
         let solver = Self {
@@ -70,10 +72,11 @@ impl Solver {
             next: lattice()?,
             material: buffer(&context, CL_MEM_READ_ONLY, size * size)?,
             snapshots: None,
+            program,
             queue: CommandQueue::create_default(&context, 0)?,
             context,
         };
-        solver.launch(&Kernel::create(&program, "start_at_rest")?, &[solver.current.get()])?;
+        solver.launch(&Kernel::create(&solver.program, "start_at_rest")?, &[solver.current.get()])?;
         Ok(solver)
     }
 
@@ -111,20 +114,25 @@ impl Solver {
         Ok(Some(lattice.iter().copied().map(f64::from).sum::<f64>() / (self.size * self.size) as f64))
     }
 
+    /// Each cell's velocity, on the device.
+    pub fn measure(&self) -> Result<Buffer<f32>> {
+        let field = buffer(&self.context, CL_MEM_READ_WRITE, 2 * self.size * self.size)?;
+        self.launch(&self.measure, &[self.current.get(), field.get(), self.material.get()])?;
+        Ok(field)
+    }
+
     pub fn field(&self) -> Result<Field> {
         let mut velocities = vec![[0.0; 2]; self.size * self.size];
-        let components = velocities.as_flattened_mut();
-        let on_device = buffer(&self.context, CL_MEM_WRITE_ONLY, components.len())?;
-        self.launch(&self.measure, &[self.current.get(), on_device.get(), self.material.get()])?;
+        let (components, on_device) = (velocities.as_flattened_mut(), self.measure()?);
         // SAFETY: the read blocks, and both sides have the same length.
         unsafe { self.queue.enqueue_read_buffer(&on_device, CL_BLOCKING, 0, components, &[]) }?;
         Ok(Field { size: self.size, velocities })
     }
 
     /// Runs one work-item for each cell.
-    fn launch(&self, kernel: &Kernel, buffers: &[cl_mem]) -> Result<()> {
+    pub fn launch(&self, kernel: &Kernel, buffers: &[cl_mem]) -> Result<()> {
         let mut launch = ExecuteKernel::new(kernel);
-        // SAFETY: every argument of these kernels is a buffer, made for this size of lattice.
+        // SAFETY: every argument of these kernels is a memory object, made for this size of lattice.
         unsafe {
             for buffer in buffers {
                 launch.set_arg(buffer);

@@ -10,6 +10,8 @@ pub fn element_size(format: cl_image_format) -> Result<usize> {
     let size = match (order, kind) {
         (CL_RGB | CL_RGBx, CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555) => Some(2),
         (CL_RGB | CL_RGBx, CL_UNORM_INT_101010) | (CL_RGBA, CL_UNORM_INT_101010_2) => Some(4),
+        (CL_DEPTH_STENCIL, CL_UNORM_INT24) => Some(4),
+        (CL_DEPTH_STENCIL, CL_FLOAT) => Some(8),
         _ => channel_size(kind).and_then(|size| Some(size * channel_count(order, kind, size)?)),
     };
     size.ok_or_else(|| {

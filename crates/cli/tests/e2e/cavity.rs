@@ -84,3 +84,19 @@ fn a_partly_written_material_map_is_caught_though_the_flow_is_right() {
     assert_eq!((clean.verdict(), &rows), ((0, vec![]), &right_rows));
     assert_eq!(rows[64][1..], [0.0, 0.0]);
 }
+
+/// The run, and its two frames.
+fn view(flags: &[&str]) -> (Checked, [Vec<u8>; 2]) {
+    let folder = TempDir::new().unwrap();
+    let (checked, _) = solve(&[&["--steps", "200", "--frames", folder.path().to_str().unwrap()], flags].concat());
+    (checked, ["0001.png", "0002.png"].map(|frame| fs::read(folder.path().join(frame)).unwrap()))
+}
+
+#[test]
+fn the_view_moves_and_particles_that_are_not_acquired_are_caught() {
+    let ((clean, frames), (planted, planted_frames)) = (view(&[]), view(&["--bug", "unlisted-particles"]));
+    assert_eq!(clean.verdict(), (0, vec![]), "{clean:#?}");
+    assert!(frames[0].starts_with(b"\x89PNG") && frames[0] != frames[1]);
+    assert_eq!(planted.verdict(), (1, vec!["unacquired-gl-object"]), "{planted:#?}");
+    assert!(planted_frames == frames);
+}

@@ -9,7 +9,6 @@ use expect_test::expect_file;
 use strum::IntoEnumIterator;
 
 use crate::support::{Checked, Finish, Program, clarify, files, in_package, stem};
-use crate::system::{mock_vendor, over_pocl};
 
 const JUDGED_BY: &str = "are judged by `clarify check --profile ";
 
@@ -25,7 +24,7 @@ fault is likely but may be harmless.
 
 The examples are tested. Those that run do so as 64 work-items in groups of 16, with buffers that hold the integers 0 to 63.
 Those in C are given a `context` and its `device`, the in-order `queue` and `other_queue`, such a `buffer` of `size` bytes,
-a `kernel` that adds 1 to its `items` elements, and the host's array `data`.
+a `kernel` that adds 1 to its `items` elements, the host's array `data`, and OpenGL's bound buffer `vertices`.
 
 | Rule | Meaning |
 |---|---|
@@ -77,7 +76,6 @@ fn bad_examples_break_their_rule_and_good_ones_none() {
             continue;
         }
         let run = |heading| match page.contains("## Bad\n\n```c\n") {
-            true if page.contains("`--device system`") => run_over_vendor(example(&page, heading)),
             true => run_on_host(example(&page, heading)),
             false => Checked::run(|run| run.env("KERNEL", example(&page, heading)).arg(&host).arg("good")),
         };
@@ -94,13 +92,8 @@ fn host_program(statements: &str) -> Program {
 }
 
 fn run_on_host(statements: &str) -> Checked {
-    let program = host_program(statements);
-    Checked::run(|run| run.arg(&program).arg("good"))
-}
-
-fn run_over_vendor(statements: &str) -> Checked {
-    let (program, vendor) = (host_program(statements), mock_vendor());
-    over_pocl(|run| run.env("OPENCL_LAYERS", &vendor).arg(&program).arg("good"))
+    let (program, opengl) = (host_program(statements), statements.contains("vertices").then_some(("OPENGL", "1")));
+    Checked::run(|run| run.envs(opengl).arg(&program).arg("good"))
 }
 
 /// The findings in a source rule's example, for the profile and options that its page names.

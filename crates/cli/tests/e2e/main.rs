@@ -22,6 +22,7 @@ mod lsp;
 mod manual;
 mod objects;
 mod odd_text;
+mod opengl;
 mod order;
 mod outputs;
 mod piglit;

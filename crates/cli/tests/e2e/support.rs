@@ -126,7 +126,7 @@ impl Program {
         let source = in_package("tests").join(source);
         let folder = TempDir::new().unwrap();
         let path = folder.path().join(stem(&source));
-        let libraries = ["-Wl,--as-needed", "-lOpenCL", "-pthread", "-ldl"];
+        let libraries = ["-Wl,--as-needed", "-lOpenCL", "-lEGL", "-lGL", "-lX11", "-pthread", "-ldl"];
         let done = Command::new("cc").arg("-o").args([&path, &source]).args(flags).args(libraries).finish();
         assert_eq!(done.status, 0, "{}", done.stderr);
         Self { path, _folder: folder }

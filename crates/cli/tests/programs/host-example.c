@@ -3,12 +3,11 @@
 #define buffer make_buffer
 #define queue make_queue
 #define event make_event
-#include "../cases/run/case.h"
+#include "../cases/gl/gl.h"
 #undef kernel
 #undef buffer
 #undef queue
 #undef event
-#include <CL/cl_gl.h>
 #include <pthread.h>
 #include <semaphore.h>
 
@@ -17,6 +16,7 @@ static cl_device_id device;
 static cl_command_queue queue, other_queue;
 static cl_mem buffer;
 static cl_kernel kernel;
+static GLuint vertices;
 static int data[N];
 static size_t size = sizeof data, items = N;
 
@@ -38,7 +38,8 @@ static void await_callbacks(void) {
 }
 
 int main(int argc, char **argv) {
-    start(argc, argv);
+    if (getenv("OPENGL")) start_gl(argc, argv), vertices = gl_buffer(N, ramp);
+    else start(argc, argv);
     context = ctx, device = dev;
     queue = make_queue(0), other_queue = make_queue(0);
     buffer = make_buffer(CL_MEM_READ_WRITE, N, ramp);

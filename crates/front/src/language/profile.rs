@@ -153,6 +153,7 @@ impl Profile {
             Extension::Fp64,
             Extension::Image3dWrites,
             Extension::DepthImages,
+            Extension::GlDepthImages,
             Extension::SrgbImageWrites,
             Extension::Int64BaseAtomics,
             Extension::Int64ExtendedAtomics,
@@ -162,8 +163,14 @@ impl Profile {
         let core_in_3_1 = Extension::ALL.iter().filter(|extension| extension.state(Version::V3_1) == State::Core);
         core_in_3_1.for_each(|&extension| profile.add(extension));
         profile.features.insert(Feature::IntegerDotProductInput4x8Bit);
-        let of_the_api =
-            ["cl_khr_icd", "cl_khr_image2d_from_buffer", "cl_khr_device_uuid", "cl_khr_suggested_local_work_size"];
+        let of_the_api = [
+            "cl_khr_icd",
+            "cl_khr_image2d_from_buffer",
+            "cl_khr_device_uuid",
+            "cl_khr_suggested_local_work_size",
+            "cl_khr_gl_sharing",
+            "cl_khr_gl_event",
+        ];
         profile.extensions.extend(of_the_api.map(str::to_owned));
         profile
     }

@@ -93,7 +93,12 @@ impl Subject<'_> {
     }
 
     fn event(self) -> Result<Event> {
-        Ok(Event { queue: None, is_user: self.value::<cl_command_type>(CL_EVENT_COMMAND_TYPE)? == CL_COMMAND_USER })
+        let kind: cl_command_type = self.value(CL_EVENT_COMMAND_TYPE)?;
+        Ok(Event {
+            queue: None,
+            is_user: kind == CL_COMMAND_USER,
+            is_fence: kind == CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR,
+        })
     }
 
     fn kernel(self) -> Result<Kernel> {
@@ -154,7 +159,7 @@ pub(crate) fn add_command_event(event: cl_event, command: &impl EntryPoint, site
     });
     let queue = table::find(queue);
     let context = queue.as_ref().and_then(|queue| queue.context.clone());
-    table::insert(Arc::new(Object::new(event, site, context, Details::Event(Event { queue, is_user: false }))));
+    table::insert(Arc::new(Object::new(event, site, context, Details::Event(Event { queue, ..Event::default() }))));
 }
 
 impl Value {

@@ -40,6 +40,7 @@ use clock::Clock;
 use in_flight::Target;
 use job::{Effect, Footprint, Job, Record};
 use launch::KernelUse;
+pub(crate) use launch::footprints;
 use state::{Signal, State, queue_clocks};
 
 /// How long a wait of the host may be drawn out for the sake of a verdict.

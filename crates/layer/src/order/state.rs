@@ -72,7 +72,7 @@ impl State {
     pub fn join_event(&mut self, clock: &mut Clock, event: &Object) {
         match event.state::<Signal>().clock.get() {
             Some(theirs) => clock.join(theirs, &self.known),
-            None if event.event().is_some_and(|event| event.is_user) => {}
+            None if event.event().is_some_and(|event| event.is_user || event.is_fence) => {}
             None => unseen::expect_commands("an event from an extension"),
         }
     }

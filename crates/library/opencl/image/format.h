@@ -9,9 +9,11 @@
 
 // The language names these only from version 2.0.
 #define ORDER_DEPTH 0x10BD
+#define ORDER_DEPTH_STENCIL 0x10BE
 #define ORDER_SRGBA 0x10C1
 #define ORDER_SBGRA 0x10C2
 #define ORDER_ABGR 0x10C3
+#define UNORM_INT24 0x10DF
 #define UNORM_INT_101010_2 0x10E0
 
 static uint order_of(uint format) { return format >> 16; }
@@ -36,6 +38,7 @@ static uint4 field_widths(uint format) {
     case CLK_UNORM_SHORT_565: return (uint4)(5, 6, 5, 1);
     case CLK_UNORM_SHORT_555: return (uint4)(5, 5, 5, 1);
     case CLK_UNORM_INT_101010: case UNORM_INT_101010_2: return (uint4)(10, 10, 10, 2);
+    case UNORM_INT24: return (uint4)(24, 8, 8, 8);
     default: return 16;
     }
 }
@@ -47,6 +50,7 @@ static uint4 field_starts(uint format, uint4 widths) {
     case CLK_UNORM_SHORT_555: return (uint4)(10, 5, 0, 15);
     case CLK_UNORM_INT_101010: return (uint4)(20, 10, 0, 30);
     case UNORM_INT_101010_2: return (uint4)(22, 12, 2, 0);
+    case UNORM_INT24: return (uint4)(8, 0, 0, 0);
     default: return (uint4)(0, 1, 2, 3) * widths;
     }
 }
@@ -63,6 +67,7 @@ static uint texel_bytes(uint format) {
     switch (order_of(format)) {
     case CLK_R: case CLK_A: case CLK_INTENSITY: case CLK_LUMINANCE: case ORDER_DEPTH: return bits / 8;
     case CLK_RG: case CLK_RA: return bits / 4;
+    case ORDER_DEPTH_STENCIL: return bits == 24 ? 4 : 8;
     default: return bits == 5 ? 2 : bits == 10 ? 4 : bits / 2;
     }
 }

@@ -45,7 +45,7 @@ static uint4 unpack(uint4 words, uint format) {
 static uint4 to_color(uint4 c, uint format) {
     uint one = COLOR == REAL ? as_uint(1.0f) : 1;
     switch (order_of(format)) {
-    case CLK_R: case ORDER_DEPTH: return (uint4)(c.x, 0, 0, one);
+    case CLK_R: case ORDER_DEPTH: case ORDER_DEPTH_STENCIL: return (uint4)(c.x, 0, 0, one);
     case CLK_A: return (uint4)(0, 0, 0, c.x);
     case CLK_RG: return (uint4)(c.xy, 0, one);
     case CLK_RA: return (uint4)(c.x, 0, 0, c.y);

@@ -4,6 +4,7 @@
 //! A [`Queue`] only adds edges. Edges point forward and go when their source ends, so a finished chain holds no memory
 //! and nothing walks a chain recursively. The scheduler runs the commands that wait for nothing.
 
+mod gates;
 mod process;
 mod queue;
 mod scheduler;
@@ -36,7 +37,7 @@ type Ready = SmallVec<[Arc<Event>; 2]>;
 pub struct Event {
     handle: Handle<Self>,
     pub context: Arc<Context>,
-    /// A user event has none.
+    /// A user event has none, nor has a fence of OpenGL.
     pub queue: Option<Arc<Queue>>,
     /// Its place in the queue.
     number: u64,
@@ -68,8 +69,12 @@ enum Edge {
 }
 
 impl Event {
-    pub fn user(context: Arc<Context>) -> Arc<Self> {
-        Arc::new(Self::new(context, CL_COMMAND_USER, State { status: CL_SUBMITTED, ..State::default() }))
+    pub fn outside_queues(context: Arc<Context>, kind: cl_command_type) -> Arc<Self> {
+        let event = Arc::new(Self::new(context, kind, State { status: CL_SUBMITTED, ..State::default() }));
+        if kind == CL_COMMAND_USER && event.context.shares_with_gl() {
+            gates::add(&event);
+        }
+        event
     }
 
     fn command(queue: &Arc<Queue>, number: u64, kind: cl_command_type, work: Work) -> Arc<Self> {
@@ -117,6 +122,11 @@ impl Event {
         scheduler::submit(self.end(state, status));
         scheduler::flush();
         Ok(())
+    }
+
+    /// A worker does it, since this may be the last reference to the context, whose end waits for OpenGL's thread.
+    pub fn complete_soon(self: Arc<Self>) {
+        scheduler::call_back(Box::new(move || _ = self.set_user_status(CL_COMPLETE)));
     }
 
     fn follow(self: &Arc<Self>, earlier: &Self, edge: Edge) {

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::Edge;
-use super::{Event, Work, process, scheduler};
+use super::{Event, Work, gates, process, scheduler};
 use crate::context::Context;
 use crate::device::Device;
 
@@ -61,6 +61,7 @@ impl Queue {
             scheduler::wait(&command);
             first = command.number + 1;
         }
+        self.context.host_has_waited();
     }
 
     fn pending_from(&self, number: u64) -> Option<Arc<Event>> {
@@ -95,11 +96,27 @@ pub struct Enqueue {
     pub queue: Arc<Queue>,
     wait_list: SmallVec<[Arc<Event>; 4]>,
     event: Out<cl_event>,
-    blocking: bool,
+    blocking: Blocking,
+}
+
+#[derive(PartialEq)]
+enum Blocking {
+    No,
+    Yes,
+    /// Unless the command waits for a user event, which the caller may be about to set.
+    IfFree,
 }
 
 impl Enqueue {
     pub fn new(queue: cl_command_queue, events: Events<'_>) -> Result<Self> {
+        let enqueue = Self::after_fences(queue, events)?;
+        let has_fence = enqueue.wait_list.iter().any(|event| event.kind == CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR);
+        ensure!(!has_fence, CL_INVALID_EVENT, "only clEnqueueAcquireGLObjects can wait for a fence of OpenGL");
+        Ok(enqueue)
+    }
+
+    /// For the one command whose wait list may have fences of OpenGL.
+    pub fn after_fences(queue: cl_command_queue, events: Events<'_>) -> Result<Self> {
         let queue = Queue::lookup(queue)?;
         let invalid = |error: clarify_api::Error| error.with_code(CL_INVALID_EVENT_WAIT_LIST);
         let mut wait_list = SmallVec::new();
@@ -108,11 +125,15 @@ impl Enqueue {
             queue.context.check_owns(&*event, &event.context)?;
             wait_list.push(event);
         }
-        Ok(Self { queue, wait_list, event: events.event, blocking: false })
+        Ok(Self { queue, wait_list, event: events.event, blocking: Blocking::No })
     }
 
     pub fn blocking(self, blocking: bool) -> Self {
-        Self { blocking, ..self }
+        Self { blocking: if blocking { Blocking::Yes } else { Blocking::No }, ..self }
+    }
+
+    pub fn blocking_if_free(self, blocking: bool) -> Self {
+        Self { blocking: if blocking { Blocking::IfFree } else { Blocking::No }, ..self }
     }
 
     /// Enqueues a command that does nothing but take its place in the order.
@@ -135,8 +156,11 @@ impl Enqueue {
         if let Some(ready) = command.clone().meet_one() {
             scheduler::submit([ready]);
         }
-        if self.blocking {
+        if self.blocking == Blocking::IfFree && !gates::hold_back(&command) {
+            scheduler::wait(&command);
+        } else if self.blocking == Blocking::Yes {
             let status = scheduler::wait(&command);
+            self.queue.context.host_has_waited();
             ensure!(status == CL_COMPLETE, status, "the command, or one in its wait list, failed");
         }
         if self.event.is_wanted() {

@@ -8,12 +8,12 @@ use crate::command::{self, Event};
 use crate::context::Context;
 
 pub fn clCreateUserEvent(context: cl_context) -> Result<cl_event> {
-    Ok(Event::user(Context::lookup(context)?).publish())
+    Ok(Event::outside_queues(Context::lookup(context)?, CL_COMMAND_USER).publish())
 }
 
 pub fn clSetUserEventStatus(event: cl_event, status: cl_int) -> Result<()> {
     let event = Event::lookup(event)?;
-    ensure!(event.queue.is_none(), CL_INVALID_EVENT, "{:p} is not a user event", event.raw());
+    ensure!(event.kind == CL_COMMAND_USER, CL_INVALID_EVENT, "{:p} is not a user event", event.raw());
     ensure!(status <= CL_COMPLETE, CL_INVALID_VALUE, "the status {status} is neither CL_COMPLETE nor negative");
     event.set_user_status(status)
 }
@@ -22,7 +22,9 @@ pub fn clWaitForEvents(events: List<'_, cl_event>) -> Result<()> {
     let events =
         events.required("event list")?.iter().map(|&event| Event::lookup(event)).collect::<Result<Vec<_>>>()?;
     events.iter().try_for_each(|event| events[0].context.check_owns(&**event, &event.context))?;
-    match events.iter().map(|event| command::wait(event)).min() {
+    let worst = events.iter().map(|event| command::wait(event)).min();
+    events[0].context.host_has_waited();
+    match worst {
         Some(status @ ..0) => {
             fail!(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event ended with status {status}")
         }

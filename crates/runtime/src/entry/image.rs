@@ -12,7 +12,7 @@ use clarify_front::{Extension, Feature, Version};
 
 use super::memory::{check_properties, publish_filled};
 use crate::context::Context;
-use crate::device::{Device, IMAGE_LIMITS, V2_1};
+use crate::device::{IMAGE_LIMITS, V2_1};
 use crate::memory::{Backing, Memory, is_srgb, supported_formats};
 
 pub fn clCreateImage(
@@ -53,7 +53,9 @@ pub fn clCreateImageWithProperties(
     // The specification allows none for a 1D image from a buffer, but the conformance suite gives one.
     let may_be_pitched = !host.is_null() || parent.is_some();
     ensure!(!pitched || may_be_pitched, CL_INVALID_IMAGE_DESCRIPTOR, "a pitch is given without a host pointer");
-    check_supported(&context.device, own_flags, &given)?;
+    let has_stencil = format.image_channel_order == CL_DEPTH_STENCIL;
+    ensure!(!has_stencil, CL_IMAGE_FORMAT_NOT_SUPPORTED, "an image with a stencil can only be made from OpenGL's");
+    check_supported(&context, own_flags, &given)?;
 
     let shape = match &parent {
         Some(parent) => parent.image.map_or(given, |viewed| ImageShape { format, ..viewed }),
@@ -113,10 +115,11 @@ fn check_view(view: &ImageShape, row_pitch: usize, viewed: &ImageShape) -> Resul
 }
 
 fn formats_for(
-    device: &Device,
+    context: &Context,
     flags: cl_mem_flags,
     kind: cl_mem_object_type,
 ) -> impl Iterator<Item = cl_image_format> {
+    let (device, shares) = (&context.device, context.shares_with_gl());
     let written = flags & (CL_MEM_WRITE_ONLY | CL_MEM_READ_WRITE | CL_MEM_KERNEL_READ_AND_WRITE) != 0;
     let usable = device.has(Feature::Images)
         && (flags & CL_MEM_KERNEL_READ_AND_WRITE == 0 || device.has(Feature::ReadWriteImages))
@@ -126,16 +129,17 @@ fn formats_for(
     let has_srgb = profile.version >= Version::V2_0 && (!written || profile.reports(Extension::SrgbImageWrites));
     let offers = move |format: cl_image_format| match (format.image_channel_order, format.image_channel_data_type) {
         (CL_DEPTH, _) => is_flat && profile.reports(Extension::DepthImages),
+        (CL_DEPTH_STENCIL, _) => is_flat && !written && shares && profile.reports(Extension::GlDepthImages),
         (_, CL_UNORM_INT_101010_2) => profile.version >= V2_1,
         _ => !is_srgb(format) || has_srgb,
     };
     supported_formats().filter(move |&format| usable && offers(format))
 }
 
-fn check_supported(device: &Device, flags: cl_mem_flags, shape: &ImageShape) -> Result<()> {
+pub(super) fn check_supported(context: &Context, flags: cl_mem_flags, shape: &ImageShape) -> Result<()> {
     let pair = |format: cl_image_format| (format.image_channel_order, format.image_channel_data_type);
     let (order, kind) = pair(shape.format);
-    let supported = formats_for(device, flags, shape.kind).any(|format| pair(format) == (order, kind));
+    let supported = formats_for(context, flags, shape.kind).any(|format| pair(format) == (order, kind));
     ensure!(supported, CL_IMAGE_FORMAT_NOT_SUPPORTED, "the device lacks the order {order:#x} with the type {kind:#x}");
     Ok(())
 }
@@ -166,7 +170,11 @@ pub fn clCreateImage3D(
     clCreateImage(context, flags, format, Some(description), host).map_err(without_descriptor)
 }
 
-fn describe(kind: cl_mem_object_type, size: (usize, usize, usize), pitches: (usize, usize)) -> cl_image_desc {
+pub(super) fn describe(
+    kind: cl_mem_object_type,
+    size: (usize, usize, usize),
+    pitches: (usize, usize),
+) -> cl_image_desc {
     cl_image_desc {
         image_type: kind,
         image_width: size.0,
@@ -197,8 +205,8 @@ pub fn clGetSupportedImageFormats(
     check_memory_flags(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
     axes_of(kind)?;
     ensure!(formats.capacity() != Some(0), CL_INVALID_VALUE, "the list has room for no format");
-    formats.fill(formats_for(&context.device, flags, kind));
-    count.set(formats_for(&context.device, flags, kind).count() as cl_uint);
+    formats.fill(formats_for(&context, flags, kind));
+    count.set(formats_for(&context, flags, kind).count() as cl_uint);
     Ok(())
 }
 

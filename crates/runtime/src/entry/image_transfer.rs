@@ -23,6 +23,8 @@ impl Part {
         enqueue.queue.device.require_images()?;
         let image = Memory::within(&enqueue.queue.context, image)?;
         let shape = *image.shape()?;
+        let has_stencil = shape.format.image_channel_order == CL_DEPTH_STENCIL;
+        ensure!(!has_stencil, CL_INVALID_OPERATION, "only kernels can use an image with a stencil");
         Ok(Self { rect: shape.rect(region)?, image, shape })
     }
 

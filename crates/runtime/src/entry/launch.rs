@@ -108,7 +108,11 @@ fn work(kernel: &Kernel, range: NdRange, mut arguments: Arguments) -> Work {
         let launch = |values: &[_], provide: ProvideShadow| unsafe {
             code.launch(index, Launch { range, arguments: values.into() }, observer.is_some(), provide)
         };
+        // Before, so that another acquire keeps the writes; and after, since a wait on another queue may write them back.
+        let uses = |argument: usize| code.argument_uses(index).arguments[argument];
+        arguments.note_writes(uses);
         let outcome = arguments.with_shadows(name, launch).map_err(|error| format!("cannot run `{name}`: {error}"))?;
+        arguments.note_writes(uses);
         if let Some(observer) = observer {
             observer.tell(&footprint::touches(&outcome.footprint, &owners));
         }

@@ -51,8 +51,9 @@ pub fn clEnqueueUnmapMemObject(
 ) -> Result<()> {
     let enqueue = Enqueue::new(queue, events)?;
     let memory = Memory::within(&enqueue.queue.context, memory)?;
-    memory.unmap(pointer.addr())?;
-    enqueue.run(CL_COMMAND_UNMAP_MEM_OBJECT, || drop(memory))
+    let access = memory.unmap(pointer.addr())?;
+    let work = move || _ = memory.mirror().filter(|_| access != HostAccess::READ).inspect(|mirror| mirror.note_write());
+    enqueue.run(CL_COMMAND_UNMAP_MEM_OBJECT, work)
 }
 
 pub fn clEnqueueMigrateMemObjects(

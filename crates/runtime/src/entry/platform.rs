@@ -10,7 +10,19 @@ use crate::device::{Device, Platform, V2_1};
 
 pub(super) const VENDOR: &str = "Clarify";
 pub(super) const RELEASE: &str = env!("CARGO_PKG_VERSION");
-const EXTENSIONS: [&str; 1] = ["cl_khr_icd"];
+/// The platform has those of them that its device has.
+const EXTENSIONS: [&str; 3] = ["cl_khr_icd", "cl_khr_gl_sharing", "cl_khr_gl_event"];
+/// The entry points that programs may ask for by name, by their extension.
+const EXTENSION_FUNCTIONS: [(&str, &str); 3] = [
+    ("cl_khr_subgroups", "clGetKernelSubGroupInfoKHR"),
+    ("cl_khr_gl_event", "clCreateEventFromGLsyncKHR"),
+    (
+        "cl_khr_gl_sharing",
+        "clGetGLContextInfoKHR clCreateFromGLBuffer clCreateFromGLTexture clCreateFromGLTexture2D \
+         clCreateFromGLTexture3D clCreateFromGLRenderbuffer clGetGLObjectInfo clGetGLTextureInfo \
+         clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects",
+    ),
+];
 /// Functions that a loader asks for by name, and the entry point that each is.
 const ICD_FUNCTIONS: [(&[u8], &str); 2] =
     [(b"clIcdGetPlatformIDsKHR", "clGetPlatformIDs"), (b"clGetPlatformInfo", "clGetPlatformInfo")];
@@ -55,13 +67,16 @@ pub fn clGetPlatformInfo(platform: cl_platform_id, name: cl_platform_info, query
         _ => Version::V1_0,
     };
     device.require_version(since, CL_INVALID_VALUE, format_args!("the query {name:#x}"))?;
+    let extensions = || EXTENSIONS.into_iter().filter(|&name| name == "cl_khr_icd" || device.reports(name));
     match name {
         CL_PLATFORM_PROFILE => query.text(profile_name(device)),
         CL_PLATFORM_VERSION => query.text(version_text(device)),
         CL_PLATFORM_NUMERIC_VERSION => query.value(packed(device.profile.version)),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR | CL_PLATFORM_ICD_SUFFIX_KHR => query.text(VENDOR),
-        CL_PLATFORM_EXTENSIONS => query.text(EXTENSIONS.join(" ")),
-        CL_PLATFORM_EXTENSIONS_WITH_VERSION => query.slice(&EXTENSIONS.map(|name| versioned(name, Version::V1_0))),
+        CL_PLATFORM_EXTENSIONS => query.text(extensions().collect::<Vec<_>>().join(" ")),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
+            query.slice(&extensions().map(|name| versioned(name, Version::V1_0)).collect::<Vec<_>>())
+        }
         CL_PLATFORM_HOST_TIMER_RESOLUTION => query.value::<cl_ulong>(1),
         _ => query.unknown(name),
     }
@@ -77,11 +92,12 @@ pub fn clGetExtensionFunctionAddress(name: &[u8]) -> Result<*mut c_void> {
     if name == b"clGetKernelSuggestedLocalWorkSizeKHR" && Device::get().reports("cl_khr_suggested_local_work_size") {
         return Ok(super::launch::clGetKernelSuggestedLocalWorkSizeKHR as *mut c_void);
     }
-    if name == b"clGetKernelSubGroupInfoKHR" && Device::get().reports("cl_khr_subgroups") {
-        return Ok(address_of(crate::entrance(), "clGetKernelSubGroupInfoKHR").unwrap_or_default());
-    }
-    let entry = ICD_FUNCTIONS.iter().find(|(known, _)| *known == name);
-    Ok(entry.and_then(|(_, entry)| address_of(crate::entrance(), entry)).unwrap_or_default())
+    let of_extension = |(extension, functions): (_, &'static str)| {
+        functions.split(' ').find(|function| function.as_bytes() == name && Device::get().reports(extension))
+    };
+    let of_loader = ICD_FUNCTIONS.into_iter().find(|(known, _)| *known == name).map(|(_, entry)| entry);
+    let entry = of_loader.or_else(|| EXTENSION_FUNCTIONS.into_iter().find_map(of_extension));
+    Ok(entry.and_then(|entry| address_of(crate::entrance(), entry)).unwrap_or_default())
 }
 
 pub fn clGetExtensionFunctionAddressForPlatform(platform: cl_platform_id, name: &[u8]) -> Result<*mut c_void> {

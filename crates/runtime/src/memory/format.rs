@@ -4,7 +4,7 @@ use clarify_api::conditions::element_size;
 use clarify_api::sys::*;
 use half::f16;
 
-const CHANNEL_TYPES: [cl_channel_type; 16] = [
+const CHANNEL_TYPES: [cl_channel_type; 17] = [
     CL_UNORM_INT8,
     CL_UNORM_INT16,
     CL_SNORM_INT8,
@@ -21,15 +21,17 @@ const CHANNEL_TYPES: [cl_channel_type; 16] = [
     CL_UNORM_SHORT_555,
     CL_UNORM_INT_101010,
     CL_UNORM_INT_101010_2,
+    CL_UNORM_INT24,
 ];
 
 /// Each channel order, and the components of a colour that it stores.
-const ORDERS: [(cl_channel_order, &[usize]); 14] = [
+const ORDERS: [(cl_channel_order, &[usize]); 15] = [
     (CL_R, &[0]),
     (CL_A, &[3]),
     (CL_INTENSITY, &[0]),
     (CL_LUMINANCE, &[0]),
     (CL_DEPTH, &[0]),
+    (CL_DEPTH_STENCIL, &[0]),
     (CL_RG, &[0, 1]),
     (CL_RA, &[0, 3]),
     (CL_RGB, &[0, 1, 2]),

@@ -2,6 +2,7 @@
 
 mod bytes;
 mod format;
+pub mod mirror;
 mod storage;
 pub mod svm;
 mod transfer;
@@ -20,7 +21,8 @@ use parking_lot::Mutex;
 
 use crate::context::{Context, Destructors};
 use crate::device::Device;
-use storage::{Share, Storage};
+use mirror::{Mirror, Shared};
+use storage::Allocation;
 use unwritten::Unwritten;
 
 pub use format::{is_srgb, pack_color, supported_formats};
@@ -48,14 +50,12 @@ pub struct Memory {
 object!(Memory, "memory object", CL_INVALID_MEM_OBJECT);
 
 pub enum Backing {
-    Own {
-        storage: Storage,
-        _share: Share,
-    },
+    Own(Allocation),
+    Gl(Shared),
     /// The address given with `CL_MEM_USE_HOST_PTR`.
     Host(usize),
     /// Likewise, where that is in SVM.
-    Shared {
+    Svm {
         allocation: Arc<Memory>,
         address: usize,
     },
@@ -73,23 +73,17 @@ impl Backing {
         let left = allocation.as_ref().map_or(size, |allocation| allocation.address() + allocation.size - address);
         ensure!(size <= left, CL_INVALID_BUFFER_SIZE, "the size is {size}, but the SVM at {host:p} has {left} bytes");
         match allocation {
-            _ if flags & CL_MEM_USE_HOST_PTR == 0 => Self::zeroed(device, size),
-            Some(allocation) => Ok(Self::Shared { allocation, address }),
+            _ if flags & CL_MEM_USE_HOST_PTR == 0 => Allocation::zeroed(size, device.memory_size).map(Self::Own),
+            Some(allocation) => Ok(Self::Svm { allocation, address }),
             None => Ok(Self::Host(address)),
         }
-    }
-
-    fn zeroed(device: &Device, size: usize) -> Result<Self> {
-        let share = Share::claim(size, device.memory_size);
-        let storage = share.and_then(|_share| Some(Self::Own { storage: Storage::zeroed(size)?, _share }));
-        storage.ok_or_else(|| error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "there is no room for {size} bytes"))
     }
 }
 
 impl Memory {
     pub fn new(context: Arc<Context>, flags: cl_mem_flags, size: usize, backing: Backing) -> Self {
         // The host writes to its own memory, and to fine-grained SVM, without a call.
-        let tracked = matches!(backing, Backing::Own { .. })
+        let tracked = matches!(backing, Backing::Own(_) | Backing::Gl(_))
             && flags & CL_MEM_SVM_FINE_GRAIN_BUFFER == 0
             && context.device.settings.checks.contains(Checks::UNINIT);
         Self {
@@ -125,8 +119,9 @@ impl Memory {
 
     pub fn address(&self) -> usize {
         match &self.backing {
-            Backing::Own { storage, .. } => storage.address(),
-            Backing::Host(address) | Backing::Shared { address, .. } => *address,
+            Backing::Own(allocation) => allocation.address(),
+            Backing::Gl(shared) => shared.mirror.address() + shared.offset,
+            Backing::Host(address) | Backing::Svm { address, .. } => *address,
             Backing::Part { parent, offset } => parent.address() + offset,
         }
     }
@@ -145,11 +140,23 @@ impl Memory {
     /// What the bytes belong to: the root, or the SVM allocation that the root was made over.
     pub fn store(&self) -> &Self {
         let root = self.root();
-        if let Backing::Shared { allocation, .. } = &root.backing { allocation } else { root }
+        if let Backing::Svm { allocation, .. } = &root.backing { allocation } else { root }
+    }
+
+    pub fn shared(&self) -> Result<&Shared> {
+        match &self.backing {
+            Backing::Gl(shared) => Ok(shared),
+            _ => Err(error!(CL_INVALID_GL_OBJECT, "{:p} was not made from an OpenGL object", self.raw())),
+        }
+    }
+
+    /// Present if its bytes are a copy of OpenGL's.
+    pub fn mirror(&self) -> Option<&Mirror> {
+        if let Backing::Gl(shared) = &self.root().backing { Some(&shared.mirror) } else { None }
     }
 
     pub fn uses_svm(&self) -> bool {
-        self.image.is_none() && matches!(self.root().backing, Backing::Shared { .. })
+        self.image.is_none() && matches!(self.root().backing, Backing::Svm { .. })
     }
 
     /// For a kernel's pointer to its byte `offset`.
@@ -215,13 +222,13 @@ impl Memory {
         Ok(mapped.span().start)
     }
 
-    pub fn unmap(&self, address: usize) -> Result<()> {
+    pub fn unmap(&self, address: usize) -> Result<HostAccess> {
         let mut maps = self.maps.lock();
         // Maps that start together cannot be told apart. Ending one for writing first never refuses a later map wrongly.
         let starting_here = (0..maps.len()).filter(|&index| maps[index].0.span().start == address);
         let index = starting_here.max_by_key(|&index| maps[index].1.writes);
-        maps.swap_remove(index.ok_or_else(|| error!(CL_INVALID_VALUE, "{address:#x} is not a mapping of the object"))?);
-        Ok(())
+        let index = index.ok_or_else(|| error!(CL_INVALID_VALUE, "{address:#x} is not a mapping of the object"))?;
+        Ok(maps.swap_remove(index).1)
     }
 }
 

@@ -5,6 +5,8 @@ use std::alloc::{self, Layout};
 use std::ptr;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
+use clarify_api::sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
+use clarify_api::{Result, error};
 use memmap2::{Advice, MmapMut};
 
 /// In bytes: the size of the largest built-in type.
@@ -59,12 +61,28 @@ impl Drop for Storage {
 
 /// A part of the device's memory. The system hands out more addresses than it has memory, and ends the process that
 /// then uses them, so the device keeps count itself.
-pub struct Share(u64);
+pub struct Allocation {
+    storage: Storage,
+    _share: Share,
+}
+
+impl Allocation {
+    pub fn zeroed(size: usize, total: u64) -> Result<Self> {
+        let made = Share::claim(size, total).and_then(|_share| Some(Self { storage: Storage::zeroed(size)?, _share }));
+        made.ok_or_else(|| error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "there is no room for {size} bytes"))
+    }
+
+    pub fn address(&self) -> usize {
+        self.storage.address()
+    }
+}
+
+struct Share(u64);
 
 static CLAIMED: AtomicU64 = AtomicU64::new(0);
 
 impl Share {
-    pub fn claim(size: usize, total: u64) -> Option<Self> {
+    fn claim(size: usize, total: u64) -> Option<Self> {
         let grow = |claimed: u64| claimed.checked_add(size as u64).filter(|&sum| sum <= total);
         CLAIMED.try_update(Ordering::Relaxed, Ordering::Relaxed, grow).ok().map(|_| Self(size as u64))
     }

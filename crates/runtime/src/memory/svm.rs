@@ -9,6 +9,7 @@ use clarify_api::sys::*;
 use clarify_api::{Result, ensure, error};
 use parking_lot::RwLock;
 
+use super::storage::Allocation;
 use super::{Backing, Memory};
 use crate::context::Context;
 
@@ -18,7 +19,7 @@ static ALLOCATIONS: RwLock<BTreeMap<usize, Arc<Memory>>> = RwLock::new(BTreeMap:
 /// Gives the address.
 pub fn allocate(context: Arc<Context>, flags: cl_svm_mem_flags, size: usize) -> Result<usize> {
     // One byte more keeps a pointer to the end from being the start of the next allocation.
-    let backing = Backing::zeroed(&context.device, size + 1)?;
+    let backing = Backing::Own(Allocation::zeroed(size + 1, context.device.memory_size)?);
     let allocation = Memory::new(context, flags, size, backing);
     let address = allocation.address();
     ALLOCATIONS.write().insert(address, Arc::new(allocation));

@@ -51,9 +51,10 @@ impl HeldBytes {
             Some(((own, rect), (theirs, their_rect))) if own.is_tracked() => own.copy(rect, theirs, their_rect),
             _ => {
                 source.show_to_host();
-                self.mark(true);
+                self.take_as_written();
             }
         }
+        self.note_write();
     }
 
     /// The host can now use the bytes in ways that we do not see.
@@ -70,11 +71,19 @@ impl HeldBytes {
         self.mark(true);
     }
 
-    /// Has the bytes count as written, or as never written.
+    /// Has the bytes count as written, or as never written, by a command.
     pub fn mark(&self, written: bool) {
-        if let Some((state, rect)) = self.state() {
-            state.mark(rect, written);
-        }
+        self.state().inspect(|(state, rect)| state.mark(*rect, written));
+        self.note_write();
+    }
+
+    /// For bytes that come from where we cannot follow them.
+    pub fn take_as_written(&self) {
+        self.state().inspect(|(state, rect)| state.mark(*rect, true));
+    }
+
+    fn note_write(&self) {
+        self.owner.as_ref().and_then(|owner| owner.mirror()).inspect(|mirror| mirror.note_write());
     }
 
     fn state(&self) -> Option<(&Unwritten, Rect)> {

@@ -147,6 +147,8 @@ pub struct Event {
     /// Present if we saw its command.
     pub queue: Option<Arc<Object>>,
     pub is_user: bool,
+    /// Of OpenGL, so it stands for no command.
+    pub is_fence: bool,
 }
 
 macro_rules! views {
