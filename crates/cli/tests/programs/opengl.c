@@ -176,7 +176,8 @@ static void fence(void) {
 static void never_released(void) {
     cl_mem m = from_buffer(gl_buffer(N, ramp));
     EACH(frame, 2) {
-        EACH(i, 2) acquire(q, 1, &m), add_one(m, N, NULL);
+        acquire(q, 1, &m), add_one(m, N, NULL);
+        acquire(q, 1, &m), expect_ramp_plus(2 * frame + 1), add_one(m, N, NULL);
         OK(clFinish(q)), expect_ramp_plus(2 * frame + 2);
     }
 }

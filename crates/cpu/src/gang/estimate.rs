@@ -72,7 +72,8 @@ impl Estimate {
             // A work-item that moves vectors is taken to compute with them too.
             let widest = insts().filter_map(|inst| moved(function, inst)).max_by_key(|&(_, count)| count);
             for inst in insts() {
-                let ty = inst.results.first().map(|&result| function.ty(result));
+                let computed = if matches!(inst.op, Op::Compare(_)) { inst.args.first() } else { inst.results.first() };
+                let ty = computed.map(|&value| function.ty(value));
                 let packed =
                     widest.filter(|&(element, _)| ty == Some(element)).map_or(1.0, |it| width.min(it.1 as f32));
                 let (gang, work_item) = match moved(function, inst) {

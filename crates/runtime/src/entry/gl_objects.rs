@@ -67,7 +67,8 @@ fn share(context: cl_context, flags: cl_mem_flags, name: Name, only: Option<cl_m
         _ => error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the format of {name} cannot be read: {}", error.reason),
     })?;
     let size = shape.map_or(store.size(), |shape| shape.bytes());
-    let mut memory = Memory::new(context, flags, size, Backing::Gl(Shared { name, mirror, offset }));
+    let mut memory =
+        Memory::new(context, flags, size, Backing::Gl(Shared { name, mirror, offset, is_acquired: false.into() }));
     memory.image = shape;
     let memory = Arc::new(memory);
     HeldBytes::all_of(&memory)?.take_as_written();

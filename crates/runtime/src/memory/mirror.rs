@@ -1,7 +1,7 @@
 //! The device's copies of OpenGL objects. An acquire reads the object, and a release writes it back if it has changed.
 //!
-//! A GPU keeps one copy, so some programs never release what they acquire. Until its first release, an object is therefore
-//! also written back whenever the host waits.
+//! A GPU keeps one copy, so some programs never release what they acquire. An object is therefore also written back when it
+//! is acquired a second time and, until its first release, whenever the host waits.
 #![allow(unsafe_code)]
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -55,6 +55,8 @@ pub struct Shared {
     pub mirror: Arc<Mirror>,
     /// In the mirror.
     pub offset: usize,
+    /// By the order of the calls.
+    pub is_acquired: AtomicBool,
 }
 
 pub struct Mirror {
@@ -107,13 +109,12 @@ impl Mirror {
         Ok(())
     }
 
-    /// Says whether anything was written back.
-    pub fn release(&self) -> Result<bool> {
+    pub fn release(&self) -> Result<()> {
         let mut state = self.state.lock();
         state.was_released = true;
         let looked = self.look_for_change(&mut state);
         state.watch = None;
-        looked.and_then(|()| self.upload())
+        looked.and_then(|()| self.upload()).map(drop)
     }
 
     fn catch_up(&self) -> Result<()> {
@@ -123,6 +124,13 @@ impl Mirror {
         if state.was_released || !self.is_dirty.load(Ordering::Acquire) && !state.waits.is_power_of_two() {
             return Ok(());
         }
+        drop(state);
+        self.write_back()
+    }
+
+    /// For an object that stays acquired.
+    pub fn write_back(&self) -> Result<()> {
+        let mut state = self.state.lock();
         self.look_for_change(&mut state)?;
         if self.upload()?
             && let Some((_, digest)) = &mut state.watch
@@ -152,6 +160,7 @@ impl Mirror {
         unsafe { self.group.read(self.store, self.address(), wants_digest) }
     }
 
+    /// Says whether there was anything to copy.
     fn upload(&self) -> Result<bool> {
         if !self.is_dirty.swap(false, Ordering::AcqRel) {
             return Ok(false);
