@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use clarify_binary::Binary;
 use clarify_front::{Language, NoIncludes, Options, Profile, build_log, compile, preprocess, read_clinfo};
+use clarify_spirv::Spirv;
 
 static PROFILE: LazyLock<Profile> = LazyLock::new(Profile::builtin);
 
@@ -61,11 +62,19 @@ pub fn binary(input: &[u8]) {
     _ = (binary.has_argument_info(), binary.allows_non_uniform_work_groups());
 }
 
+/// Lowering verifies what it makes.
+pub fn spirv(input: &[u8]) {
+    let Ok(module) = Spirv::parse(input) else { return };
+    _ = (module.needs(), module.specialisable(), module.check());
+}
+
 #[cfg(test)]
 mod tests {
     use clarify_binary::{BinaryKind, Files, Unit};
 
     use super::*;
+
+    const MODULE: &[u8] = include_bytes!("../../crates/spirv/tests/passes/root.spv");
 
     /// The targets assert for themselves.
     fn cut_anywhere(target: fn(&[u8]), input: &[u8]) {
@@ -81,5 +90,17 @@ mod tests {
         cut_anywhere(options, br#"-D A=1 -D "B(x)=x + 1" -I 'a b' -cl-std=CL2.0 -Werror"#);
         cut_anywhere(profile, PROFILE.to_toml().unwrap().as_bytes());
         cut_anywhere(binary, &Binary { kind: BinaryKind::Executable, units }.to_bytes());
+        cut_anywhere(spirv, MODULE);
+    }
+
+    #[test]
+    fn no_word_of_a_module_breaks_its_reader() {
+        assert!(Spirv::parse(MODULE).unwrap().check().is_ok());
+        for (word, change) in (0..MODULE.len() / 4).flat_map(|word| [1, 0x10000, u32::MAX].map(|it| (word, it))) {
+            let mut module = MODULE.to_vec();
+            let bytes = &mut module.as_chunks_mut().0[word];
+            *bytes = u32::from_le_bytes(*bytes).wrapping_add(change).to_le_bytes();
+            spirv(&module);
+        }
     }
 }

@@ -107,6 +107,12 @@ impl<T> Out<T> {
         self.is_wanted().then_some(self.capacity)
     }
 
+    /// # Safety
+    /// The program has given room for this many.
+    pub unsafe fn with_capacity(self, capacity: usize) -> Self {
+        Self { capacity, ..self }
+    }
+
     pub fn is_wanted(&self) -> bool {
         !self.start.is_null()
     }
@@ -248,5 +254,12 @@ impl FromC<(cl_uint, Sizes, Sizes, Sizes)> for WorkSizes<'_> {
         let [offset, global, local] =
             [offset, global, local].map(|sizes| unsafe { List::new(dimensions.min(3) as usize, sizes) }.items);
         Self { dimensions, offset, global, local }
+    }
+}
+
+impl FromC<(cl_uint, Sizes, Sizes)> for WorkSizes<'_> {
+    unsafe fn from_c((dimensions, offset, global): (cl_uint, Sizes, Sizes)) -> Self {
+        // SAFETY: passed on to our caller.
+        unsafe { Self::from_c((dimensions, offset, global, std::ptr::null())) }
     }
 }

@@ -2,7 +2,9 @@
 //!
 //! Each has the version of its exported symbol, its name and its parameters. `a: A => b: B` are two C parameters that
 //! an implementation receives as one. A section stands for the trailing parameters that its calls share. `#[extension]`
-//! marks calls that an implementation need not have. The compiler checks each signature against the dispatch table's.
+//! marks calls that an implementation need not have, `#[newer]` those that the bindings' table lacks, and `#[named]`
+//! those that are in no loader's table, which programs ask for by name.
+//! The compiler checks each signature against the dispatch table's.
 
 /// Calls the macro `$then` with `($context)` and then, for each entry point,
 /// `[extension?] "1.2" name((a: A) (b: B, c: C)) [errcode_ret?] -> Returned;`.
@@ -60,6 +62,13 @@ macro_rules! entry_points {
             "2.0" clSetKernelArgSVMPointer(kernel: cl_kernel, index: cl_uint, pointer: *const c_void);
             "2.0" clSetKernelExecInfo(kernel: cl_kernel, name: cl_kernel_exec_info,
                 size: usize => value: *const c_void);
+            #[newer] "3.1" clGetKernelSuggestedLocalWorkSize(queue: cl_command_queue, kernel: cl_kernel,
+                dimensions: cl_uint => offset: *const usize => global: *const usize, suggested: *mut usize);
+            #[named] "1.0" clGetKernelSuggestedLocalWorkSizeKHR(queue: cl_command_queue, kernel: cl_kernel,
+                dimensions: cl_uint => offset: *const usize => global: *const usize, suggested: *mut usize);
+            #[named] "1.0" clSetKernelArgMemPointerINTEL(kernel: cl_kernel, index: cl_uint, pointer: *const c_void);
+            #[named] "1.0" clMemFreeINTEL(context: cl_context, pointer: *mut c_void);
+            #[named] "1.0" clMemBlockingFreeINTEL(context: cl_context, pointer: *mut c_void);
             "1.0" clWaitForEvents(count: cl_uint => events: *const cl_event);
             "1.0" clRetainEvent(event: cl_event);
             "1.0" clReleaseEvent(event: cl_event);
@@ -93,6 +102,7 @@ macro_rules! entry_points {
             "1.0" clGetEventProfilingInfo(event: cl_event, name: cl_profiling_info);
             "2.0" clGetKernelSubGroupInfoKHR(kernel: cl_kernel, device: cl_device_id,
                 name: cl_kernel_sub_group_info, input_size: usize => input: *const c_void);
+            #[named] "1.0" clGetMemAllocInfoINTEL(context: cl_context, pointer: *const c_void, name: cl_uint);
             "1.0" clGetGLTextureInfo(memory: cl_mem, name: cl_gl_texture_info);
             "1.0" clGetGLContextInfoKHR(properties: *const cl_context_properties,
                 name: cl_gl_context_info);
@@ -145,6 +155,13 @@ macro_rules! entry_points {
             "2.0" clEnqueueSVMUnmap(pointer: *mut c_void);
             "2.1" clEnqueueSVMMigrateMem(count: cl_uint => pointers: *mut *const c_void, sizes: *const usize,
                 flags: cl_mem_migration_flags);
+            #[named] "1.0" clEnqueueMemcpyINTEL(blocking: cl_bool, target: *mut c_void, source: *const c_void,
+                size: usize);
+            #[named] "1.0" clEnqueueMemFillINTEL(pointer: *mut c_void, pattern: *const c_void => pattern_size: usize,
+                size: usize);
+            #[named] "1.0" clEnqueueMemsetINTEL(pointer: *mut c_void, value: cl_int, size: usize);
+            #[named] "1.0" clEnqueueMigrateMemINTEL(pointer: *const c_void, size: usize, flags: cl_mem_migration_flags);
+            #[named] "1.0" clEnqueueMemAdviseINTEL(pointer: *const c_void, size: usize, advice: cl_uint);
             "1.0" clEnqueueAcquireGLObjects(count: cl_uint => objects: *const cl_mem);
             "1.0" clEnqueueReleaseGLObjects(count: cl_uint => objects: *const cl_mem);
             #[extension] "1.0" clEnqueueAcquireEGLObjectsKHR(count: cl_uint => objects: *const cl_mem);
@@ -198,6 +215,15 @@ macro_rules! entry_points {
             "1.0" clCreateKernel(program: cl_program, name: *const c_char);
             "2.1" clCloneKernel(kernel: cl_kernel);
             "1.1" clCreateUserEvent(context: cl_context);
+            #[named] "1.0" clCreateProgramWithILKHR(context: cl_context, il: *const c_void => size: usize);
+            #[named] "1.0" clCreateBufferWithPropertiesINTEL(context: cl_context, properties: *const cl_mem_properties,
+                flags: cl_mem_flags, size: usize, host: *mut c_void);
+            #[named] "1.0" clHostMemAllocINTEL(context: cl_context, properties: *const cl_mem_properties, size: usize,
+                alignment: cl_uint);
+            #[named] "1.0" clDeviceMemAllocINTEL(context: cl_context, device: cl_device_id,
+                properties: *const cl_mem_properties, size: usize, alignment: cl_uint);
+            #[named] "1.0" clSharedMemAllocINTEL(context: cl_context, device: cl_device_id,
+                properties: *const cl_mem_properties, size: usize, alignment: cl_uint);
             "1.0" clCreateFromGLBuffer(context: cl_context, flags: cl_mem_flags, buffer: cl_GLuint);
             "1.0" clCreateFromGLRenderbuffer(context: cl_context, flags: cl_mem_flags, buffer: cl_GLuint);
             "1.2" clCreateFromGLTexture(context: cl_context, flags: cl_mem_flags, target: cl_GLenum,

@@ -7,6 +7,7 @@
 mod arguments;
 pub mod conditions;
 pub mod creation_site;
+mod dispatch;
 mod entry_points;
 mod error;
 pub mod footprint;
@@ -17,12 +18,10 @@ mod shell;
 pub mod sys;
 
 pub use arguments::{Events, FromC, List, Out, Properties, Text, UserData};
+pub use dispatch::{Dispatch, EMPTY_TABLE};
 pub use error::{Error, Result, catch_panic, on_large_stack, record_panics, take_last_failure};
 pub use handle::{Handle, Object, Registry};
 pub use query::Query;
-pub use shell::{EMPTY_TABLE, Returned, address_of, first_handle, guarded};
-
-/// The table that loaders and layers call through.
-pub type Dispatch = opencl_sys::cl_icd::cl_icd_dispatch;
+pub use shell::{Returned, address_of, first_handle, guarded};
 
 pub type RawHandle = *mut std::ffi::c_void;

@@ -7,9 +7,6 @@ use std::ptr;
 use crate::sys::*;
 use crate::{Dispatch, Error, RawHandle, Result, catch_panic, entry_points};
 
-// SAFETY: every field is an optional function pointer or an integer.
-pub const EMPTY_TABLE: Dispatch = unsafe { std::mem::zeroed() };
-
 /// The dispatch table of the implementation in the module `$module`.
 ///
 /// The module has a function for each entry point, under its C name; `extension(name)`, which answers those so
@@ -31,7 +28,7 @@ macro_rules! write_shells {
         use $crate::sys::*;
         use $module as implementation;
         let mut table = $crate::EMPTY_TABLE;
-        $(table.$name = Some({
+        $($crate::entry!(table [$($mark)?] $name) = Some({
             unsafe extern "C" fn shell($($($argument: $type,)+)* $($status: *mut cl_int)?) -> $returned {
                 let outcome = $crate::guarded(stringify!($name), implementation::internal_failure, || {
                     let outcome = implementation::admit($version).and_then(|()| {
@@ -49,22 +46,23 @@ macro_rules! write_shells {
         });)*
         table
     }};
-    (@call [] $module:ident $name:ident $($argument:tt)*) => {
-        // SAFETY: the caller keeps the specification's promises about its pointers.
-        $module::$name($(unsafe { $crate::FromC::from_c($argument) }),*)
-    };
     (@call [extension] $module:ident $name:ident $($argument:tt)*) => {{
         let _ = ($($argument,)*);
         $module::extension(stringify!($name))
     }};
+    (@call $mark:tt $module:ident $name:ident $($argument:tt)*) => {
+        // SAFETY: the caller keeps the specification's promises about its pointers.
+        $module::$name($(unsafe { $crate::FromC::from_c($argument) }),*)
+    };
 }
 
 /// Defines every `cl*` symbol as a call through `$table`. Each also gets its `OPENCL_x.y` version if the crate's build
 /// script sets `cfg(symbol_versions)`, having given the linker a script that declares them.
 #[macro_export]
 macro_rules! export_entry_points {
-    (($table:expr) $([$($mark:ident)?] $version:literal $name:ident($(($($argument:ident: $type:ty),+))*)
-        [$($status:ident)?] -> $returned:ty;)*) => {$(
+    (@one $table:expr, [named] $($rest:tt)*) => {};
+    (@one $table:expr, $mark:tt $version:literal $name:ident($(($($argument:ident: $type:ty),+))*) [$($status:ident)?]
+        $returned:ty) => {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name($($($argument: $type,)+)* $($status: *mut cl_int)?) -> $returned {
             let entry = $table.$name.expect("dispatch tables are filled from the same list");
@@ -73,7 +71,10 @@ macro_rules! export_entry_points {
         }
         #[cfg(symbol_versions)]
         std::arch::global_asm!(concat!(".symver ", stringify!($name), ", ", stringify!($name), "@@@OPENCL_", $version));
-    )*};
+    };
+    (($table:expr) $($mark:tt $version:literal $name:ident $parameters:tt $status:tt -> $returned:ty;)+) => {
+        $($crate::export_entry_points! { @one $table, $mark $version $name $parameters $status $returned })+
+    };
     ($table:expr) => {
         $crate::entry_points!($crate::export_entry_points, $table);
     };

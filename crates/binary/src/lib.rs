@@ -6,13 +6,14 @@
 mod unit;
 
 use clarify_api::sys::*;
-use clarify_api::{Result, ensure, error, fail};
+use clarify_api::{Result, error, fail};
 use clarify_front::{Options, Switches, Version};
+pub use clarify_spirv::Specialisation;
 use serde::{Deserialize, Serialize};
 pub use unit::{Files, Unit};
 
 const MAGIC: &[u8] = b"Clarify\0";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Binary {
@@ -35,8 +36,10 @@ impl Binary {
 
     /// Whether all of it was compiled so that a local size need not divide the global one.
     pub fn allows_non_uniform_work_groups(&self) -> bool {
-        let allows = |it: Options| it.std >= Some(Version::V2_0) && !it.has(Switches::UNIFORM_WORK_GROUP_SIZE);
-        self.units.iter().all(|unit| Options::parse(&unit.options).is_ok_and(allows))
+        let allows = |unit: &Unit, it: Options| {
+            (unit.is_spirv() || it.std >= Some(Version::V2_0)) && !it.has(Switches::UNIFORM_WORK_GROUP_SIZE)
+        };
+        self.units.iter().all(|unit| Options::parse(&unit.options).is_ok_and(|options| allows(unit, options)))
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -47,12 +50,26 @@ impl Binary {
         let Some((version, body)) = bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first_chunk) else {
             fail!(CL_INVALID_BINARY, "the binary was not made by Clarify");
         };
-        let version = u32::from_le_bytes(*version);
-        ensure!(
-            version == VERSION,
-            CL_INVALID_BINARY,
-            "the binary has format {version}, and this Clarify reads {VERSION}"
-        );
-        postcard::from_bytes(body).map_err(|error| error!(CL_INVALID_BINARY, "the binary is damaged: {error}"))
+        let binary = match u32::from_le_bytes(*version) {
+            1 => postcard::from_bytes(body).map(Self::from_format_1),
+            VERSION => postcard::from_bytes(body),
+            other => fail!(CL_INVALID_BINARY, "the binary has format {other}, and this Clarify reads 1 to {VERSION}"),
+        };
+        binary.map_err(|error| error!(CL_INVALID_BINARY, "the binary is damaged: {error}"))
+    }
+
+    fn from_format_1((kind, units): (BinaryKind, Vec<Unit1>)) -> Self {
+        let unit = |(source, options, headers, includes)| Unit {
+            source,
+            specialisation: None,
+            options,
+            headers,
+            includes,
+            tree: None,
+        };
+        Self { kind, units: units.into_iter().map(unit).collect() }
     }
 }
+
+/// In format 1 a unit is its source, options, headers and includes.
+type Unit1 = (Vec<u8>, String, Files, Option<Files>);

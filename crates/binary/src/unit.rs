@@ -1,4 +1,4 @@
-//! One source with all that its compilation reads.
+//! One source or module with all that its compilation reads.
 
 use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStrExt;
@@ -7,7 +7,9 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use clarify_front::Resolver;
+use clarify_ir::Module;
 use clarify_report::journal;
+use clarify_spirv::{Specialisation, Spirv};
 use serde::{Deserialize, Serialize};
 
 /// Contents by name.
@@ -16,6 +18,8 @@ pub type Files = BTreeMap<Vec<u8>, Vec<u8>>;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Unit {
     pub source: Vec<u8>,
+    /// Present if the source is SPIR-V.
+    pub specialisation: Option<Specialisation>,
     pub options: String,
     /// Those given to `clCompileProgram`.
     pub headers: Files,
@@ -29,7 +33,21 @@ pub struct Unit {
 impl Unit {
     pub fn new(source: &[u8], options: &[u8], headers: Files) -> Self {
         let options = String::from_utf8_lossy(options).into();
-        Self { source: source.to_vec(), options, headers, includes: None, tree: None }
+        Self { source: source.to_vec(), specialisation: None, options, headers, includes: None, tree: None }
+    }
+
+    pub fn of_spirv(module: &[u8], options: &[u8], specialisation: Specialisation) -> Self {
+        Self { specialisation: Some(specialisation), ..Self::new(module, options, Files::new()) }
+    }
+
+    pub fn is_spirv(&self) -> bool {
+        self.specialisation.is_some()
+    }
+
+    /// Absent if it is OpenCL C. `is_whole` is as for [`Spirv::lower`].
+    pub fn lower_spirv(&self, is_whole: bool) -> Option<clarify_spirv::Result<Module>> {
+        let specialisation = self.specialisation.as_ref()?;
+        Some(Spirv::parse(&self.source).and_then(|module| module.lower(specialisation, is_whole)))
     }
 
     /// The source and its headers. The first opening records the files that it reads, and later ones get the same.

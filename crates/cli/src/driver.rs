@@ -59,6 +59,11 @@ impl Driver {
         command.env("OCL_ICD_VENDORS", self.folder.join(""));
         // This adds drivers to those above. Naming ours here too would make ocl-icd list it twice.
         command.env_remove("OCL_ICD_FILENAMES");
+        // SYCL's runtime would take a GPU by another route, and hides devices of vendors that it does not know.
+        let wants_cpu = env::var("ONEAPI_DEVICE_SELECTOR").is_ok_and(|selector| selector.ends_with(":cpu"));
+        command
+            .env("ONEAPI_DEVICE_SELECTOR", if wants_cpu { "opencl:cpu" } else { "opencl:*" })
+            .env("SYCL_DEVICE_ALLOWLIST", "BackendName:opencl");
         Ok(())
     }
 

@@ -12,7 +12,7 @@ use clarify_report::text::decode;
 
 use crate::replace::links;
 
-const SOURCE_SUFFIXES: &str = "cl ocl clh clcpp c h cc hh cpp hpp cxx hxx inc inl cu cuh hip glsl comp metal py pyx \
+const SOURCE_SUFFIXES: &str = "cl ocl spv clh clcpp c h cc hh cpp hpp cxx hxx inc inl cu cuh hip glsl comp metal py pyx \
     ipynb mako rs go java jl js ts cs lua rb pl sh f f90 m mm cmake mk";
 
 /// How a line of a kernel, a header or a script can start, and an executable. No line of a report starts so.

@@ -73,6 +73,10 @@ impl Program {
         self.compiled[kernel].private_bytes
     }
 
+    pub fn sub_group_size(&self, kernel: usize) -> u32 {
+        self.module.kernels[kernel].required_sub_group_size.map_or(self.sub_group_size, |size| size as u32)
+    }
+
     /// What a kernel may do to each of its arguments.
     pub fn argument_uses(&self, kernel: usize) -> &ArgumentUses {
         self.compiled[kernel].uses.get_or_init(|| ArgumentUses::new(&self.module, &self.module.kernels[kernel]))
@@ -143,8 +147,8 @@ impl Program {
     fn choose(&self, kernel: usize, request: Request) -> Result<Choice, LaunchError> {
         let _compiling = compiler_thread::hold_off_forks();
         let compiled = &self.compiled[kernel];
-        let kernel = &self.module.kernels[kernel];
-        let link = || compile::link(&self.module, kernel, &self.statics, self.sub_group_size).map(Arc::new);
+        let (kernel, sub_group_size) = (&self.module.kernels[kernel], self.sub_group_size(kernel));
+        let link = || compile::link(&self.module, kernel, &self.statics, sub_group_size).map(Arc::new);
         let linked = compiled.linked.get_or_init(|| compiler_thread::run(&kernel.name, link));
         let linked = linked.as_ref().map_err(Clone::clone)?;
         let choose = || compiled.chooser.lock().choose(linked, request, self.settings);
@@ -158,6 +162,9 @@ fn survey(module: &Module, kernel: &Kernel) -> Result<Compiled, BuildError> {
         let place = module.locate(loc).map(|at| format!("{}:{}:{}: ", at.file, at.line, at.column));
         Err(BuildError(format!("{}error: kernel `{}` {problem}", place.unwrap_or_default(), kernel.name)))
     };
+    if let Some(size) = kernel.required_sub_group_size.filter(|&size| !size.try_into().is_ok_and(is_gang_width)) {
+        return refuse(kernel.loc, format!("requires sub-groups of {size}, which is no power of two up to 64"));
+    }
     let graph = CallGraph::new(module, kernel.function);
     if let Some(function) = graph.recursive.map(|id| &module.functions[id]) {
         let name = source_name(&function.name);

@@ -17,7 +17,6 @@ use libloading::os::unix::{Library, RTLD_LAZY};
 const CL_LAYER_API_VERSION: cl_uint = 0x4240;
 const CL_LAYER_NAME: cl_uint = 0x4241;
 const CL_LAYER_API_VERSION_100: cl_uint = 100;
-const ENTRIES: usize = size_of::<Dispatch>() / size_of::<usize>();
 
 static OWN_PATH: LazyLock<PathBuf> = LazyLock::new(|| file_at((&raw const OWN_PATH).cast()).unwrap_or_default());
 
@@ -123,7 +122,7 @@ unsafe extern "C" fn clInitLayer(
         |message| journal::failure(message),
         || {
             ensure!(!target.is_null() && !own_entries.is_null() && !own.is_null(), CL_INVALID_VALUE, "a place is null");
-            let (mut table, entries) = (EMPTY_TABLE, ENTRIES.min(entries as usize));
+            let (mut table, entries) = (EMPTY_TABLE, Dispatch::SHARED_ENTRIES.min(entries as usize));
             // SAFETY: the loader's table has this many entries, and it has given places for the answers.
             unsafe {
                 ptr::copy_nonoverlapping(target.cast::<usize>(), (&raw mut table).cast(), entries);

@@ -9,6 +9,7 @@ pub struct Kernel {
     pub params: Vec<Param>,
     /// From `reqd_work_group_size`.
     pub required_size: Option<[u64; 3]>,
+    pub required_sub_group_size: Option<u64>,
     /// The attributes, as `CL_KERNEL_ATTRIBUTES` gives them.
     pub attributes: String,
     pub loc: Loc,

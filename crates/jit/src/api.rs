@@ -5,8 +5,6 @@ use std::ffi::{c_char, c_void};
 use libloading::Library;
 
 pub type Handle = *mut c_void;
-/// Takes its context, a session and a target triple.
-type LinkerCreator = unsafe extern "C" fn(*const Api, Handle, *const c_char) -> Handle;
 
 macro_rules! functions {
     ($($name:ident($($param:ty),*) $(-> $result:ty)?;)*) => {
@@ -52,18 +50,4 @@ functions! {
     LLVMCreateTargetDataLayout(Handle) -> Handle;
     LLVMDisposeTargetData(Handle);
     LLVMTargetMachineEmitToMemoryBuffer(Handle, Handle, u32, *mut Handle, *mut Handle) -> i32;
-
-    LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(Handle) -> Handle;
-    LLVMOrcCreateLLJITBuilder() -> Handle;
-    LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(Handle, Handle);
-    LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(Handle, LinkerCreator, *const Api);
-    LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager(Handle) -> Handle;
-    LLVMOrcCreateLLJIT(*mut Handle, Handle) -> Handle;
-    LLVMOrcLLJITGetMainJITDylib(Handle) -> Handle;
-    LLVMOrcLLJITGetGlobalPrefix(Handle) -> c_char;
-    LLVMOrcCreateDynamicLibrarySearchGeneratorForProcess(*mut Handle, c_char, *const c_void, *const c_void) -> Handle;
-    LLVMOrcJITDylibAddGenerator(Handle, Handle);
-    LLVMOrcLLJITAddObjectFile(Handle, Handle, Handle) -> Handle;
-    LLVMOrcLLJITLookup(Handle, *mut u64, *const c_char) -> Handle;
-    LLVMOrcDisposeLLJIT(Handle) -> Handle;
 }

@@ -1,6 +1,6 @@
 //! Turns LLVM's textual IR into machine code that can be called.
 //!
-//! The library is opened privately at run time. Each compilation has a context and a JIT of its own,
+//! The library is opened privately at run time. Each compilation has a context of its own,
 //! and no global option is touched, because the program may be using the same LLVM.
 #![allow(unsafe_code)]
 
@@ -8,16 +8,18 @@ mod api;
 mod cache;
 mod exit;
 mod library;
+mod loader;
 mod machine;
 mod search;
 
 use std::ffi::{CStr, CString, c_char};
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 
 use api::{Api, Handle};
 use cache::Cache;
 pub use cache::make_room;
 pub use exit::retire;
+pub use loader::Loaded;
 use machine::Machine;
 pub use machine::{has_fma, vector_bits};
 
@@ -129,56 +131,8 @@ fn translate(api: &Api, text: &str, effort: Effort) -> Result<Vec<u8>, String> {
             return Err(take_message(api, message));
         }
         let object = Owned(object, api.LLVMDisposeMemoryBuffer);
+        exit::retire_before_destructors();
         Ok(std::slice::from_raw_parts((api.LLVMGetBufferStart)(object.0), (api.LLVMGetBufferSize)(object.0)).to_vec())
-    }
-}
-
-/// An object file, loaded. The address is that of one of its functions, and is valid while this lives.
-pub struct Loaded {
-    jit: usize,
-    pub address: usize,
-}
-
-impl Loaded {
-    pub fn new(object: &[u8], symbol: &CStr) -> Result<Loaded, String> {
-        let api = library::enter()?;
-        // SAFETY: the calls follow LLVM's C interface. The JIT takes the machine, builders, generator and buffer over.
-        unsafe {
-            let (mut jit, mut process, mut address) = (null_mut(), null_mut(), 0);
-            // It compiles nothing, so it need not examine the processor.
-            let target = (api.LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine)(Machine::create_plain(&api)?);
-            let builder = (api.LLVMOrcCreateLLJITBuilder)();
-            (api.LLVMOrcLLJITBuilderSetJITTargetMachineBuilder)(builder, target);
-            (api.LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator)(builder, create_linker, &raw const *api);
-            check(&api, (api.LLVMOrcCreateLLJIT)(&mut jit, builder))?;
-            let mut loaded = Loaded { jit: jit as usize, address: 0 };
-            let library = (api.LLVMOrcLLJITGetMainJITDylib)(jit);
-            // Machines without an instruction for `fma` or `floor` need the C library's.
-            let generator = api.LLVMOrcCreateDynamicLibrarySearchGeneratorForProcess;
-            check(&api, generator(&mut process, (api.LLVMOrcLLJITGetGlobalPrefix)(jit), null(), null()))?;
-            (api.LLVMOrcJITDylibAddGenerator)(library, process);
-            let copy = (api.LLVMCreateMemoryBufferWithMemoryRangeCopy)(object.as_ptr(), object.len(), symbol.as_ptr());
-            check(&api, (api.LLVMOrcLLJITAddObjectFile)(jit, library, copy))?;
-            check(&api, (api.LLVMOrcLLJITLookup)(jit, &mut address, symbol.as_ptr()))?;
-            loaded.address = address as usize;
-            exit::retire_before_destructors();
-            Ok(loaded)
-        }
-    }
-}
-
-/// The default linker of some versions looks for LLVM's own symbols in the process, where a private library has none.
-unsafe extern "C" fn create_linker(api: *const Api, session: Handle, _triple: *const c_char) -> Handle {
-    // SAFETY: LLVM hands back the pointer that it was given, to functions that are never unloaded.
-    unsafe { ((*api).LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager)(session) }
-}
-
-impl Drop for Loaded {
-    fn drop(&mut self) {
-        if let Ok(Some(api)) = library::try_enter() {
-            // SAFETY: the JIT is ours, and whoever runs its code holds `self`.
-            _ = unsafe { check(&api, (api.LLVMOrcDisposeLLJIT)(self.jit as Handle)) };
-        }
     }
 }
 

@@ -75,12 +75,6 @@ impl Machine {
         machine.map(|machine| Borrowed(machine, level))
     }
 
-    /// Of the host's architecture but without its features, and so quick to make. The caller disposes of it.
-    pub fn create_plain(api: &Api) -> Result<Handle, String> {
-        let triple = Machine::host(api).triple.clone();
-        Machine { triple, processor: CString::default(), features: CString::default() }.create(api, QUICK_CODE)
-    }
-
     fn detect(api: &Api) -> Machine {
         let [triple, processor, features] =
             [api.LLVMGetDefaultTargetTriple, api.LLVMGetHostCPUName, api.LLVMGetHostCPUFeatures].map(|get| {

@@ -42,6 +42,10 @@ impl FaultyAccess {
             let help =
                 "check how the pointer was computed and stored; if it points to SVM, pass it to `clSetKernelExecInfo`";
             return self.wording(Rule::OutOfBounds, "this pointer is wild".to_owned(), help);
+        } else if whole == 0 && matches!(self.target.kind, TargetKind::Buffer(..)) {
+            let help =
+                "pass memory from `malloc_device`, `malloc_shared` or `malloc_host`, and free it after the launch";
+            return self.wording(Rule::OutOfBounds, "this points to nothing that the device may use".to_owned(), help);
         } else if whole == 0 {
             let help = "pass a buffer, or test the pointer first";
             return self.wording(Rule::OutOfBounds, "this pointer is null".to_owned(), help);
@@ -97,7 +101,7 @@ pub fn outside_image(kernel: &Kernel, index: usize, extents: &[u32], at: [i32; 3
     let (param, at, size) = (&kernel.params[index], tuple(&at[..extents.len()]), joined(extents, " x "));
     Wording {
         rule: Rule::OutOfBounds,
-        deed: format!("{verb} pixel {at} of argument {index} (`{}`), an image of {size} pixels", param.name),
+        deed: format!("{verb} pixel {at} of {}, an image of {size} pixels", crate::name_argument(index, &param.name)),
         label: "this is outside the image".to_owned(),
         help: help.to_owned(),
         others: declared(param.loc),

@@ -16,7 +16,7 @@ pub use arguments::{Argument, Buffer, Contents, Image, Shadow, image_extents};
 pub use environment::ENVIRONMENT;
 pub use merger::Merger;
 pub use range::Range;
-pub use target::{Target, TargetKind};
+pub use target::{Target, TargetKind, name_argument};
 pub use text::tuple;
 pub use wording::{Wording, declared};
 

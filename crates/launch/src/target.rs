@@ -51,24 +51,28 @@ impl Target {
     }
 }
 
+/// A SPIR-V module need not name its parameters.
+pub fn name_argument(index: usize, name: &str) -> String {
+    if name.is_empty() { format!("argument {index}") } else { format!("argument {index} (`{name}`)") }
+}
+
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (name, size) = (&self.name, bytes(self.size));
+        let argument = |index| name_argument(index, name);
         match self.kind {
             TargetKind::Null | TargetKind::Wild => f.write_str("a null pointer"),
             TargetKind::Indirect => write!(f, "an SVM allocation of {size}"),
-            TargetKind::Buffer(index, 0) => write!(f, "argument {index} (`{name}`), a buffer of {size}"),
+            TargetKind::Buffer(index, 0) if self.size == 0 => {
+                write!(f, "{}, which points to the host's own memory or to memory that has been freed", argument(index))
+            }
+            TargetKind::Buffer(index, 0) => write!(f, "{}, a buffer of {size}", argument(index)),
             TargetKind::Buffer(index, offset) => {
-                write!(
-                    f,
-                    "an SVM allocation of {size}, into which argument {index} (`{name}`) points at offset {offset}"
-                )
+                write!(f, "an SVM allocation of {size}, into which {} points at offset {offset}", argument(index))
             }
-            TargetKind::LocalArgument(index) => {
-                write!(f, "argument {index} (`{name}`), which has {size} of local memory")
-            }
-            TargetKind::Image(index) => write!(f, "argument {index} (`{name}`), an image"),
-            TargetKind::NullArgument(index) => write!(f, "argument {index} (`{name}`), which is null"),
+            TargetKind::LocalArgument(index) => write!(f, "{}, which has {size} of local memory", argument(index)),
+            TargetKind::Image(index) => write!(f, "{}, an image", argument(index)),
+            TargetKind::NullArgument(index) => write!(f, "{}, which is null", argument(index)),
             TargetKind::Variable(space) if name.is_empty() => write!(f, "an unnamed {space} object of {size}"),
             TargetKind::Variable(space) => write!(f, "the {space} variable `{name}`, which has {size}"),
         }

@@ -45,6 +45,10 @@ impl Check for CreationSites {
         call.forward().inspect(|&buffer| self.tell(&call, buffer))
     }
 
+    fn clDeviceMemAllocINTEL(&self, call: Call<'_, clDeviceMemAllocINTEL>) -> Reply<clDeviceMemAllocINTEL> {
+        call.forward().inspect(|&allocation| self.tell(&call, allocation))
+    }
+
     fn clSVMAlloc(&self, call: Call<'_, clSVMAlloc>) -> Reply<clSVMAlloc> {
         call.forward().inspect(|&allocation| self.tell(&call, allocation))
     }

@@ -72,6 +72,11 @@ impl Check for Decoder {
         clEnqueueSVMUnmap(waits) => Some(Work::Unmap { memory: ptr::null_mut(), pointer: c.pointer.addr() });
         clEnqueueSVMMigrateMem(waits) => Some(Work::MigrateSvm {
             pointers: list(c.count, c.pointers.cast()), sizes: list(c.count, c.sizes), discards: discards(c.flags) });
+        clEnqueueMemcpyINTEL(waits, blocking) => transfer(pointer(c.source, c.size), pointer(c.target, c.size));
+        clEnqueueMemFillINTEL(waits) => pointer(c.pointer, c.size).map(Work::Fill);
+        clEnqueueMemsetINTEL(waits) => pointer(c.pointer, c.size).map(Work::Fill);
+        clEnqueueMigrateMemINTEL(waits) => Some(Work::Other);
+        clEnqueueMemAdviseINTEL(waits) => Some(Work::Other);
         clEnqueueAcquireGLObjects(waits) => Some(Work::Acquire(list(c.count, c.objects)));
         clEnqueueReleaseGLObjects(waits) => Some(Work::Release(list(c.count, c.objects)));
         clEnqueueAcquireEGLObjectsKHR(waits) => Some(Work::Acquire(list(c.count, c.objects)));

@@ -146,9 +146,14 @@ fn analysed(object: &Object) -> Option<Directions> {
 fn analyse(mut unit: Unit, profile: &Profile) -> Kernels {
     let (options, _) = Options::parse_known(&unit.options).ok()?;
     let analysis = on_large_stack(|| {
-        let (source, mut files) = unit.open();
-        let compiled = compile("program", source, &options, profile, &mut files);
-        let module = (!compiled.has_errors()).then(|| clarify_lower::lower_kernels(&compiled))?;
+        let module = match unit.lower_spirv(true) {
+            Some(module) => module.ok()?,
+            None => {
+                let (source, mut files) = unit.open();
+                let compiled = compile("program", source, &options, profile, &mut files);
+                (!compiled.has_errors()).then(|| clarify_lower::lower_kernels(&compiled))?
+            }
+        };
         let uses = module.kernels.iter().map(|kernel| (kernel.name.clone(), ArgumentUses::new(&module, kernel)));
         Some(uses.collect())
     });

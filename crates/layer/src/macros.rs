@@ -37,7 +37,8 @@ pub fn profile_for(beneath: &Beneath, context: cl_context, device: cl_device_id,
     let mut profile = beneath.profile(device)?;
     let is_builtin = beneath.device_info(device, CL_DEVICE_PROFILE_TOML_CLARIFY).is_ok();
     // Whoever compiles the unit reports faulty options.
-    let Some((options, foreign)) = Options::parse_known(&unit.options).ok().filter(|_| !is_builtin) else {
+    let Some((options, foreign)) = Options::parse_known(&unit.options).ok().filter(|_| !is_builtin && !unit.is_spirv())
+    else {
         return Ok(profile);
     };
     let (for_probe, mut asked) = (probe_options(&options, foreign), BTreeSet::new());

@@ -7,13 +7,15 @@ use std::sync::atomic::Ordering;
 
 use clarify_api::sys::*;
 use clarify_api::{FromC, List, RawHandle};
+use clarify_binary::Specialisation;
 use clarify_report::journal;
+use parking_lot::Mutex;
 
 use crate::calls::*;
 use crate::objects::describe::Subject;
 use crate::objects::{Details, Kind, Object, SetArgument, Svm, Value, find, svm, svm_at, table, unseen};
 use crate::site::thread_number;
-use crate::{Beneath, Call, CallSite, Check, Reply};
+use crate::{Arguments, Beneath, Call, CallSite, Check, Reply};
 
 pub struct Tracker;
 
@@ -82,12 +84,13 @@ impl Check for Tracker {
         Context, as_it_is => clCreateContext clCreateContextFromType;
         Queue, as_it_is => clCreateCommandQueue clCreateCommandQueueWithProperties;
         Memory, as_it_is => clCreateBuffer clCreateBufferWithProperties clCreateSubBuffer clCreatePipe
+            clCreateBufferWithPropertiesINTEL
             clCreateImage clCreateImageWithProperties clCreateImage2D clCreateImage3D;
         Memory, share_with_gl => clCreateFromGLBuffer clCreateFromGLRenderbuffer clCreateFromGLTexture
             clCreateFromGLTexture2D clCreateFromGLTexture3D clCreateFromEGLImageKHR;
         Sampler, as_it_is => clCreateSampler clCreateSamplerWithProperties;
         Program, as_it_is => clCreateProgramWithSource clCreateProgramWithBinary clCreateProgramWithIL
-            clCreateProgramWithBuiltInKernels;
+            clCreateProgramWithILKHR clCreateProgramWithBuiltInKernels;
         Kernel, as_it_is => clCreateKernel;
         Event, as_it_is => clCreateUserEvent clCreateEventFromGLsyncKHR clCreateEventFromEGLSyncKHR;
     }
@@ -159,6 +162,7 @@ impl Check for Tracker {
             if let Some((clone, original)) = clone.kernel().zip(original.as_deref().and_then(Object::kernel)) {
                 *clone.arguments.lock() = original.arguments();
                 *clone.indirect.lock() = original.indirect();
+                clone.reaches_all_usm.store(original.reaches_all_usm.load(Ordering::Relaxed), Ordering::Relaxed);
             }
         };
         call.forward().inspect(|&handle| add(&call, Kind::Kernel, handle, copy_arguments))
@@ -191,39 +195,77 @@ impl Check for Tracker {
         call.forward().inspect(|()| set_argument(call.kernel, call.index, Value::svm(call.pointer.addr()), call.site))
     }
 
+    fn clSetKernelArgMemPointerINTEL(
+        &self,
+        call: Call<'_, clSetKernelArgMemPointerINTEL>,
+    ) -> Reply<clSetKernelArgMemPointerINTEL> {
+        call.forward().inspect(|()| set_argument(call.kernel, call.index, Value::svm(call.pointer.addr()), call.site))
+    }
+
+    fn clSetProgramSpecializationConstant(
+        &self,
+        call: Call<'_, clSetProgramSpecializationConstant>,
+    ) -> Reply<clSetProgramSpecializationConstant> {
+        call.forward()?;
+        // SAFETY: the driver has accepted them.
+        let value: List<'_, u8> = unsafe { List::from_c((call.size, call.value)) };
+        let keep = |program: &Arc<Object>| {
+            _ = program
+                .state::<Mutex<Specialisation>>()
+                .lock()
+                .insert(call.id, value.items.unwrap_or_default().to_vec())
+        };
+        find(call.program).inspect(keep);
+        Ok(())
+    }
+
     fn clSetKernelExecInfo(&self, call: Call<'_, clSetKernelExecInfo>) -> Reply<clSetKernelExecInfo> {
         call.forward()?;
-        if call.name == CL_KERNEL_EXEC_INFO_SVM_PTRS
-            && let Some(kernel) = find(call.kernel).as_deref().and_then(Object::kernel)
-        {
-            // SAFETY: the driver has accepted them as a list of pointers.
-            let addresses = unsafe { List::new(call.size / size_of::<usize>(), call.value.cast::<usize>()) };
-            *kernel.indirect.lock() = addresses.items.unwrap_or_default().iter().copied().filter_map(svm_at).collect();
+        let object = find(call.kernel);
+        let Some(kernel) = object.as_deref().and_then(Object::kernel) else { return Ok(()) };
+        // SAFETY: the driver has accepted them.
+        let bytes = unsafe { List::<u8>::from_c((call.size, call.value)) }.items.unwrap_or_default();
+        match call.name {
+            CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
+                *kernel.indirect.lock() =
+                    bytes.as_chunks().0.iter().copied().map(usize::from_ne_bytes).filter_map(svm_at).collect();
+            }
+            CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
+                kernel.reaches_all_usm.fetch_or(bytes.iter().any(|&byte| byte != 0), Ordering::Relaxed);
+            }
+            _ => {}
         }
         Ok(())
     }
 
     fn clSVMAlloc(&self, call: Call<'_, clSVMAlloc>) -> Reply<clSVMAlloc> {
-        let mut address = call.forward()?;
-        if address.is_null() {
-            // The quarantine may have taken the last of the memory.
-            free_in_driver(call.beneath, svm::end_quarantine());
-            address = call.forward()?;
-        }
-        if !address.is_null() {
-            let details = Details::Svm(Svm { size: call.size, flags: call.flags });
-            svm::insert(Object::new(address, call.site, find(call.context), details));
-        }
-        Ok(address)
+        allocate(call, call.context, Svm { size: call.size, flags: call.flags, is_unified: false })
+    }
+
+    fn clHostMemAllocINTEL(&self, call: Call<'_, clHostMemAllocINTEL>) -> Reply<clHostMemAllocINTEL> {
+        allocate(call, call.context, Svm::unified(call.size))
+    }
+
+    fn clDeviceMemAllocINTEL(&self, call: Call<'_, clDeviceMemAllocINTEL>) -> Reply<clDeviceMemAllocINTEL> {
+        allocate(call, call.context, Svm::unified(call.size))
+    }
+
+    fn clSharedMemAllocINTEL(&self, call: Call<'_, clSharedMemAllocINTEL>) -> Reply<clSharedMemAllocINTEL> {
+        allocate(call, call.context, Svm::unified(call.size))
     }
 
     fn clSVMFree(&self, call: Call<'_, clSVMFree>) -> Reply<clSVMFree> {
-        let is_lasting = |context: &Arc<Object>| context.handle() == call.context && context.references() > 0;
-        match svm::free(call.pointer.addr(), call.site).filter(|it| it.context.as_ref().is_some_and(is_lasting)) {
-            Some(allocation) => free_in_driver(call.beneath, svm::quarantine(allocation)),
-            None => call.forward()?,
-        }
-        Ok(())
+        free(call, call.context, call.pointer, true)
+    }
+
+    fn clMemFreeINTEL(&self, call: Call<'_, clMemFreeINTEL>) -> Reply<clMemFreeINTEL> {
+        free(call, call.context, call.pointer, true)
+    }
+
+    /// If a command may still use the allocation, the driver must have the call, to wait for that.
+    fn clMemBlockingFreeINTEL(&self, call: Call<'_, clMemBlockingFreeINTEL>) -> Reply<clMemBlockingFreeINTEL> {
+        let is_busy = svm_at(call.pointer.addr()).is_some_and(|it| it.state::<svm::Busy>().0.load(Ordering::Relaxed));
+        free(call, call.context, call.pointer, !is_busy)
     }
 
     /// With a function of its own, the program frees the allocations itself, or keeps them.
@@ -239,11 +281,44 @@ impl Check for Tracker {
     }
 }
 
+fn allocate<A: Arguments<Value = RawHandle>>(call: Call<'_, A>, context: cl_context, details: Svm) -> Reply<A> {
+    let mut reply = call.forward();
+    if !reply.as_ref().is_ok_and(|address| !address.is_null()) {
+        // The quarantine may have taken the last of the memory.
+        free_in_driver(call.beneath, svm::end_quarantine());
+        reply = call.forward();
+    }
+    if let Some(&address) = reply.as_ref().ok().filter(|address| !address.is_null()) {
+        svm::insert(Object::new(address, call.site, find(context), Details::Svm(details)));
+    }
+    reply
+}
+
+fn free<A: Arguments<Value = ()>>(
+    call: Call<'_, A>,
+    context: cl_context,
+    pointer: RawHandle,
+    may_defer: bool,
+) -> Reply<A> {
+    let is_lasting = |own: &Arc<Object>| may_defer && own.handle() == context && own.references() > 0;
+    match svm::free(pointer.addr(), call.site).filter(|it| it.context.as_ref().is_some_and(is_lasting)) {
+        Some(allocation) => free_in_driver(call.beneath, svm::quarantine(allocation)),
+        None => call.forward()?,
+    }
+    Ok(())
+}
+
 fn free_in_driver(beneath: &Beneath, allocations: Vec<Arc<Object>>) {
     for allocation in allocations {
         let context = allocation.context.as_ref().map(|context| context.handle()).unwrap_or_default();
+        let pointer = allocation.handle();
         // SAFETY: the program has freed it, and still has its context.
-        _ = unsafe { beneath.call(clSVMFree { context, pointer: allocation.handle() }) };
+        _ = unsafe {
+            match allocation.svm().is_some_and(|svm| svm.is_unified) {
+                true => beneath.call(clMemFreeINTEL { context, pointer }),
+                false => beneath.call(clSVMFree { context, pointer }),
+            }
+        };
     }
 }
 

@@ -14,6 +14,8 @@ pub fn define(b: &mut Body) -> Option<Values> {
         return broadcast_in_group(b);
     } else if !builtin.row().effects.contains(Effects::SUB_GROUP) {
         return combine(b, Team::WorkGroup);
+    } else if builtin == Builtin::SubGroupBallot {
+        return Some(ballot(b));
     } else if let Some(id) = source_of_shuffle(b) {
         return Some(shuffle(b, id));
     }
@@ -81,6 +83,17 @@ fn fold(b: &mut Body, team: Team, extent: Extent, op: BinaryOp, value: Value) ->
     b.value(Op::Collective(Collective::Fold(team, extent, op)), &[value], ty)
 }
 
+/// A bit for each work-item that has come and votes for it.
+fn ballot(b: &mut Body) -> Values {
+    let (vote, id) = (b.operand(0)[0], b.query(Query::SubGroupLocalId, 0));
+    let holds = b.compare_const(CompareOp::Ne, vote, 0);
+    let bit = b.cast(CastOp::Zext, holds, Type::I64);
+    let own = b.binary(BinaryOp::Shl, bit, id);
+    let all = fold(b, Team::SubGroup, Extent::All, BinaryOp::Or, own);
+    let halves = [all, b.binary_const(BinaryOp::ShrU, all, 32)].map(|half| b.resize(half, Type::I32, false));
+    b.pad(halves[..].into(), 4)
+}
+
 /// All the others contribute no bits.
 fn broadcast_in_group(b: &mut Body) -> Option<Values> {
     let operands = b.all_operands();
@@ -126,6 +139,10 @@ fn vote(b: &mut Body, team: Team, op: BinaryOp) -> Option<Values> {
 fn operation(combiner: Combiner, number: Number) -> BinaryOp {
     let [real, signed, unsigned] = match combiner {
         Combiner::Add => [BinaryOp::Fadd, BinaryOp::Add, BinaryOp::Add],
+        Combiner::Mul => [BinaryOp::Fmul, BinaryOp::Mul, BinaryOp::Mul],
+        Combiner::And => [BinaryOp::And; 3],
+        Combiner::Or => [BinaryOp::Or; 3],
+        Combiner::Xor => [BinaryOp::Xor; 3],
         Combiner::Min => [BinaryOp::Fmin, BinaryOp::MinS, BinaryOp::MinU],
         Combiner::Max => [BinaryOp::Fmax, BinaryOp::MaxS, BinaryOp::MaxU],
     };

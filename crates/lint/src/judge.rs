@@ -21,6 +21,9 @@ pub struct Judgement {
 }
 
 pub fn judge(request: &Request, resolver: &mut dyn Resolver) -> Judgement {
+    if clarify_spirv::is_spirv(request.source) {
+        return crate::spirv::judge(request);
+    }
     let (mut merger, mut survey, mut verdicts) = (Merger::default(), Survey::default(), Vec::new());
     let mut uses_double = false;
     for profile in request.profiles {

@@ -11,6 +11,7 @@ mod merge;
 mod needs;
 mod request;
 mod rules;
+mod spirv;
 mod suppress;
 mod verdict;
 mod walk;

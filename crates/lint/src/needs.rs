@@ -17,11 +17,13 @@ pub struct Needs {
     pub features: BTreeSet<Feature>,
     /// Those that are not a required part of that version.
     pub extensions: BTreeSet<Extension>,
+    /// Those of a SPIR-V module, which has none of the above.
+    pub of_module: Option<Vec<String>>,
 }
 
 impl Default for Needs {
     fn default() -> Self {
-        Self { version: Version::V1_0, features: BTreeSet::new(), extensions: BTreeSet::new() }
+        Self { version: Version::V1_0, features: BTreeSet::new(), extensions: BTreeSet::new(), of_module: None }
     }
 }
 

@@ -15,6 +15,7 @@ pub fn describe(symbols: &mut Symbols, id: FunctionId) -> Kernel {
         function: symbols.function(id),
         params: source.params.iter().map(|parameter| param(symbols, parameter)).collect(),
         required_size: source.attributes.reqd_work_group_size,
+        required_sub_group_size: source.attributes.reqd_sub_group_size,
         attributes: spell_attributes(&symbols.tree.types, &source.attributes),
         loc: symbols.loc(source.span),
     }

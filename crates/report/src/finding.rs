@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::Rule;
 use crate::columns::boundary;
 
+const IN_MODULE: &str = "<SPIR-V word ";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
@@ -41,6 +43,37 @@ impl Location {
             return 0..line.len();
         }
         boundary(line, offset.saturating_sub(CONTEXT))..boundary(line, offset + 2 * CONTEXT)
+    }
+
+    /// A point that debug information gives, in a line with this text. It marks the word there, or failing that the whole
+    /// line. Compilers count columns in bytes.
+    pub fn at_point(file: &str, line: u32, column: u32, text: &[u8]) -> Location {
+        let word = column.checked_sub(1).and_then(|start| {
+            let is_in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
+            let length = text.get(start as usize..)?.iter().take_while(is_in_word).count();
+            (length > 0).then_some(start as usize..start as usize + length)
+        });
+        let bytes = word.unwrap_or(text.len() - text.trim_ascii_start().len()..text.len());
+        let characters = |bytes: &[u8]| String::from_utf8_lossy(bytes).chars().count() as u32;
+        let quoted = Self::quoted(text, bytes.start);
+        Location {
+            file: file.to_owned(),
+            line,
+            column: if text.is_empty() { column } else { characters(&text[..bytes.start]) + 1 },
+            length: characters(&text[bytes]),
+            text_column: (quoted.len() < text.len()).then(|| characters(&text[..quoted.start]) + 1),
+            text: String::from_utf8_lossy(&text[quoted]).into_owned(),
+            label: String::new(),
+        }
+    }
+
+    /// An instruction of a module that has no debug information.
+    pub fn in_module(word: u32) -> Location {
+        Location { file: format!("{IN_MODULE}{word}>"), ..Location::default() }
+    }
+
+    pub fn is_in_module(&self) -> bool {
+        self.file.starts_with(IN_MODULE)
     }
 
     /// The bytes of `text` that are meant, cut off at its end.

@@ -57,10 +57,12 @@ impl Arguments {
     pub fn with_shadows<E>(
         &mut self,
         kernel: &str,
+        indirect_uses: impl FnOnce() -> Uses,
         launch: impl FnOnce(&[Argument], ProvideShadow) -> Result<Outcome, E>,
     ) -> Result<Outcome, E> {
         let (direct, indirect) = self.objects.split_at(self.objects.len() - self.indirect);
-        if indirect.iter().filter(|(_, allocation)| allocation.forget_unwritten()).count() > 0 {
+        let may_write = !indirect.is_empty() && !(indirect_uses() - Uses::READ).is_empty();
+        if may_write && indirect.iter().filter(|(_, allocation)| allocation.forget_unwritten()).count() > 0 {
             journal::not_checked(format!("unwritten SVM that kernel `{kernel}` reaches through pointers in memory"));
         }
         let shadows: Vec<_> =

@@ -4,9 +4,9 @@
 //! program was given as a GPU stays one when the program goes on to ask for a CPU.
 
 use std::fmt::Display;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::Instant;
+use std::{env, fs};
 
 use clarify_api::conditions::ImageLimits;
 use clarify_api::sys::*;
@@ -20,10 +20,12 @@ use crate::impersonation;
 const TYPES: [cl_device_type; 3] = [CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_ACCELERATOR];
 const ANY_TYPE: cl_device_type = TYPES[0] | TYPES[1] | TYPES[2];
 
-/// The types whose handles the program has been given.
-static GIVEN: AtomicU64 = AtomicU64::new(0);
+/// The type of the first handle that the program was given.
+static FIRST_GIVEN: OnceLock<cl_device_type> = OnceLock::new();
 
 pub const V2_1: Version = Version { major: 2, minor: 1 };
+
+pub const USM: &str = "cl_intel_unified_shared_memory";
 
 pub const IMAGE_LIMITS: ImageLimits =
     ImageLimits { side_2d: 16384, side_3d: 2048, buffer_width: 1 << 24, layers: 2048 };
@@ -53,6 +55,12 @@ fn published<T: Object>(object: T) -> Arc<T> {
     let object = Arc::new(object);
     object.publish();
     object
+}
+
+/// SYCL asks for all types, and picks among them afterwards. oneMKL refuses any GPU but Intel's.
+fn sycl_needs_cpu() -> bool {
+    let is_selected = env::var("ONEAPI_DEVICE_SELECTOR").is_ok_and(|selector| selector.ends_with(":cpu"));
+    is_selected || fs::read("/proc/self/maps").is_ok_and(|maps| String::from_utf8_lossy(&maps).contains("/libmkl_sycl"))
 }
 
 impl Platform {
@@ -95,7 +103,7 @@ impl Device {
         &DEVICE
     }
 
-    /// Of the types that answer a request, one that the program already has is preferred.
+    /// Of the types that answer a request, the one that the program had first is preferred.
     pub fn of_type(wanted: cl_device_type) -> Result<Arc<Self>> {
         static BY_TYPE: [OnceLock<Arc<Device>>; TYPES.len()] = [const { OnceLock::new() }; TYPES.len()];
         // Programs that keep CL_DEVICE_TYPE_ALL in an `int` widen it with its sign.
@@ -106,8 +114,10 @@ impl Device {
         let offered =
             if journal::Settings::current().is_some() && !device.impersonates { ANY_TYPE } else { device.kind };
         let fitting = if wanted & CL_DEVICE_TYPE_DEFAULT == 0 { wanted & offered } else { offered };
+        let preferred =
+            FIRST_GIVEN.get().copied().or_else(|| sycl_needs_cpu().then_some(CL_DEVICE_TYPE_CPU)).unwrap_or(0);
         let first_of = |types| TYPES.iter().position(|kind| kind & types != 0);
-        let Some(index) = first_of(fitting & GIVEN.load(Ordering::Relaxed)).or(first_of(fitting)) else {
+        let Some(index) = first_of(fitting & preferred).or(first_of(fitting)) else {
             fail!(CL_DEVICE_NOT_FOUND, "there is no device of the type {wanted:#x}");
         };
         Ok(Arc::clone(BY_TYPE[index].get_or_init(|| {
@@ -118,7 +128,7 @@ impl Device {
 
     /// The handle, for the program to keep.
     pub fn give(&self) -> cl_device_id {
-        GIVEN.fetch_or(self.kind, Ordering::Relaxed);
+        FIRST_GIVEN.get_or_init(|| self.kind);
         self.raw()
     }
 
@@ -137,6 +147,11 @@ impl Device {
     /// OpenCL 2.x requires this of every device with images.
     pub fn makes_2d_images_from_buffers(&self) -> bool {
         self.has(Feature::Images) && (self.profile.version.major == 2 || self.reports("cl_khr_image2d_from_buffer"))
+    }
+
+    pub fn require_extension(&self, extension: &str) -> Result<()> {
+        ensure!(self.reports(extension), CL_INVALID_OPERATION, "the device does not have {extension}");
+        Ok(())
     }
 
     pub fn require_images(&self) -> Result<()> {

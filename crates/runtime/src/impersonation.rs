@@ -25,6 +25,7 @@ pub fn runnable_part(wanted: &Profile) -> Profile {
         partial_languages: taken(&wanted.partial_languages),
         features: &wanted.features & &own.features,
         extensions: &wanted.extensions & &own.extensions,
+        spirv: wanted.spirv.min(own.latest_spirv()),
         limits: Limits { work_group_size, sub_group_size, svm: wanted.limits.svm.min(own.limits.svm), ..wanted.limits },
         // A vendor's macros would lead a kernel to that vendor's assembly and built-ins.
         macros: own.macros,

@@ -1,13 +1,14 @@
 //! Kernel objects: a kernel of a built program, and the arguments set so far.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Weak};
 
 use clarify_api::conditions::{GroupLimits, ImageShape};
 use clarify_api::sys::*;
 use clarify_api::{Handle, List, Object, Result, ensure, error, fail};
+use clarify_front::Version;
 use clarify_ir::{ImageAccess, ImageKind, Param, ParamKind, Space};
-use clarify_launch::Argument;
+use clarify_launch::{Argument, Buffer};
 use parking_lot::Mutex;
 
 use crate::arguments::Arguments;
@@ -25,6 +26,8 @@ pub struct Kernel {
     settings: Mutex<Vec<Option<Setting>>>,
     /// The SVM allocations that it may reach through pointers in memory, by address.
     indirect: Mutex<BTreeMap<usize, Weak<Memory>>>,
+    /// The kinds of unified shared memory of which it may reach any allocation so.
+    indirect_kinds: Mutex<BTreeSet<cl_unified_shared_memory_type_intel>>,
 }
 
 object!(Kernel, "kernel", CL_INVALID_KERNEL);
@@ -39,13 +42,21 @@ struct Setting {
 impl Kernel {
     pub fn new(attachment: Attachment, index: usize) -> Arc<Self> {
         let settings = Mutex::new(vec![None; attachment.code.kernels()[index].params.len()]);
-        Arc::new(Self { handle: Handle::default(), attachment, index, settings, indirect: Mutex::default() })
+        Arc::new(Self {
+            handle: Handle::default(),
+            attachment,
+            index,
+            settings,
+            indirect: Mutex::default(),
+            indirect_kinds: Mutex::default(),
+        })
     }
 
     pub fn duplicate(&self) -> Arc<Self> {
         let copy = Self::new(self.attachment.clone(), self.index);
         copy.settings.lock().clone_from(&self.settings.lock());
         copy.indirect.lock().clone_from(&self.indirect.lock());
+        copy.indirect_kinds.lock().clone_from(&self.indirect_kinds.lock());
         copy
     }
 
@@ -103,7 +114,7 @@ impl Kernel {
         let (count, most) = (constants.clone().count(), limits.constant_arguments);
         ensure!(count <= most as usize, SHORT, "the kernel has {count} `constant` arguments, more than {most}");
         for (index, _) in constants {
-            if let Argument::Buffer(clarify_launch::Buffer { size, offset, .. }) = arguments.values()[index] {
+            if let Argument::Buffer(Buffer { size, offset, .. }) = arguments.values()[index] {
                 let (size, most) = (size - offset, limits.constant_buffer);
                 ensure!(size <= most, SHORT, "{} has {size} bytes, more than {most}", self.name_argument(index));
             }
@@ -118,6 +129,21 @@ impl Kernel {
     pub fn set_svm(&self, index: cl_uint, address: usize) -> Result<()> {
         let setting = self.interpret_svm(self.param(index)?.kind, address);
         self.keep(index as usize, setting.map_err(|error| error.with_code(CL_INVALID_ARG_VALUE)))
+    }
+
+    /// An address in no allocation is no fault until the kernel uses it.
+    pub fn set_any_pointer(&self, index: cl_uint, address: usize) -> Result<()> {
+        if address == 0 || svm::around(address).is_some() {
+            return self.set_svm(index, address);
+        }
+        let nothing = Buffer { address, size: 0, offset: 0, readable: true, writable: true, shadow: None };
+        let setting = self.interpret_svm(self.param(index)?.kind, 0);
+        self.keep(index as usize, setting.map(|_| Setting { argument: Argument::Buffer(nothing), memory: None }))
+    }
+
+    pub fn allow_indirect(&self, kind: cl_unified_shared_memory_type_intel, is_allowed: bool) {
+        let mut kinds = self.indirect_kinds.lock();
+        _ = if is_allowed { kinds.insert(kind) } else { kinds.remove(&kind) };
     }
 
     fn keep(&self, index: usize, setting: Result<Setting>) -> Result<()> {
@@ -140,13 +166,22 @@ impl Kernel {
             let hold = |memory: &Weak<Memory>| memory.upgrade().ok_or_else(|| fault("has been released"));
             arguments.push(setting.argument.clone(), setting.memory.as_ref().map(hold).transpose()?);
         }
-        self.indirect.lock().values().filter_map(Weak::upgrade).for_each(|found| arguments.push_indirect(found));
+        let mut indirect: Vec<_> = self.indirect.lock().values().filter_map(Weak::upgrade).collect();
+        let kinds = self.indirect_kinds.lock();
+        // SYCL allows every kernel all of them.
+        if !kinds.is_empty() && !self.attachment.code.argument_uses(self.index).indirect.is_empty() {
+            let is_allowed = |it: &Arc<Memory>| it.unified.is_some_and(|unified| kinds.contains(&unified.kind));
+            indirect.extend(svm::all_unified(self.context()).into_iter().filter(is_allowed));
+            indirect.sort_by_key(|allocation| allocation.address());
+            indirect.dedup_by_key(|allocation| allocation.address());
+        }
+        indirect.into_iter().for_each(|found| arguments.push_indirect(found));
         Ok(arguments)
     }
 
     fn name_argument(&self, index: usize) -> String {
         let kernel = self.description();
-        format!("argument {index} (`{}`) of `{}`", kernel.params[index].name, kernel.name)
+        format!("{} of `{}`", clarify_launch::name_argument(index, &kernel.params[index].name), kernel.name)
     }
 
     fn interpret_svm(&self, kind: ParamKind, address: usize) -> Result<Setting> {
@@ -172,7 +207,8 @@ impl Kernel {
             }
             ParamKind::Pointer { space: Space::Local, .. } => {
                 ensure!(value.items.is_none(), CL_INVALID_ARG_VALUE, "a `local` pointer takes a size and no value");
-                ensure!(value.count > 0, CL_INVALID_ARG_SIZE, "the size of the `local` memory is 0");
+                let may_be_empty = self.device().profile.version >= Version::V3_1;
+                ensure!(value.count > 0 || may_be_empty, CL_INVALID_ARG_SIZE, "the size of the `local` memory is 0");
                 plain(Argument::Local(value.count as u64))
             }
             ParamKind::Pointer { .. } => match handle_in(value)? {

@@ -14,7 +14,7 @@ use ignore::{WalkBuilder, WalkState};
 use super::Failures;
 use crate::project::{Project, Setup, read_source};
 
-const EXTENSIONS: [&str; 2] = ["cl", "ocl"];
+const EXTENSIONS: [&str; 3] = ["cl", "ocl", "spv"];
 
 pub struct File {
     pub path: PathBuf,
@@ -65,7 +65,7 @@ fn kernels_in(folder: &Path, project: &mut Project, failures: &mut Failures) -> 
     // A faulty `clarify.toml` is reported when the file is set up.
     paths.retain(|path| !project.config(path).is_ok_and(|config| config.excludes(path)));
     if paths.is_empty() {
-        let reason = "has no *.cl or *.ocl file that is not hidden, ignored or excluded";
+        let reason = "has no *.cl, *.ocl or *.spv file that is not hidden, ignored or excluded";
         failures.0.insert(format!("{} {reason}", folder.display()));
     }
     paths

@@ -67,7 +67,7 @@ pub struct Check {
     #[command(flatten)]
     output: Output,
 
-    /// Kernel files, and folders to search for *.cl and *.ocl
+    /// Kernel files and SPIR-V modules, and folders to search for *.cl, *.ocl and *.spv
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 }

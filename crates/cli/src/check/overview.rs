@@ -23,6 +23,9 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn describe(needs: &Needs) -> String {
+    if let Some(names) = &needs.of_module {
+        return names.join(", ");
+    }
     let features = needs.features.iter().map(|feature| feature.name());
     let names = features.chain(needs.extensions.iter().map(|extension| extension.name()));
     names.fold(format!("OpenCL C {}", needs.version), |text, name| format!("{text}, {name}"))

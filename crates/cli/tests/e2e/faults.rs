@@ -1,13 +1,21 @@
 //! Each program in `cases/run` has a `bad` mode, which breaks the rule on its `// expect:` line at the line marked
 //! `/* here */`, and a `good` mode, which comes as close as it may.
 
-use crate::support::{Checked, Program, expected_rules, files};
+use std::path::Path;
+
+use crate::support::{Checked, Program, expected_rules, files, stem};
+
+/// OpenCL 3.1 allows what one case does.
+pub fn flags_of(case: &Path) -> &'static [&'static str] {
+    if stem(case) == "race-unequal-scopes" { &["--as", "cl3.0-max"] } else { &[] }
+}
 
 fn each_case_is_judged_right(environment: &[(&str, &str)]) {
     for case in files("tests/cases/run", "c") {
         let rule = expected_rules(&case).remove(0);
         let program = Program::build(&case);
-        let run = |mode| Checked::run(|run| run.envs(environment.to_vec()).arg(&program).arg(mode));
+        let run =
+            |mode| Checked::run(|run| run.envs(environment.to_vec()).args(flags_of(&case)).arg(&program).arg(mode));
 
         let good = run("good");
         assert_eq!(good.verdict(), (0, vec![]), "{case:?}: {good:#?}");

@@ -32,6 +32,7 @@ mod random;
 mod reports;
 mod sarif;
 mod signals;
+mod spirv;
 mod stress;
 mod support;
 mod system;

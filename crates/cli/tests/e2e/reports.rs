@@ -27,7 +27,7 @@ fn masked(report: &str) -> String {
 #[test]
 fn human() {
     for case in files("tests/cases/run", "c") {
-        let report = bad_run(&[], &Program::build(&case)).finish().stderr;
+        let report = bad_run(crate::faults::flags_of(&case), &Program::build(&case)).finish().stderr;
         expect_file![in_package(&format!("tests/snapshots/{}.txt", stem(&case)))].assert_eq(&masked(&report));
     }
 }

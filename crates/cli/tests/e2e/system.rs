@@ -6,7 +6,8 @@ use std::process::Command;
 use std::{fs, thread};
 
 use crate::support::{
-    CACHE, Checked, Done, Finish, Folder, Program, clarify, expected_rules, files, in_package, python, system_library,
+    CACHE, Checked, Done, Finish, Folder, Program, clarify, expected_rules, files, in_package, python, stem,
+    system_library,
 };
 
 /// Makes PoCL the only driver. Its kernels are cached from one run of the tests to the next.
@@ -17,6 +18,11 @@ pub fn on_pocl(command: &mut Command) -> &mut Command {
     _ = std::os::unix::fs::symlink("/etc/OpenCL/vendors/pocl.icd", vendors.join("pocl.icd"));
     assert!(vendors.join("pocl.icd").exists(), "PoCL is not installed: run scripts/test");
     command.env("OCL_ICD_VENDORS", vendors).env("XDG_CACHE_HOME", CACHE)
+}
+
+/// PoCL 3.1 has no unified shared memory.
+pub fn runs_on_pocl(case: &Path) -> bool {
+    !stem(case).starts_with("usm-")
 }
 
 pub fn over_pocl(rest: impl FnOnce(&mut Command) -> &mut Command) -> Checked {
@@ -140,7 +146,7 @@ fn the_host_cases_are_judged_as_on_the_built_in_device() {
         fs::read_to_string(page).unwrap().contains("Checks: `host`")
     };
     let cases: Vec<_> = ["run", "host"].iter().flat_map(|kind| files(&format!("tests/cases/{kind}"), "c")).collect();
-    let cases: Vec<_> = cases.into_iter().filter(is_of_host).collect();
+    let cases: Vec<_> = cases.into_iter().filter(is_of_host).filter(|case| runs_on_pocl(case)).collect();
     thread::scope(|scope| {
         cases.chunks(cases.len().div_ceil(3)).for_each(|some| _ = scope.spawn(|| some.iter().for_each(|it| judge(it))));
     });

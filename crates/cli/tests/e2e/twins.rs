@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::support::{Checked, Program, expected_rules, files, stem, system_library};
-use crate::system::over_pocl;
+use crate::system::{over_pocl, runs_on_pocl};
 
 const RULES: [&str; 3] = ["out-of-bounds", "misaligned-access", "buffer-flag-violation"];
 /// PoCL 3.1 never finishes the first two, and has no collective functions.
@@ -13,7 +13,7 @@ const BEYOND_POCL: [&str; 3] = ["barrier-in-first-rounds-only", "untaken-endless
 
 fn cases(folder: &str) -> Vec<PathBuf> {
     let is_of_bounds = |case: &PathBuf| RULES.contains(&expected_rules(case)[0].as_str());
-    files(folder, "c").into_iter().filter(is_of_bounds).collect()
+    files(folder, "c").into_iter().filter(is_of_bounds).filter(|case| runs_on_pocl(case)).collect()
 }
 
 fn judge(case: &Path) {

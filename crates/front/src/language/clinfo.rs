@@ -62,6 +62,7 @@ impl Answers<'_> {
             },
             profile: self.text("CL_DEVICE_PROFILE")?,
             image_support: self.text("CL_DEVICE_IMAGE_SUPPORT")?.starts_with("CL_TRUE"),
+            il_version: self.text("CL_DEVICE_IL_VERSION").unwrap_or_default(),
             limits: Limits {
                 address_bits: self.number("CL_DEVICE_ADDRESS_BITS")?,
                 local_memory: self.number("CL_DEVICE_LOCAL_MEM_SIZE")?,

@@ -21,6 +21,8 @@ pub struct DeviceInfo {
     /// `FULL_PROFILE` or `EMBEDDED_PROFILE`.
     pub profile: String,
     pub image_support: bool,
+    /// Such as `SPIR-V_1.0 SPIR-V_1.1`. Empty if it takes none.
+    pub il_version: String,
     pub limits: Limits,
 }
 
@@ -41,6 +43,7 @@ impl Profile {
             embedded: device.profile.starts_with("EMBEDDED"),
             features: device.opencl_c_features.iter().filter_map(|name| Feature::from_name(name)).collect(),
             extensions: extensions.map(str::to_owned).collect(),
+            spirv: device.latest_spirv(),
             limits: device.limits,
             macros: BTreeMap::new(),
             absent_macros: Default::default(),
@@ -67,6 +70,10 @@ impl Profile {
 }
 
 impl DeviceInfo {
+    fn latest_spirv(&self) -> Option<Version> {
+        self.il_version.split_whitespace().filter_map(|name| name.strip_prefix("SPIR-V_")?.parse().ok()).max()
+    }
+
     fn languages(&self) -> BTreeSet<Version> {
         if self.opencl_c_all_versions.is_empty() {
             let latest = version_in(&self.opencl_c_version).unwrap_or(Version::V1_0);

@@ -29,6 +29,9 @@ pub struct Profile {
     pub features: BTreeSet<Feature>,
     /// Every name that the device reports.
     pub extensions: BTreeSet<String>,
+    /// The latest version of SPIR-V that it takes, if it says so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spirv: Option<Version>,
     pub limits: Limits,
     /// What the vendor's compiler predefines beyond the specification.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -125,7 +128,7 @@ pub enum ProfileError {
 impl Profile {
     /// Clarify's own device.
     pub fn builtin() -> Self {
-        let mut profile = Self::least("builtin", Version::V3_0);
+        let mut profile = Self::least("builtin", Version::V3_1);
         profile.device_type = DeviceType::Cpu;
         profile.limits = Limits {
             local_memory: 256 << 10,
@@ -170,6 +173,14 @@ impl Profile {
             "cl_khr_suggested_local_work_size",
             "cl_khr_gl_sharing",
             "cl_khr_gl_event",
+            "cl_khr_il_program",
+            "cl_khr_spirv_queries",
+            "cl_khr_spirv_linkonce_odr",
+            "cl_khr_spirv_no_integer_wrap_decoration",
+            "cl_khr_expect_assume",
+            "cl_intel_create_buffer_with_properties",
+            "cl_intel_required_subgroup_size",
+            "cl_intel_unified_shared_memory",
         ];
         profile.extensions.extend(of_the_api.map(str::to_owned));
         profile
@@ -187,6 +198,7 @@ impl Profile {
             embedded: false,
             features: BTreeSet::from([Feature::Int64]),
             extensions: BTreeSet::new(),
+            spirv: None,
             limits: Limits {
                 address_bits: 64,
                 local_memory: if version == Version::V1_0 { 16 << 10 } else { 32 << 10 },
@@ -265,6 +277,22 @@ impl Profile {
 
     pub fn reports(&self, extension: Extension) -> bool {
         self.extensions.contains(extension.name())
+    }
+
+    /// Whether it has the feature or reports the extension of this name.
+    pub fn offers(&self, name: &str) -> bool {
+        self.extensions.contains(name) || self.features.iter().any(|feature| feature.name() == name)
+    }
+
+    /// What it says, or else what its version and extensions promise.
+    pub fn latest_spirv(&self) -> Option<Version> {
+        let promised = match (self.version.major, self.version.minor) {
+            _ if self.version >= Version::V3_1 => Some(4),
+            (2, 2) => Some(2),
+            (2, 1) => Some(0),
+            _ => self.extensions.contains("cl_khr_il_program").then_some(0),
+        };
+        self.spirv.max(promised.map(|minor| Version { major: 1, minor }))
     }
 
     pub fn has_non_uniform_work_groups(&self) -> bool {

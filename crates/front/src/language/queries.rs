@@ -55,6 +55,7 @@ impl DeviceInfo {
             },
             profile: answers.text(CL_DEVICE_PROFILE)?,
             image_support: answers.flag(CL_DEVICE_IMAGE_SUPPORT)?,
+            il_version: answers.text(CL_DEVICE_IL_VERSION).unwrap_or_default(),
             limits: Limits {
                 address_bits: answers.value(CL_DEVICE_ADDRESS_BITS)?,
                 local_memory: answers.value(CL_DEVICE_LOCAL_MEM_SIZE)?,

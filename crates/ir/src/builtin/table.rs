@@ -85,7 +85,7 @@ builtins! {
     Barrier WorkGroupBarrier => OF_WORK_GROUP.with(Effects::BARRIER),
     SubGroupBarrier => OF_SUB_GROUP.with(Effects::BARRIER),
     WorkGroupAll WorkGroupAny WorkGroupBroadcast WaitGroupEvents => OF_WORK_GROUP,
-    SubGroupAll SubGroupAny SubGroupBroadcast SubGroupShuffle SubGroupShuffleXor
+    SubGroupAll SubGroupAny SubGroupBallot SubGroupBroadcast SubGroupShuffle SubGroupShuffleXor
         SubGroupShuffleUp SubGroupShuffleDown SubGroupRotate SubGroupClusteredRotate => OF_SUB_GROUP,
     AsyncWorkGroupCopy AsyncWorkGroupStridedCopy => Row::uses(WRITE, READ),
     Printf => Row::uses(READ, READ).with(Effects::DEMANDS_WRITTEN),

@@ -27,8 +27,12 @@ pub enum Packing {
 #[strum(serialize_all = "snake_case")]
 pub enum Combiner {
     Add,
+    Mul,
     Min,
     Max,
+    And,
+    Or,
+    Xor,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -49,13 +49,14 @@ fn kernel(mut line: Line, lines: &mut Lines) -> Parsed<Kernel> {
     let (name, function) = (line.string()?, line.entity("fn")?);
     let required_size =
         if line.eat("required_size") { Some([line.number()?, line.number()?, line.number()?]) } else { None };
+    let required_sub_group_size = if line.eat("sub_group_size") { Some(line.number()?) } else { None };
     let attributes = if line.eat("attributes") { line.string()? } else { String::new() };
     let loc = line.loc()?;
     line.expect("{")?;
     line.finish()?;
     let mut params = Vec::new();
     lines.until_brace(|line| param(line).map(|param| params.push(param)))?;
-    Ok(Kernel { name, function, params, required_size, attributes, loc })
+    Ok(Kernel { name, function, params, required_size, required_sub_group_size, attributes, loc })
 }
 
 fn param(line: &mut Line) -> Parsed<Param> {

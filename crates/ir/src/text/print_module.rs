@@ -38,6 +38,9 @@ impl Display for Kernel {
         if let Some([x, y, z]) = self.required_size {
             write!(f, " required_size {x} {y} {z}")?;
         }
+        if let Some(size) = self.required_sub_group_size {
+            write!(f, " sub_group_size {size}")?;
+        }
         if !self.attributes.is_empty() {
             write!(f, " attributes {}", Quoted(&self.attributes))?;
         }

@@ -50,7 +50,7 @@ macro_rules! write_checks {
         /// The entry points that lead into the chain.
         pub static SHELLS: Dispatch = {
             let mut table = EMPTY_TABLE;
-            $(table.$name = Some({
+            $(clarify_api::entry!(table $mark $name) = Some({
                 unsafe extern "C" fn shell($($($argument: $type,)+)* $($status: *mut cl_int)?) -> $returned {
                     // SAFETY: the program keeps the specification's promises about its pointers.
                     unsafe { Returned::from_outcome(enter($name { $($($argument,)+)* }), &[$($status)?]) }

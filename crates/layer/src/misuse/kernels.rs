@@ -51,6 +51,13 @@ impl Check for Kernels {
         modify(call, call.kernel, Some(call.index), || screen_svm(&call, call.pointer.addr()))
     }
 
+    fn clSetKernelArgMemPointerINTEL(
+        &self,
+        call: Call<'_, clSetKernelArgMemPointerINTEL>,
+    ) -> Reply<clSetKernelArgMemPointerINTEL> {
+        modify(call, call.kernel, Some(call.index), || Ok(()))
+    }
+
     fn clSetKernelExecInfo(&self, call: Call<'_, clSetKernelExecInfo>) -> Reply<clSetKernelExecInfo> {
         modify(call, call.kernel, None, || Ok(()))
     }
@@ -145,7 +152,7 @@ fn launch(handle: cl_kernel, site: CallSite, beneath: &Beneath) -> Result<()> {
             .help(HELP)
             .send();
     }
-    screen_arguments(&object, kernel, site)?;
+    screen_arguments(&object, kernel, site, beneath)?;
     let is_gone = |allocation: &Arc<Object>| objects::svm_at(allocation.handle().addr()).is_none();
     if let Some(gone) = kernel.indirect().into_iter().filter(is_gone).find_map(|allocation| allocation.last_release())
         && !directions::of(&object, beneath).indirect.is_empty()
@@ -158,20 +165,29 @@ fn launch(handle: cl_kernel, site: CallSite, beneath: &Beneath) -> Result<()> {
     Ok(())
 }
 
-fn screen_arguments(object: &Object, kernel: &Kernel, site: CallSite) -> Result<()> {
-    let stale = kernel.lock_arguments().iter().enumerate().find_map(|(index, argument)| {
-        let SetArgument { value, site, .. } = argument.as_ref()?;
-        // A new allocation at the same address makes the pointer good again.
-        let is_renewed = || matches!(value, Value::Svm { address, .. } if objects::svm_at(*address).is_some());
-        let gone = value
-            .object()
-            .inspect(|object| object.note_use())
-            .filter(|object| object.released().is_some() && !is_renewed())?;
-        Some((index, *site, Arc::clone(gone)))
-    });
-    let Some((index, set, Some(gone))) = stale.map(|(index, set, gone)| (index, set, gone.last_release())) else {
-        return Ok(());
+fn screen_arguments(object: &Object, kernel: &Kernel, site: CallSite, beneath: &Beneath) -> Result<()> {
+    let stale = kernel
+        .lock_arguments()
+        .iter()
+        .enumerate()
+        .filter_map(|(index, argument)| {
+            let SetArgument { value, site, .. } = argument.as_ref()?;
+            // A new allocation at the same address makes the pointer good again.
+            let is_renewed = || matches!(value, Value::Svm { address, .. } if objects::svm_at(*address).is_some());
+            let gone = value
+                .object()
+                .inspect(|object| object.note_use())
+                .filter(|object| object.released().is_some() && !is_renewed())?;
+            Some((index, *site, Arc::clone(gone)))
+        })
+        .collect::<Vec<_>>();
+    // Any pointer may be given as unified shared memory, if the kernel does not use it.
+    let is_unified = |gone: &Object| gone.svm().is_some_and(|svm| svm.is_unified);
+    let matters = |(index, _, gone): &(_, _, Arc<Object>)| {
+        !is_unified(gone) || !directions::of(object, beneath).argument(*index).is_empty()
     };
+    let Some((index, set, allocation)) = stale.into_iter().find(matters) else { return Ok(()) };
+    let Some(gone) = allocation.last_release() else { return Ok(()) };
     let ended = if gone.id.kind == Kind::Svm { "freed" } else { "released" };
     let message = format!("{object} is enqueued with {gone} as argument {index}, which the program has {ended}");
     after_release(&message, site, gone)
@@ -179,7 +195,8 @@ fn screen_arguments(object: &Object, kernel: &Kernel, site: CallSite) -> Result<
         .kernel(&kernel.name)
         .note("a kernel does not keep its arguments alive; only an enqueued command does")
         .send();
-    Err(Error::new(CL_INVALID_KERNEL_ARGS, message))
+    // The built-in device guards the pointer, and SYCL's runtime would end the program at an error.
+    if is_unified(&allocation) { Ok(()) } else { Err(Error::new(CL_INVALID_KERNEL_ARGS, message)) }
 }
 
 /// Refuses a released object as an argument's value, and anything but a memory object where one is due.

@@ -153,6 +153,7 @@ fn report_object(object: &Object) -> Report {
         Kind::Context => "clReleaseContext",
         Kind::Queue => "clReleaseCommandQueue",
         Kind::Memory => "clReleaseMemObject",
+        Kind::Svm if object.svm().is_some_and(|svm| svm.is_unified) => "clMemFreeINTEL",
         Kind::Svm => "clSVMFree",
         Kind::Sampler => "clReleaseSampler",
         Kind::Program | Kind::Variable => "clReleaseProgram",

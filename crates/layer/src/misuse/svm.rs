@@ -28,6 +28,11 @@ impl Check for FreedSvm {
         clEnqueueSVMUnmap: screen_svm(pointer);
         clEnqueueSVMMemFill: screen_svm(pointer);
         clEnqueueSVMMemcpy: screen_any(source, target);
+        clMemFreeINTEL: screen_svm(pointer);
+        clMemBlockingFreeINTEL: screen_svm(pointer);
+        clEnqueueMemcpyINTEL: screen_any(source, target);
+        clEnqueueMemFillINTEL: screen_any(pointer);
+        clEnqueueMemsetINTEL: screen_any(pointer);
         clEnqueueReadBuffer: screen_any(host);
         clEnqueueWriteBuffer: screen_any(host);
         clEnqueueReadBufferRect: screen_any(host);
@@ -99,6 +104,6 @@ fn refuse<A: Arguments>(call: &Call<'_, A>, freed: Option<Released>) -> Result<(
     let Some(freed) = freed else { return Ok(()) };
     let message = format!("{} is given an address in {freed}, which the program has freed", A::NAME);
     let report = after_release(&message, call.site, freed);
-    if A::NAME.ends_with("SVMFree") { report.help("free each allocation only once") } else { report }.send();
+    if A::NAME.contains("Free") { report.help("free each allocation only once") } else { report }.send();
     Err(Error::new(CL_INVALID_VALUE, message))
 }

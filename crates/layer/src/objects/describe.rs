@@ -108,6 +108,7 @@ impl Subject<'_> {
             program: program.ok_or_else(|| error!(CL_INVALID_KERNEL, "the kernel has no program"))?,
             arguments: Mutex::new(vec![None; self.value::<cl_uint>(CL_KERNEL_NUM_ARGS)? as usize]),
             indirect: Mutex::default(),
+            reaches_all_usm: false.into(),
         })
     }
 
@@ -176,6 +177,6 @@ impl Value {
     }
 
     pub(crate) fn svm(address: usize) -> Self {
-        Self::Svm { address, allocation: svm_at(address) }
+        Self::Svm { address, allocation: svm_at(address).or_else(|| super::svm::in_quarantine(address)) }
     }
 }

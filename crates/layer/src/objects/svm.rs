@@ -4,7 +4,7 @@
 //! given their addresses, so a use of one is sure to be a fault.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, RwLock};
@@ -30,6 +30,10 @@ struct Allocations {
 #[derive(Default)]
 struct Views(Mutex<Vec<Weak<Object>>>);
 
+/// Kept with an allocation that is being freed: whether the host has yet to wait for a command that uses it.
+#[derive(Default)]
+pub(crate) struct Busy(pub AtomicBool);
+
 fn extent(allocation: &Object) -> std::ops::Range<usize> {
     let start = allocation.handle().addr();
     start..start + allocation.svm().map_or(0, |svm| svm.size)
@@ -51,7 +55,11 @@ pub fn freed_svm_at(address: usize) -> Option<Released> {
 
 /// As [`freed_svm_at`], if nothing else can have the address.
 pub fn quarantined_svm_at(address: usize) -> Option<Released> {
-    ALLOCATIONS.read().quarantine.iter().find(|allocation| extent(allocation).contains(&address))?.last_release()
+    in_quarantine(address)?.last_release()
+}
+
+pub(crate) fn in_quarantine(address: usize) -> Option<Arc<Object>> {
+    ALLOCATIONS.read().quarantine.iter().find(|allocation| extent(allocation).contains(&address)).cloned()
 }
 
 /// A memory object in `allocation` to which the program has a reference.

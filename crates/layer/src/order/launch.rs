@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::CStr;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock, Weak};
 
 use clarify_api::conditions::Rect;
@@ -124,7 +125,12 @@ fn estimate(kernel: &Kernel, directions: &Directions) -> Accesses {
             add(object, allowed.unwrap_or(directions.argument(index)));
         }
     }
-    kernel.indirect().iter().for_each(|allocation| add(allocation, directions.indirect));
+    let mut indirect = kernel.indirect();
+    if kernel.reaches_all_usm.load(Ordering::Relaxed) && !directions.indirect.is_empty() {
+        indirect
+            .extend(objects::svm::allocations().into_iter().filter(|it| it.svm().is_some_and(|svm| svm.is_unified)));
+    }
+    indirect.iter().for_each(|allocation| add(allocation, directions.indirect));
     directions.variables.iter().for_each(|(variable, uses)| add(variable, *uses));
     accesses
 }

@@ -188,7 +188,17 @@ impl Check for Order {
     }
 
     fn clSVMFree(&self, call: Call<'_, clSVMFree>) -> Reply<clSVMFree> {
-        self.0.lock().free_svm(call.pointer.addr(), call.site);
+        self.0.lock().free_svm(call.pointer.addr(), call.site, false);
+        call.forward()
+    }
+
+    fn clMemFreeINTEL(&self, call: Call<'_, clMemFreeINTEL>) -> Reply<clMemFreeINTEL> {
+        self.0.lock().free_svm(call.pointer.addr(), call.site, false);
+        call.forward()
+    }
+
+    fn clMemBlockingFreeINTEL(&self, call: Call<'_, clMemBlockingFreeINTEL>) -> Reply<clMemBlockingFreeINTEL> {
+        self.0.lock().free_svm(call.pointer.addr(), call.site, true);
         call.forward()
     }
 

@@ -142,10 +142,13 @@ impl State {
         Arc::make_mut(&mut self.known).polled.join(clock);
     }
 
-    pub fn free_svm(&mut self, address: usize, site: CallSite) {
+    /// A call that `blocks` waits for the commands that use the allocation.
+    pub fn free_svm(&mut self, address: usize, site: CallSite, blocks: bool) {
         let Some(allocation) = objects::svm_at(address).filter(|svm| svm.handle().addr() == address) else { return };
         let users = std::mem::take(&mut History::of(&allocation).users);
-        if let Some(user) = users.iter().rfind(|user| !self.known.waited.covers(user.stamp)) {
+        let pending = users.iter().rfind(|user| !self.known.waited.covers(user.stamp));
+        allocation.state::<objects::svm::Busy>().0.store(pending.is_some(), Ordering::Relaxed);
+        if let Some(user) = pending.filter(|_| !blocks) {
             send(story::freed_early(&allocation, user, site, None, &self.known), &[user]);
         } else if let Some(view) = objects::held_view_of(&allocation) {
             story::freed_under(&allocation, &view, site).send();

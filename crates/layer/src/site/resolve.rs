@@ -4,26 +4,15 @@ use std::path::{Path, PathBuf};
 use std::{fs, ptr};
 
 use clarify_api::on_large_stack;
-use clarify_report::Location;
+use clarify_report::{Location, is_library_file};
 use itertools::Itertools;
 
 use super::library::Library;
 use super::{Stack, python};
 
-/// Parts of the paths of headers and packages that wrap calls for the program.
-const WRAPPER_PATHS: &[&str] = &[
-    "/usr/include/",
-    "/include/c++/",
-    "/CL/cl",
-    "/opencl.hpp",
-    "/cl2.hpp",
-    "/cl.hpp",
-    "/boost/compute/",
-    "/.cargo/registry/",
-    "/rustc/",
-];
-/// The starts of the names of their functions.
-const WRAPPER_NAMES: &[&str] = &["cl::", "boost::compute::", "std::", "cl3::", "opencl3::", "ocl::", "ocl_core::"];
+/// The starts of the names of functions that wrap calls for the program.
+const WRAPPER_NAMES: &[&str] =
+    &["cl::", "sycl::", "boost::compute::", "std::", "cl3::", "opencl3::", "ocl::", "ocl_core::"];
 
 pub struct Resolved {
     pub location: Location,
@@ -91,8 +80,7 @@ impl Frame {
         let file = self.line.as_ref().map(|(file, ..)| file.to_string_lossy()).unwrap_or_default();
         // The name of a template's instance starts with the type that it returns.
         let name = self.function.as_deref().and_then(|name| name.split(['<', '(']).next()?.rsplit(' ').next());
-        WRAPPER_PATHS.iter().any(|path| file.contains(path))
-            || WRAPPER_NAMES.iter().any(|start| name.is_some_and(|name| name.starts_with(start)))
+        is_library_file(&file) || WRAPPER_NAMES.iter().any(|start| name.is_some_and(|name| name.starts_with(start)))
     }
 }
 
@@ -103,26 +91,8 @@ fn describe(frame: Option<&Frame>) -> String {
     format!("{}+{:#x}{function}", library.name(), address - library.base)
 }
 
-/// Marks the word at the column, or failing that the whole line. Compilers count columns in bytes.
 fn source_location(file: &Path, line: u32, column: u32) -> Location {
     let source = if file.is_file() { fs::read(file).unwrap_or_default() } else { Vec::new() };
-    let bytes = source.split(|&byte| byte == b'\n').nth((line as usize).wrapping_sub(1)).unwrap_or_default();
-    let bytes = bytes.trim_ascii_end();
-    let word = column.checked_sub(1).and_then(|start| {
-        let is_in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
-        let length = bytes.get(start as usize..)?.iter().take_while(is_in_word).count();
-        (length > 0).then_some(start as usize..start as usize + length)
-    });
-    let marked = word.unwrap_or(bytes.len() - bytes.trim_ascii_start().len()..bytes.len());
-    let characters = |bytes| String::from_utf8_lossy(bytes).chars().count() as u32;
-    let quoted = Location::quoted(bytes, marked.start);
-    Location {
-        file: file.to_string_lossy().into_owned(),
-        line,
-        column: if bytes.is_empty() { column } else { characters(&bytes[..marked.start]) + 1 },
-        length: characters(&bytes[marked]),
-        text_column: (quoted.len() < bytes.len()).then(|| characters(&bytes[..quoted.start]) + 1),
-        text: String::from_utf8_lossy(&bytes[quoted]).into_owned(),
-        label: String::new(),
-    }
+    let text = source.split(|&byte| byte == b'\n').nth((line as usize).wrapping_sub(1)).unwrap_or_default();
+    Location::at_point(&file.to_string_lossy(), line, column, text.trim_ascii_end())
 }

@@ -20,8 +20,10 @@ use super::thread_number;
 
 /// Enough to get out of a wrapper or a library.
 const DEPTH: usize = 12;
-/// With the frames of Clarify and the loader.
-const MOST_STEPS: usize = 3 * DEPTH;
+/// With the frames of Clarify, the loader and SYCL.
+const MOST_STEPS: usize = 6 * DEPTH;
+/// The starts of the names of the libraries between a SYCL program and the loader, whose frames would use up the depth.
+const SYCL_RUNTIME: [&str; 3] = ["libsycl.", "libur_", "libpi_"];
 
 pub type Returns = SmallVec<[usize; DEPTH]>;
 type Cache = CacheNative<MayAllocateDuringUnwind>;
@@ -40,6 +42,7 @@ struct Known {
 #[derive(Clone, Copy, PartialEq)]
 enum Owner {
     Program,
+    Sycl,
     /// Clarify, or a loader.
     OpenCl,
     /// Code that was generated at run time. It has no tables to go on by.
@@ -81,6 +84,8 @@ impl Known {
             let address = frame.address() as usize;
             match self.code.iter().find(|(code, _)| code.contains(&address)).ok_or(address)?.1 {
                 Owner::Program => returns.push(address),
+                // The innermost frame shows who made the call.
+                Owner::Sycl => returns.extend(returns.is_empty().then_some(address)),
                 Owner::OpenCl if returns.is_empty() => {}
                 // What calls a callback is of no interest.
                 Owner::OpenCl | Owner::Nobody => break,
@@ -103,7 +108,11 @@ fn learn(address: usize) {
         return KNOWN.write().code.push((address & !BLOCK..(address | BLOCK).saturating_add(1), Owner::Nobody));
     };
     let is_ours = library.code.contains(&(learn as fn(usize) as usize));
-    let owner = if is_ours || library.name().starts_with("libOpenCL") { Owner::OpenCl } else { Owner::Program };
+    let owner = match library.name() {
+        name if is_ours || name.starts_with("libOpenCL") => Owner::OpenCl,
+        name if SYCL_RUNTIME.iter().any(|start| name.starts_with(start)) => Owner::Sycl,
+        _ => Owner::Program,
+    };
     // SAFETY: a frame of this thread is in the library.
     let tables = unsafe { library.unwind_tables() }.unwrap_or_default();
     let mut known = KNOWN.write();

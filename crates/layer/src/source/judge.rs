@@ -64,7 +64,7 @@ impl SourceRules {
     }
 
     pub(super) fn judge(&self, beneath: &Beneath, context: cl_context, devices: &[cl_device_id], unit: Unit) {
-        if devices.is_empty() {
+        if devices.is_empty() || (unit.is_spirv() && self.other_profiles.is_empty()) {
             return;
         }
         let key = digest((devices, &unit.source, &unit.options, &unit.headers, &unit.includes));
@@ -103,7 +103,8 @@ impl SourceRules {
                 Ok(plain)
             })
         };
-        let mut profiles = devices.iter().map(profile).collect::<Result<Vec<_>>>()?;
+        // Drivers take modules that use more than they report, so the build itself shows what its own devices make of one.
+        let mut profiles = devices.iter().filter(|_| !unit.is_spirv()).map(profile).collect::<Result<Vec<_>>>()?;
         profiles.extend_from_slice(&self.other_profiles);
         Ok(profiles.into_iter().unique_by(|profile| profile.name.clone()).collect())
     }

@@ -8,12 +8,13 @@ mod judge;
 
 use clarify_api::sys::*;
 use clarify_api::{FromC, List, Result, error, programs};
-use clarify_binary::{Binary, Files, Unit};
+use clarify_binary::{Binary, Files, Specialisation, Unit};
 use clarify_report::journal;
 pub use judge::SourceRules;
+use parking_lot::Mutex;
 
-use crate::calls::{clBuildProgram, clCompileProgram, clCreateProgramWithBinary, clCreateProgramWithIL};
-use crate::{Beneath, Call, Check, Reply};
+use crate::calls::{clBuildProgram, clCompileProgram, clCreateProgramWithBinary};
+use crate::{Beneath, Call, Check, Info, Reply, objects};
 
 impl Check for SourceRules {
     fn clBuildProgram(&self, call: Call<'_, clBuildProgram>) -> Reply<clBuildProgram> {
@@ -43,10 +44,6 @@ impl Check for SourceRules {
             }
         }
         Ok(program)
-    }
-
-    fn clCreateProgramWithIL(&self, call: Call<'_, clCreateProgramWithIL>) -> Reply<clCreateProgramWithIL> {
-        call.forward().inspect(|_| journal::not_checked("source rules: a program was made from intermediate code"))
     }
 }
 
@@ -97,6 +94,12 @@ impl<'a> Build<'a> {
         let named = self.devices.optional("device list")?;
         let devices = all.into_iter().filter(|device| named.is_empty() || named.contains(device)).collect();
         let source = beneath.program_info(self.program, CL_PROGRAM_SOURCE)?;
+        let module = source.text().is_empty().then(|| beneath.program_info(self.program, CL_PROGRAM_IL).ok()).flatten();
+        if let Some(module) = module.map(Info::into_bytes).filter(|module| !module.is_empty()) {
+            let specialisation =
+                objects::find(self.program).map(|it| it.state::<Mutex<Specialisation>>().lock().clone());
+            return Ok((devices, Unit::of_spirv(&module, self.options, specialisation.unwrap_or_default())));
+        }
         Ok((devices, Unit::new(source.text(), self.options, self.headers?)))
     }
 }

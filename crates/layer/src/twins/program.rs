@@ -107,10 +107,15 @@ fn translate(context: &Object, device: cl_device_id, mut unit: Unit) -> Result<T
     }
     let kept = Options { switches: given.switches - NOT_FOR_TWINS, ..Options::default() };
     // The log needs the atomics of OpenCL C 1.1.
-    let version = given.std.map(|version| format!("-cl-std=CL{}", version.max(Version::V1_1)));
+    let latest = profile.languages.last().copied().filter(|_| unit.is_spirv());
+    let version = latest.or(given.std).map(|version| format!("-cl-std=CL{}", version.max(Version::V1_1)));
     let twin_options =
         kept.switch_words().map(str::to_owned).chain(version).chain(foreign).chain(["-w".into()]).collect_vec();
 
+    if let Some(module) = unit.lower_spirv(false) {
+        let modules = vec![module.map_err(|error| format!("has SPIR-V that Clarify cannot read ({error})"))?];
+        return Ok(Translation { modules, options: twin_options, contracts: false, kernels: Mutex::default() });
+    }
     let (source, mut files) = unit.open();
     let compiled = compile(&journal::name_source(source), source, &given, &profile, &mut files);
     if let Some(error) = compiled.diagnostics.iter().find(|diagnostic| diagnostic.stops_build) {

@@ -10,7 +10,7 @@ fn lines(source: &str) -> Vec<u32> {
 }
 
 fn needs(profiles: &str, options: &str, source: &str) -> String {
-    let Needs { version, features, extensions } = judged(profiles, options, source).needs;
+    let Needs { version, features, extensions, .. } = judged(profiles, options, source).needs;
     let names = features.iter().map(|it| it.name()).chain(extensions.iter().map(|it| it.name()));
     names.fold(version.to_string(), |all, name| all + " " + name)
 }

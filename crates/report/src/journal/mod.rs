@@ -55,7 +55,11 @@ pub fn count_launch() {
 }
 
 /// Records a fault of the program. A repeat of an earlier one adds its `count` to that one's.
-pub fn finding(finding: Finding) {
+pub fn finding(mut finding: Finding) {
+    finding.demangle();
+    if finding.locations.iter().any(crate::Location::is_in_module) {
+        finding.notes.push("the module has no debug information: compile it with `-g` to see source lines".to_owned());
+    }
     let times = finding.count;
     record(Entry::Finding(finding), times);
 }
@@ -74,7 +78,9 @@ pub fn has_failed() -> bool {
 
 /// Records that something could not be checked. Equal reasons are counted as repeats.
 pub fn not_checked(reason: impl Into<String>) {
-    record(Entry::NotChecked(reason.into()), 1);
+    let mut reason = reason.into();
+    crate::demangle::demangle_quoted(&mut reason);
+    record(Entry::NotChecked(reason), 1);
 }
 
 /// Records a failure of Clarify's own.

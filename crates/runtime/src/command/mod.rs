@@ -23,7 +23,7 @@ use smallvec::SmallVec;
 use crate::context::Context;
 pub use process::{PendingLaunch, watch as watch_process};
 pub use queue::{Enqueue, Queue};
-pub use scheduler::{flush, wait};
+pub use scheduler::{flush, wait, wait_while};
 
 /// What a command does. It holds the objects that it uses, and gives the reason if it cannot be done.
 /// A launch gives the time that its kernel ran, since compiling it is no part of its profile.

@@ -89,6 +89,18 @@ pub fn wait(target: &Event) -> cl_int {
     status
 }
 
+/// Returns once the condition fails, or no command can change it since none is ready or running.
+pub fn wait_while(condition: impl Fn() -> bool) {
+    let is_busy = || {
+        let state = lock();
+        state.has_command() || !state.running.is_empty()
+    };
+    while condition() && is_busy() {
+        flush();
+        thread::sleep(TICK / 10);
+    }
+}
+
 /// Runs `next`, and goes on with a command that it made ready for as long as one is `wanted`.
 fn run_chain(mut state: Locked, mut next: Option<Arc<Event>>, wanted: impl Fn(&State, &Event) -> bool) -> Locked {
     // A command is dropped only without the lock, since that may call the program's destructors.

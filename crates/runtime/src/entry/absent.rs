@@ -18,7 +18,6 @@ macro_rules! refuse {
     )*)*};
 }
 
-type Bytes<'a> = List<'a, u8>;
 type Pointer = *mut c_void;
 
 refuse! {
@@ -30,10 +29,6 @@ refuse! {
     }
     "way to change a queue's properties" CL_INVALID_OPERATION {
         clSetCommandQueueProperty(Queue, cl_command_queue_properties, bool, *mut cl_command_queue_properties) -> ();
-    }
-    "intermediate language" CL_INVALID_OPERATION {
-        clCreateProgramWithIL(Context, Bytes<'_>) -> cl_program;
-        clSetProgramSpecializationConstant(Program, cl_uint, Bytes<'_>) -> ();
     }
     "clean-up kernels" CL_INVALID_OPERATION {
         clSetProgramReleaseCallback(Program, ObjectCallback, Pointer) -> ();

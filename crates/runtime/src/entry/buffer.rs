@@ -17,6 +17,18 @@ pub fn clCreateBuffer(context: cl_context, flags: cl_mem_flags, size: usize, hos
     clCreateBufferWithProperties(context, Properties::default(), flags, size, host)
 }
 
+/// SYCL's runtime needs it. Its one property is a hint at where to place the buffer.
+pub fn clCreateBufferWithPropertiesINTEL(
+    context: cl_context,
+    properties: Properties<cl_mem_properties>,
+    flags: cl_mem_flags,
+    size: usize,
+    host: *mut c_void,
+) -> Result<cl_mem> {
+    properties.values([CL_MEM_ALLOC_FLAGS_INTEL], CL_INVALID_PROPERTY)?;
+    clCreateBuffer(context, flags, size, host)
+}
+
 pub fn clCreateBufferWithProperties(
     context: cl_context,
     properties: Properties<cl_mem_properties>,

@@ -22,9 +22,8 @@ pub fn clBuildProgram(
     let program = Program::lookup(program)?;
     check_request(devices, notify, data)?;
     let units = match &program.ingredient {
-        Ingredient::Source(source) => vec![Unit::new(source, options, Files::new())],
         Ingredient::Binary(binary) => binary.units.clone(),
-        Ingredient::Link => fail!(CL_INVALID_OPERATION, "the program was made by linking"),
+        _ => vec![unit_of(&program, options, Files::new())?],
     };
     rebuild(&program, options, notify, data, || program::build(&program.context.device, units, options))
 }
@@ -41,7 +40,7 @@ pub fn clCompileProgram(
     let program = Program::lookup(program)?;
     check_request(devices, notify, data)?;
     let headers = read_headers(&program.context, headers, names)?;
-    let unit = Unit::new(source_of(&program)?, options, headers);
+    let unit = unit_of(&program, options, headers)?;
     rebuild(&program, options, notify, data, || program::compile(&program.context.device, unit))
 }
 
@@ -91,6 +90,12 @@ fn rebuild(
         callback();
     }
     outcome
+}
+
+fn unit_of(program: &Program, options: &[u8], headers: Files) -> Result<Unit> {
+    program
+        .unit(options, headers)
+        .ok_or_else(|| error!(CL_INVALID_OPERATION, "the program has neither source nor SPIR-V"))
 }
 
 fn source_of(program: &Program) -> Result<&[u8]> {

@@ -1,15 +1,18 @@
 //! What the device says of itself. Whatever a kernel's source can depend on comes from its profile.
 
+use std::ffi::CString;
 use std::ptr;
+use std::sync::LazyLock;
 
-use Answer::{Bytes, Flag, Names, Size, Text, Uint, Ulong};
+use Answer::{Bytes, Flag, Names, Size, Sizes, Text, Uint, Ulong};
 use clarify_api::sys::*;
 use clarify_api::{Object, Out, Query, Result, ensure};
 use clarify_front::{Extension, Feature, Version};
+use clarify_spirv::support;
 
 use super::platform::{RELEASE, VENDOR, packed, profile_name, version_text, versioned};
 use crate::command::Queue;
-use crate::device::{Device, IMAGE_LIMITS, Platform, V2_1};
+use crate::device::{Device, IMAGE_LIMITS, Platform, USM, V2_1};
 use crate::memory::BASE_ALIGNMENT;
 
 /// Conversions have it. OpenCL 1.0 demands these bits of every device with `double`.
@@ -25,6 +28,7 @@ enum Answer {
     Text(String),
     Bytes(Vec<u8>),
     Names(Vec<cl_name_version>),
+    Sizes(Vec<usize>),
 }
 
 pub fn clGetDeviceInfo(device: cl_device_id, name: cl_device_info, query: Query) -> Result<()> {
@@ -32,7 +36,19 @@ pub fn clGetDeviceInfo(device: cl_device_id, name: cl_device_info, query: Query)
     if !is_brought_by_extension(&device, name) {
         device.require_version(first_version_with(name), CL_INVALID_VALUE, format_args!("the query {name:#x}"))?;
     }
-    let topics = [identity, unique_ids, language, arithmetic, dot_products, execution, memory, images, absent_features];
+    let topics = [
+        identity,
+        unique_ids,
+        language,
+        arithmetic,
+        dot_products,
+        execution,
+        memory,
+        images,
+        intermediate,
+        of_intel,
+        absent_features,
+    ];
     match (name, topics.iter().find_map(|topic| topic(&device, name))) {
         (CL_DEVICE_PLATFORM, _) => query.value(Platform::get().raw()),
         (CL_DEVICE_PARENT_DEVICE, _) => query.value::<cl_device_id>(ptr::null_mut()),
@@ -45,6 +61,7 @@ pub fn clGetDeviceInfo(device: cl_device_id, name: cl_device_info, query: Query)
         (_, Some(Text(text))) => query.text(text),
         (_, Some(Bytes(bytes))) => query.slice(&bytes),
         (_, Some(Names(names))) => query.slice(&names),
+        (_, Some(Sizes(sizes))) => query.slice(&sizes),
         (_, None) => query.unknown(name),
     }
 }
@@ -52,6 +69,7 @@ pub fn clGetDeviceInfo(device: cl_device_id, name: cl_device_info, query: Query)
 fn is_brought_by_extension(device: &Device, query: cl_device_info) -> bool {
     match query {
         CL_DEVICE_UUID_KHR..=CL_DEVICE_NODE_MASK_KHR => device.reports("cl_khr_device_uuid"),
+        CL_DEVICE_IL_VERSION => device.reports("cl_khr_il_program"),
         CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
             device.makes_2d_images_from_buffers()
         }
@@ -126,7 +144,7 @@ fn language(device: &Device, name: cl_device_info) -> Option<Answer> {
     })
 }
 
-fn revision_of(extension: &str) -> Version {
+pub(super) fn revision_of(extension: &str) -> Version {
     if extension == Extension::IntegerDotProduct.name() { Version::V2_0 } else { Version::V1_0 }
 }
 
@@ -259,6 +277,48 @@ fn images(device: &Device, name: cl_device_info) -> Option<Answer> {
     })
 }
 
+fn intermediate(device: &Device, name: cl_device_info) -> Option<Answer> {
+    static NAMES: LazyLock<[Vec<CString>; 2]> = LazyLock::new(|| {
+        let keep = |name| CString::new(name).expect("no name has a zero");
+        [support::INSTRUCTION_SETS.map(keep).into(), support::extensions().map(keep).collect()]
+    });
+    let addresses = |names: &[CString]| Sizes(names.iter().map(|name| name.as_ptr().expose_provenance()).collect());
+    let versions = device
+        .profile
+        .latest_spirv()
+        .into_iter()
+        .flat_map(|last| (0..=last.minor).map(move |minor| Version { minor, ..last }));
+    Some(match name {
+        CL_DEVICE_IL_VERSION => Text(versions.map(|version| format!("SPIR-V_{version}")).collect::<Vec<_>>().join(" ")),
+        CL_DEVICE_ILS_WITH_VERSION => Names(versions.map(|version| versioned("SPIR-V", version)).collect()),
+        _ if !device.reports("cl_khr_spirv_queries") && device.profile.version < Version::V3_1 => return None,
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => addresses(&NAMES[0]),
+        CL_DEVICE_SPIRV_EXTENSIONS => addresses(&NAMES[1]),
+        CL_DEVICE_SPIRV_CAPABILITIES => {
+            let offered =
+                support::capabilities().filter(|&it| support::needs(it).is_none_or(|name| device.profile.offers(name)));
+            Bytes(offered.flat_map(|capability| (capability as cl_uint).to_ne_bytes()).collect())
+        }
+        _ => return None,
+    })
+}
+
+fn of_intel(device: &Device, name: cl_device_info) -> Option<Answer> {
+    // Access, atomics, and both of those while the host has access too.
+    const EVERY_ACCESS: cl_ulong = 0xf;
+    match name {
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL if device.reports("cl_intel_required_subgroup_size") => {
+            Some(Sizes((2..=64).filter(|&size| clarify_cpu::is_gang_width(size)).map(|size| size as usize).collect()))
+        }
+        _ if !device.reports(USM) => None,
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => {
+            Some(Ulong(EVERY_ACCESS))
+        }
+        CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => Some(Ulong(0)),
+        _ => None,
+    }
+}
+
 /// The answers by which the specification has a device say that it lacks something.
 fn absent_features(_: &Device, name: cl_device_info) -> Option<Answer> {
     Some(match name {
@@ -275,8 +335,8 @@ fn absent_features(_: &Device, name: cl_device_info) -> Option<Answer> {
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Ulong(0),
         CL_DEVICE_PARTITION_PROPERTIES | CL_DEVICE_PARTITION_TYPE => Size(0),
-        CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS => Text(String::new()),
-        CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Names(Vec::new()),
+        CL_DEVICE_BUILT_IN_KERNELS => Text(String::new()),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Names(Vec::new()),
         _ => return None,
     })
 }

@@ -72,6 +72,7 @@ pub fn clGetKernelWorkGroupInfo(
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => query.value(limits.required.unwrap_or([0; 3])),
         CL_KERNEL_LOCAL_MEM_SIZE => query.value(kernel.local_memory()),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => query.value(kernel.device().settings.usual_width() as usize),
+        CL_KERNEL_SPILL_MEM_SIZE_INTEL => query.value::<cl_ulong>(0),
         CL_KERNEL_PRIVATE_MEM_SIZE => query.value::<cl_ulong>(kernel.attachment.code.private_memory(kernel.index)),
         _ => query.unknown(name),
     }

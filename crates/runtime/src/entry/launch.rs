@@ -1,11 +1,10 @@
 //! Commands that run kernels.
 #![allow(unsafe_code)]
 
-use clarify_api::Returned;
 use clarify_api::conditions::{GroupLimits, NdRange, WorkSizes};
 use clarify_api::footprint::Observer;
 use clarify_api::sys::*;
-use clarify_api::{Events, FromC, List, Object, Out, Result, ensure, guarded};
+use clarify_api::{Events, List, Object, Out, Result, ensure};
 use clarify_cpu::{Outcome, ProvideShadow};
 use clarify_front::Version;
 use clarify_launch::{Launch, Range};
@@ -52,27 +51,16 @@ fn launch(enqueue: Enqueue, kind: cl_command_type, kernel: cl_kernel, sizes: Wor
     enqueue.try_run(kind, work(&kernel, range, arguments))
 }
 
-/// Has no place in the dispatch table: programs ask for it by name.
-pub(super) unsafe extern "C" fn clGetKernelSuggestedLocalWorkSizeKHR(
+pub use clGetKernelSuggestedLocalWorkSize as clGetKernelSuggestedLocalWorkSizeKHR;
+
+pub fn clGetKernelSuggestedLocalWorkSize(
     queue: cl_command_queue,
     kernel: cl_kernel,
-    dimensions: cl_uint,
-    offset: *const usize,
-    global: *const usize,
-    suggested: *mut usize,
-) -> cl_int {
-    let outcome = guarded("clGetKernelSuggestedLocalWorkSizeKHR", super::internal_failure, || {
-        // SAFETY: each list is null or has a number for each dimension.
-        let (sizes, suggested) = unsafe {
-            (WorkSizes::from_c((dimensions, offset, global, std::ptr::null())), Out::from_c((dimensions, suggested)))
-        };
-        suggest_group(queue, kernel, sizes, suggested)
-    });
-    // SAFETY: there is no place for a status.
-    unsafe { cl_int::from_outcome(outcome, &[]) }
-}
-
-fn suggest_group(queue: cl_command_queue, kernel: cl_kernel, sizes: WorkSizes<'_>, answer: Out<usize>) -> Result<()> {
+    sizes: WorkSizes<'_>,
+    answer: Out<usize>,
+) -> Result<()> {
+    // SAFETY: it is null or has a place for each dimension.
+    let answer = unsafe { answer.with_capacity(sizes.dimensions as usize) };
     let (queue, kernel) = (Queue::lookup(queue)?, Kernel::lookup(kernel)?);
     queue.context.check_owns(&*kernel, kernel.context())?;
     kernel.arguments()?;
@@ -111,7 +99,9 @@ fn work(kernel: &Kernel, range: NdRange, mut arguments: Arguments) -> Work {
         // Before, so that another acquire keeps the writes; and after, since a wait on another queue may write them back.
         let uses = |argument: usize| code.argument_uses(index).arguments[argument];
         arguments.note_writes(uses);
-        let outcome = arguments.with_shadows(name, launch).map_err(|error| format!("cannot run `{name}`: {error}"))?;
+        let outcome = arguments
+            .with_shadows(name, || code.argument_uses(index).indirect, launch)
+            .map_err(|error| format!("cannot run `{name}`: {error}"))?;
         arguments.note_writes(uses);
         if let Some(observer) = observer {
             observer.tell(&footprint::touches(&outcome.footprint, &owners));

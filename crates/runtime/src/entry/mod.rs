@@ -22,6 +22,7 @@ mod queue;
 mod sampler;
 mod sub_group;
 mod svm;
+mod usm;
 
 pub use absent::*;
 pub use buffer::*;
@@ -43,3 +44,4 @@ pub use queue::*;
 pub use sampler::*;
 pub use sub_group::*;
 pub use svm::*;
+pub use usm::*;

@@ -6,14 +6,23 @@ use clarify_api::sys::*;
 use clarify_api::{Object, Out, Query, RawHandle, Result, address_of, ensure};
 use clarify_front::Version;
 
-use crate::device::{Device, Platform, V2_1};
+use super::device::revision_of;
+use crate::device::{Device, Platform, USM, V2_1};
 
 pub(super) const VENDOR: &str = "Clarify";
 pub(super) const RELEASE: &str = env!("CARGO_PKG_VERSION");
-/// The platform has those of them that its device has.
-const EXTENSIONS: [&str; 3] = ["cl_khr_icd", "cl_khr_gl_sharing", "cl_khr_gl_event"];
+const ICD: &str = "cl_khr_icd";
 /// The entry points that programs may ask for by name, by their extension.
-const EXTENSION_FUNCTIONS: [(&str, &str); 3] = [
+const EXTENSION_FUNCTIONS: [(&str, &str); 7] = [
+    ("cl_khr_suggested_local_work_size", "clGetKernelSuggestedLocalWorkSizeKHR"),
+    ("cl_khr_il_program", "clCreateProgramWithILKHR"),
+    ("cl_intel_create_buffer_with_properties", "clCreateBufferWithPropertiesINTEL"),
+    (
+        USM,
+        "clHostMemAllocINTEL clDeviceMemAllocINTEL clSharedMemAllocINTEL clMemFreeINTEL clMemBlockingFreeINTEL \
+         clGetMemAllocInfoINTEL clSetKernelArgMemPointerINTEL clEnqueueMemcpyINTEL clEnqueueMemFillINTEL \
+         clEnqueueMemsetINTEL clEnqueueMigrateMemINTEL clEnqueueMemAdviseINTEL",
+    ),
     ("cl_khr_subgroups", "clGetKernelSubGroupInfoKHR"),
     ("cl_khr_gl_event", "clCreateEventFromGLsyncKHR"),
     (
@@ -67,15 +76,17 @@ pub fn clGetPlatformInfo(platform: cl_platform_id, name: cl_platform_info, query
         _ => Version::V1_0,
     };
     device.require_version(since, CL_INVALID_VALUE, format_args!("the query {name:#x}"))?;
-    let extensions = || EXTENSIONS.into_iter().filter(|&name| name == "cl_khr_icd" || device.reports(name));
+    // They are its device's, which is where SYCL looks for unified shared memory. A loader insists on the first.
+    let extensions =
+        [ICD].into_iter().chain(device.profile.extensions.iter().map(String::as_str).filter(|&it| it != ICD));
     match name {
         CL_PLATFORM_PROFILE => query.text(profile_name(device)),
         CL_PLATFORM_VERSION => query.text(version_text(device)),
         CL_PLATFORM_NUMERIC_VERSION => query.value(packed(device.profile.version)),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR | CL_PLATFORM_ICD_SUFFIX_KHR => query.text(VENDOR),
-        CL_PLATFORM_EXTENSIONS => query.text(extensions().collect::<Vec<_>>().join(" ")),
+        CL_PLATFORM_EXTENSIONS => query.text(extensions.collect::<Vec<_>>().join(" ")),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
-            query.slice(&extensions().map(|name| versioned(name, Version::V1_0)).collect::<Vec<_>>())
+            query.slice(&extensions.map(|name| versioned(name, revision_of(name))).collect::<Vec<_>>())
         }
         CL_PLATFORM_HOST_TIMER_RESOLUTION => query.value::<cl_ulong>(1),
         _ => query.unknown(name),
@@ -88,9 +99,6 @@ pub fn clGetExtensionFunctionAddress(name: &[u8]) -> Result<*mut c_void> {
     }
     if name == creation_site::FUNCTION_NAME.to_bytes() {
         return Ok(super::memory::set_creation_site as SetCreationSite as *mut c_void);
-    }
-    if name == b"clGetKernelSuggestedLocalWorkSizeKHR" && Device::get().reports("cl_khr_suggested_local_work_size") {
-        return Ok(super::launch::clGetKernelSuggestedLocalWorkSizeKHR as *mut c_void);
     }
     let of_extension = |(extension, functions): (_, &'static str)| {
         functions.split(' ').find(|function| function.as_bytes() == name && Device::get().reports(extension))

@@ -5,8 +5,9 @@ use std::ffi::CStr;
 use std::sync::Arc;
 
 use clarify_api::sys::*;
-use clarify_api::{FromC, List, Object, Out, Query, Result, ensure, programs};
+use clarify_api::{FromC, List, Object, Out, Query, Result, ensure, fail, programs};
 use clarify_binary::{Binary, BinaryKind};
+use clarify_spirv::Spirv;
 
 use crate::context::Context;
 use crate::device::Device;
@@ -33,6 +34,39 @@ pub fn clCreateProgramWithSource(
         source.extend_from_slice(CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes));
     }
     Ok(Program::new(context, Ingredient::Source(source)).publish())
+}
+
+pub use clCreateProgramWithIL as clCreateProgramWithILKHR;
+
+/// Whatever else is wrong with the module is told by its build, which has a log.
+pub fn clCreateProgramWithIL(context: cl_context, module: List<'_, u8>) -> Result<cl_program> {
+    let context = Context::lookup(context)?;
+    require_spirv(&context)?;
+    let module = module.required("module")?.to_vec();
+    ensure!(clarify_spirv::is_spirv(&module), CL_INVALID_VALUE, "the module does not begin as SPIR-V does");
+    let sizes = Spirv::parse(&module).and_then(|module| module.specialisable()).unwrap_or_default();
+    Ok(Program::new(context, Ingredient::Spirv { module, sizes, specialisation: Default::default() }).publish())
+}
+
+pub fn clSetProgramSpecializationConstant(program: cl_program, id: cl_uint, value: List<'_, u8>) -> Result<()> {
+    let program = Program::lookup(program)?;
+    require_spirv(&program.context)?;
+    let Ingredient::Spirv { sizes, specialisation, .. } = &program.ingredient else {
+        fail!(CL_INVALID_PROGRAM, "the program was not made from SPIR-V");
+    };
+    let Some(&size) = sizes.get(&id) else { fail!(CL_INVALID_SPEC_ID, "no constant of the module has the id {id}") };
+    ensure!(value.count == size, CL_INVALID_VALUE, "the value has {} bytes, but constant {id} has {size}", value.count);
+    specialisation.lock().insert(id, value.required("value")?.to_vec());
+    Ok(())
+}
+
+fn require_spirv(context: &Context) -> Result<()> {
+    ensure!(
+        context.device.profile.latest_spirv().is_some(),
+        CL_INVALID_OPERATION,
+        "the device has no intermediate language"
+    );
+    Ok(())
 }
 
 pub fn clCreateProgramWithBinary(
@@ -72,7 +106,9 @@ pub fn clGetProgramInfo(program: cl_program, name: cl_program_info, query: Query
         CL_PROGRAM_NUM_DEVICES => query.value::<cl_uint>(1),
         CL_PROGRAM_DEVICES => query.value(program.context.device.give()),
         CL_PROGRAM_SOURCE => query.text(program.source().unwrap_or_default()),
-        CL_PROGRAM_IL => query.slice::<u8>(&[]),
+        CL_PROGRAM_IL => {
+            query.slice(if let Ingredient::Spirv { module, .. } = &program.ingredient { module } else { &[] })
+        }
         CL_PROGRAM_BINARY_SIZES => query.value(binary().len()),
         CL_PROGRAM_BINARIES => give_binary(query, &binary()),
         CL_PROGRAM_NUM_KERNELS => query.value(build.code()?.kernels().len()),

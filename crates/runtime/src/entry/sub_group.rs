@@ -1,4 +1,4 @@
-//! What a kernel says of its sub-groups. They have one size, that of the profile, except the last of a work-group.
+//! What a kernel says of its sub-groups. They have one size, the profile's or the kernel's own, except the last of a work-group.
 
 use clarify_api::sys::*;
 use clarify_api::{List, Object, Query, Result, ensure};
@@ -22,7 +22,7 @@ pub fn clGetKernelSubGroupInfo(
         Device::lookup(device)?;
     }
     ensure!(kernel.device().has(Feature::Subgroups), CL_INVALID_OPERATION, "the device has no sub-groups");
-    let size = kernel.device().profile.limits.sub_group_size as usize;
+    let size = kernel.attachment.code.sub_group_size(kernel.index) as usize;
     match name {
         CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => product(input, 3).and_then(|_| query.value(size)),
         CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => query.value(product(input, 3)?.div_ceil(size)),
@@ -35,8 +35,10 @@ pub fn clGetKernelSubGroupInfo(
             query.slice(if suits { local } else { &[0; 3][..dimensions] })
         }
         CL_KERNEL_MAX_NUM_SUB_GROUPS => query.value(limits.items.div_ceil(size)),
-        // Only an intermediate language can state it.
         CL_KERNEL_COMPILE_NUM_SUB_GROUPS => query.value(0usize),
+        CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
+            query.value(kernel.description().required_sub_group_size.unwrap_or(0))
+        }
         _ => query.unknown(name),
     }
 }

@@ -11,6 +11,7 @@ use clarify_front::Svm;
 use super::memory::{enqueue_migration, host_may_write};
 use crate::command::Enqueue;
 use crate::context::Context;
+use crate::device::USM;
 use crate::kernel::Kernel;
 use crate::memory::{BASE_ALIGNMENT, HeldBytes, svm};
 
@@ -24,7 +25,7 @@ pub fn clSVMAlloc(context: cl_context, flags: cl_svm_mem_flags, size: usize, ali
     }
     ensure!(flags & CL_MEM_SVM_ATOMICS == 0, CL_INVALID_OPERATION, "the device has no SVM atomics");
     device.check_buffer_size(size)?;
-    svm::allocate(context, flags, size).map(ptr::with_exposed_provenance_mut)
+    svm::allocate(context, flags, size, None).map(ptr::with_exposed_provenance_mut)
 }
 
 pub fn clSVMFree(context: cl_context, pointer: *mut c_void) -> Result<()> {
@@ -42,7 +43,7 @@ fn begin(queue: cl_command_queue, events: Events<'_>) -> Result<Enqueue> {
 }
 
 /// Some bytes of SVM, or of the program's own memory.
-fn place(enqueue: &Enqueue, pointer: *const c_void, size: usize) -> Result<HeldBytes> {
+pub(super) fn place(enqueue: &Enqueue, pointer: *const c_void, size: usize) -> Result<HeldBytes> {
     svm::find(&enqueue.queue.context, pointer.addr())?;
     // SAFETY: the program keeps its own memory valid until the command ends.
     unsafe { HeldBytes::on_host(pointer, Rect::linear(0, size)?) }
@@ -78,11 +79,20 @@ pub fn clEnqueueSVMMemcpy(
     size: usize,
     events: Events<'_>,
 ) -> Result<()> {
-    let enqueue = begin(queue, events)?.blocking(blocking);
+    enqueue_copy(begin(queue, events)?.blocking(blocking), CL_COMMAND_SVM_MEMCPY, target, source, size)
+}
+
+pub(super) fn enqueue_copy(
+    enqueue: Enqueue,
+    kind: cl_command_type,
+    target: *mut c_void,
+    source: *const c_void,
+    size: usize,
+) -> Result<()> {
     let (to, from) = (place(&enqueue, target, size)?, place(&enqueue, source, size)?);
     let apart = target.addr().abs_diff(source.addr());
     ensure!(apart >= size, CL_MEM_COPY_OVERLAP, "the source and the target of {size} bytes are {apart} apart");
-    enqueue.run(CL_COMMAND_SVM_MEMCPY, move || to.copy_from(&from))
+    enqueue.run(kind, move || to.copy_from(&from))
 }
 
 pub fn clEnqueueSVMMemFill(
@@ -148,13 +158,24 @@ pub fn clSetKernelArgSVMPointer(kernel: cl_kernel, index: cl_uint, pointer: *con
 pub fn clSetKernelExecInfo(kernel: cl_kernel, name: cl_kernel_exec_info, value: List<'_, u8>) -> Result<()> {
     let kernel = Kernel::lookup(kernel)?;
     let device = kernel.device();
-    device.require_svm(Svm::CoarseGrainBuffer)?;
+    match name {
+        CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
+            device.require_extension(USM).map_err(|error| error.with_code(CL_INVALID_VALUE))?;
+        }
+        _ => device.require_svm(Svm::CoarseGrainBuffer)?,
+    }
     let (size, bytes) = (value.count, if value.count == 0 { &[] } else { value.required("value")? });
     match name {
-        CL_KERNEL_EXEC_INFO_SVM_PTRS => {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
             let (pointers, rest) = bytes.as_chunks();
             ensure!(rest.is_empty(), CL_INVALID_VALUE, "the size {size} is not a multiple of a pointer's");
             kernel.set_indirect(pointers.iter().copied().map(usize::from_ne_bytes));
+            Ok(())
+        }
+        CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
+            ensure!(size == size_of::<cl_bool>(), CL_INVALID_VALUE, "the size {size} is not that of a cl_bool");
+            let kind = name - CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL + CL_MEM_TYPE_HOST_INTEL;
+            kernel.allow_indirect(kind, bytes.iter().any(|&byte| byte != 0));
             Ok(())
         }
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => match bytes.try_into().map(cl_bool::from_ne_bytes) {

@@ -37,6 +37,7 @@ pub struct Memory {
     pub properties: Properties<cl_mem_properties>,
     pub size: usize,
     pub image: Option<ImageShape>,
+    pub unified: Option<svm::Unified>,
     pub backing: Backing,
     pub destructors: Destructors,
     /// Where the program created it, if a layer has told us.
@@ -93,6 +94,7 @@ impl Memory {
             properties: Properties::default(),
             size,
             image: None,
+            unified: None,
             backing,
             destructors: Destructors::default(),
             created_at: OnceLock::new(),

@@ -63,17 +63,24 @@ impl Drop for Storage {
 /// then uses them, so the device keeps count itself.
 pub struct Allocation {
     storage: Storage,
+    alignment: usize,
     _share: Share,
 }
 
 impl Allocation {
     pub fn zeroed(size: usize, total: u64) -> Result<Self> {
-        let made = Share::claim(size, total).and_then(|_share| Some(Self { storage: Storage::zeroed(size)?, _share }));
+        Self::aligned(size, BASE_ALIGNMENT, total)
+    }
+
+    pub fn aligned(size: usize, alignment: usize, total: u64) -> Result<Self> {
+        let room = size + alignment.saturating_sub(BASE_ALIGNMENT);
+        let made = Share::claim(room, total)
+            .and_then(|_share| Some(Self { storage: Storage::zeroed(room)?, alignment, _share }));
         made.ok_or_else(|| error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "there is no room for {size} bytes"))
     }
 
     pub fn address(&self) -> usize {
-        self.storage.address()
+        self.storage.address().next_multiple_of(self.alignment)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Shared virtual memory. An allocation is a buffer without a handle, which programs name by any address in it.
+//! Shared virtual memory, and unified shared memory, which is the same here. An allocation is a buffer without a handle, which programs name by any address in it.
 //!
 //! Commands hold the allocations that they use, so freeing one too early is a fault to report and not a crash.
 
@@ -10,17 +10,33 @@ use clarify_api::{Result, ensure, error};
 use parking_lot::RwLock;
 
 use super::storage::Allocation;
-use super::{Backing, Memory};
+use super::{BASE_ALIGNMENT, Backing, Memory};
 use crate::context::Context;
 
 /// By address.
 static ALLOCATIONS: RwLock<BTreeMap<usize, Arc<Memory>>> = RwLock::new(BTreeMap::new());
 
+/// What an allocation of unified shared memory says of itself.
+#[derive(Clone, Copy)]
+pub struct Unified {
+    pub kind: cl_unified_shared_memory_type_intel,
+    pub device: usize,
+    pub flags: cl_mem_alloc_flags_intel,
+    pub alignment: usize,
+}
+
 /// Gives the address.
-pub fn allocate(context: Arc<Context>, flags: cl_svm_mem_flags, size: usize) -> Result<usize> {
+pub fn allocate(
+    context: Arc<Context>,
+    flags: cl_svm_mem_flags,
+    size: usize,
+    unified: Option<Unified>,
+) -> Result<usize> {
+    let alignment = unified.map_or(0, |unified| unified.alignment).max(BASE_ALIGNMENT);
     // One byte more keeps a pointer to the end from being the start of the next allocation.
-    let backing = Backing::Own(Allocation::zeroed(size + 1, context.device.memory_size)?);
-    let allocation = Memory::new(context, flags, size, backing);
+    let backing = Backing::Own(Allocation::aligned(size + 1, alignment, context.device.memory_size)?);
+    let mut allocation = Memory::new(context, flags, size, backing);
+    allocation.unified = unified;
     let address = allocation.address();
     ALLOCATIONS.write().insert(address, Arc::new(allocation));
     Ok(address)
@@ -30,6 +46,13 @@ pub fn allocate(context: Arc<Context>, flags: cl_svm_mem_flags, size: usize) -> 
 pub fn free(allocation: &Arc<Memory>) {
     // The caller's reference outlives the lock: the last one may destroy the context, which calls the program.
     ALLOCATIONS.write().remove(&allocation.address());
+}
+
+/// Those of a context that are unified shared memory, by address.
+pub fn all_unified(context: &Context) -> Vec<Arc<Memory>> {
+    let is_wanted =
+        |allocation: &&Arc<Memory>| allocation.unified.is_some() && std::ptr::eq(&*allocation.context, context);
+    ALLOCATIONS.read().values().filter(is_wanted).cloned().collect()
 }
 
 /// The allocation that `address` is in, or just past.

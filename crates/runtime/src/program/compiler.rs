@@ -6,7 +6,9 @@ use clarify_api::sys::*;
 use clarify_api::{Result, ensure, error, on_large_stack};
 use clarify_binary::{Binary, BinaryKind, Unit};
 use clarify_front::{Language, Options, build_log};
+use clarify_ir::Module;
 use clarify_report::journal;
+use clarify_spirv::Spirv;
 
 use crate::device::Device;
 
@@ -72,18 +74,44 @@ impl Step<'_> {
     }
 
     fn produce(self, mut binary: Binary, log: &mut String) -> Result<Product> {
-        for unit in binary.units.iter_mut().filter(|unit| unit.tree.is_none()) {
-            unit.tree = Some(Arc::new(self.parse(unit, log)?));
+        let (is_executable, mut modules) = (binary.kind == BinaryKind::Executable, Vec::new());
+        let is_whole = is_executable && binary.units.len() == 1;
+        for unit in &mut binary.units {
+            if unit.is_spirv() {
+                self.language(&unit.options)?;
+                modules.extend(self.lower_spirv(unit, is_whole)?);
+            } else if unit.tree.is_none() {
+                unit.tree = Some(Arc::new(self.parse(unit, log)?));
+            }
         }
-        if binary.kind != BinaryKind::Executable {
+        if !is_executable {
             return Ok(Product { binary, code: None });
         }
-        let lower = if binary.units.len() == 1 { clarify_lower::lower_kernels } else { clarify_lower::lower };
-        let modules = binary.units.iter_mut().filter_map(|unit| unit.tree.take()).map(|tree| lower(&tree)).collect();
+        let lower = if is_whole { clarify_lower::lower_kernels } else { clarify_lower::lower };
+        modules.extend(binary.units.iter_mut().filter_map(|unit| unit.tree.take()).map(|tree| lower(&tree)));
         let module = clarify_ir::link(modules).map_err(|error| error!(self.failure, "{error}"))?;
         let Device { settings, profile, .. } = self.device;
         let code = clarify_cpu::Program::new(module, *settings).map_err(|error| error!(self.failure, "{error}"))?;
         Ok(Product { binary, code: Some(code.with_sub_group_size(profile.limits.sub_group_size)) })
+    }
+
+    /// The device itself takes all that can be lowered, since SYCL compilers use some things without asking.
+    fn lower_spirv(self, unit: &Unit, is_whole: bool) -> Result<Option<Module>> {
+        let refuse = |error: clarify_spirv::Error| error!(self.failure, "{error}");
+        if self.device.impersonates {
+            let Device { model, .. } = self.device;
+            let lacking = Spirv::parse(&unit.source)
+                .map_err(refuse)?
+                .lacking(model.latest_spirv().map(|it| (it.major, it.minor)), |name| model.offers(name));
+            ensure!(
+                lacking.is_empty(),
+                self.failure,
+                "the module needs what `{}` lacks: {}",
+                model.name,
+                lacking.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+            );
+        }
+        unit.lower_spirv(is_whole).transpose().map_err(refuse)
     }
 
     fn parse(self, unit: &mut Unit, log: &mut String) -> Result<clarify_front::Unit> {

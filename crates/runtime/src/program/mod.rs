@@ -3,11 +3,12 @@
 mod compiler;
 pub mod expected;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use clarify_api::sys::*;
 use clarify_api::{Error, Handle, Result, ensure, error};
-use clarify_binary::Binary;
+use clarify_binary::{Binary, Files, Specialisation, Unit};
 use clarify_front::{Options, Switches};
 use parking_lot::{Mutex, MutexGuard};
 
@@ -26,6 +27,12 @@ object!(Program, "program", CL_INVALID_PROGRAM);
 
 pub enum Ingredient {
     Source(Vec<u8>),
+    Spirv {
+        module: Vec<u8>,
+        /// The sizes of its specialisation constants. One that cannot be read has none, and fails when it is built.
+        sizes: BTreeMap<u32, usize>,
+        specialisation: Mutex<Specialisation>,
+    },
     Binary(Arc<Binary>),
     Link,
 }
@@ -61,6 +68,17 @@ impl Program {
 
     pub fn source(&self) -> Option<&[u8]> {
         if let Ingredient::Source(source) = &self.ingredient { Some(source) } else { None }
+    }
+
+    /// What it is compiled from, unless it was made from a binary or by linking.
+    pub fn unit(&self, options: &[u8], headers: Files) -> Option<Unit> {
+        match &self.ingredient {
+            Ingredient::Source(source) => Some(Unit::new(source, options, headers)),
+            Ingredient::Spirv { module, specialisation, .. } => {
+                Some(Unit::of_spirv(module, options, specialisation.lock().clone()))
+            }
+            Ingredient::Binary(_) | Ingredient::Link => None,
+        }
     }
 
     pub fn build(&self) -> MutexGuard<'_, Build> {

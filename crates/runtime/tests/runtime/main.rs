@@ -13,5 +13,6 @@ mod objects;
 mod ordering;
 mod process;
 mod programs;
+mod spirv;
 mod svm;
 mod unwritten;

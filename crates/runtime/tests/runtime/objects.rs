@@ -120,7 +120,6 @@ fn absent_features_are_refused() {
     let s = Setup::new();
     assert_eq!(create!(clCreatePipe(s.context, 0, 4, 4, null())), Err(CL_INVALID_OPERATION));
     assert_eq!(create!(clCreatePipe(s.queue, 0, 4, 4, null())), Err(CL_INVALID_CONTEXT));
-    assert_eq!(create!(clCreateProgramWithIL(s.context, raw(b"code"), 4)), Err(CL_INVALID_OPERATION));
     assert_eq!(create!(clCreateEventFromEGLSyncKHR(s.context, null_mut(), null_mut())), Err(CL_INVALID_OPERATION));
     assert!(cl!(clGetExtensionFunctionAddress(c"clCreateEventFromEGLSyncKHR".as_ptr())).is_null());
     assert!(!cl!(clGetExtensionFunctionAddress(c"clIcdGetPlatformIDsKHR".as_ptr())).is_null());

@@ -6,21 +6,21 @@ use std::fs;
 use crate::support::*;
 
 /// What the program's kernel `k` stores through its only argument.
-fn result_of(s: &Setup, program: cl_program) -> i32 {
+pub fn result_of(s: &Setup, program: cl_program) -> i32 {
     let (kernel, buffer) = (kernel_of(program, "k"), s.buffer(&[0]));
     assert_eq!([set(kernel, 0, buffer), s.launch(kernel, 1)], [CL_SUCCESS; 2]);
     ok!(clReleaseKernel(kernel));
     s.read(buffer)[0]
 }
 
-fn binary_of(program: cl_program) -> Vec<u8> {
+pub fn binary_of(program: cl_program) -> Vec<u8> {
     let mut binary = vec![0; info!(usize, clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES))[0]];
     let mut place = binary.as_mut_ptr();
     ok!(clGetProgramInfo(program, CL_PROGRAM_BINARIES, size_of_val(&place), raw_mut(&mut place), null_mut()));
     binary
 }
 
-fn from_binary(s: &Setup, binary: &[u8]) -> Result<cl_program, cl_int> {
+pub fn from_binary(s: &Setup, binary: &[u8]) -> Result<cl_program, cl_int> {
     let mut status = 1;
     let made =
         create!(clCreateProgramWithBinary(s.context, 1, &s.device, &binary.len(), &mut binary.as_ptr(), &mut status));
@@ -34,7 +34,7 @@ fn object(s: &Setup, source: &str) -> cl_program {
     program
 }
 
-fn link(s: &Setup, options: &CStr, inputs: &[cl_program]) -> (cl_program, cl_int) {
+pub fn link(s: &Setup, options: &CStr, inputs: &[cl_program]) -> (cl_program, cl_int) {
     let (count, mut status) = (inputs.len() as cl_uint, 1);
     let options = options.as_ptr();
     (cl!(clLinkProgram(s.context, 0, null(), options, count, inputs.as_ptr(), None, null_mut(), &mut status)), status)
@@ -93,9 +93,9 @@ fn a_binary_of_format_1_loads_and_a_damaged_or_newer_one_does_not() {
         assert_eq!(from_binary(&s, &stored[..length]), Err(CL_INVALID_BINARY));
     }
     let mut newer = *stored;
-    newer[8] = 2;
+    newer[8] = 3;
     assert_eq!(from_binary(&s, &newer), Err(CL_INVALID_BINARY));
-    assert!(reason().contains("format 2"));
+    assert!(reason().contains("format 3"));
 }
 
 #[test]

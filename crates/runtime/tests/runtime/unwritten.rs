@@ -139,8 +139,9 @@ fn what_cannot_be_followed_counts_as_written() {
         assert_eq!([over_host, native].map(|buffer| probe.picture(buffer)), ["########"; 2]);
         assert_eq!(probe.svm_picture(allocate(&s, CL_MEM_SVM_FINE_GRAIN_BUFFER, SIZE / 4)), "########");
 
-        let (kernel, indirect) = (s.kernel("kernel void k() {}"), allocate(&s, 0, SIZE / 4));
-        assert_eq!([list(kernel, &[indirect]), s.launch(kernel, 1)], [CL_SUCCESS; 2]);
+        let (kernel, indirect) =
+            (s.kernel("kernel void k(ulong at) { *(global int *)at = 1; }"), allocate(&s, 0, SIZE / 4));
+        assert_eq!([set(kernel, 0, indirect), list(kernel, &[indirect]), s.launch(kernel, 1)], [CL_SUCCESS; 3]);
         assert_eq!(probe.svm_picture(indirect), "########");
         assert!(recorded(&s).not_checked.keys().any(|reason| reason.starts_with("unwritten SVM")));
     });

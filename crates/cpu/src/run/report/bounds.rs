@@ -24,7 +24,7 @@ pub fn failed(launch: &Execution, loc: Loc, fault: Check, details: [u64; 4]) -> 
         _ => None,
     });
     let param = image.map(|(index, _)| &launch.variant.linked.kernel.params[index]);
-    let named = image.zip(param).map(|((index, _), param)| format!("argument {index} (`{}`)", param.name));
+    let named = image.zip(param).map(|((index, _), param)| clarify_launch::name_argument(index, &param.name));
     let named = named.unwrap_or_default();
     let (rule, deed, label, help) = match fault {
         Check::ImageReadOutside | Check::ImageWriteOutside => {

@@ -42,8 +42,10 @@ pub fn read_and_written(launch: &Execution) -> Option<Finding> {
         rule: Rule::ImageMisuse,
         severity: Severity::Error,
         message: format!(
-            "kernel `{}` is given one image as both argument {read} (`{}`) and argument {written} (`{}`)",
-            linked.kernel.name, params[read].name, params[written].name
+            "kernel `{}` is given one image as both {} and {}",
+            linked.kernel.name,
+            clarify_launch::name_argument(read, &params[read].name),
+            clarify_launch::name_argument(written, &params[written].name)
         ),
         count: 1,
         profiles: Vec::new(),

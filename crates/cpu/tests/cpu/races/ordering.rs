@@ -1,7 +1,7 @@
 //! What atomics and fences order: their address spaces, scopes and orders.
 
 use clarify_front::{Profile, Version};
-use clarify_report::Rule;
+use clarify_report::{Rule, Severity};
 
 use super::{clean, doubtful, faulty, findings_on};
 
@@ -66,8 +66,9 @@ fn scopes_hold_both_work_items_and_before_3_1_are_equal() {
         |at: &str| format!("{PRELUDE} if (l == 5) ADD({at}, relaxed, work_group); else ADD({at}, relaxed, device);");
     clean(&mixed("&near"));
     for unequal in [scoped("device", "work_group"), mixed("far")] {
-        doubtful(&unequal);
-        assert_eq!(findings_on(&Profile { version: Version::V3_1, ..Profile::builtin() }, &unequal), []);
+        let older = findings_on(&Profile { version: Version::V3_0, ..Profile::builtin() }, &unequal);
+        assert!(matches!(&older[..], [race] if race.rule == Rule::DataRace && race.severity == Severity::Warning));
+        clean(&unequal);
     }
     clean(&format!("{PRELUDE} if (l == 5) ADD(far, relaxed, work_group); else atomic_inc(b + group);"));
     clean(&hand_over(GLOBAL, "mem_fence(G); before = ADD(far, acquire, work_group)"));

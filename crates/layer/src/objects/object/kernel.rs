@@ -1,6 +1,7 @@
 //! A kernel and its current arguments.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use clarify_api::sys::cl_uint;
 use parking_lot::{Mutex, MutexGuard};
@@ -15,6 +16,8 @@ pub struct Kernel {
     pub program: Arc<Object>,
     pub(crate) arguments: Mutex<Vec<Option<SetArgument>>>,
     pub(crate) indirect: Mutex<Vec<Arc<Object>>>,
+    /// It may reach unified shared memory through pointers in memory, also what it does not list.
+    pub(crate) reaches_all_usm: AtomicBool,
 }
 
 impl Kernel {

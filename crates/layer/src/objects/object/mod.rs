@@ -133,6 +133,15 @@ pub struct Memory {
 pub struct Svm {
     pub size: usize,
     pub flags: cl_svm_mem_flags,
+    /// It is of `cl_intel_unified_shared_memory`.
+    pub is_unified: bool,
+}
+
+impl Svm {
+    /// It needs no map, like fine-grained SVM.
+    pub fn unified(size: usize) -> Self {
+        Self { size, flags: CL_MEM_SVM_FINE_GRAIN_BUFFER, is_unified: true }
+    }
 }
 
 /// At a program's scope. It has the program's handle, and is in no table.
@@ -238,6 +247,7 @@ impl Object {
                 "sub-buffer"
             }
             Details::Memory(_) => "buffer",
+            Details::Svm(svm) if svm.is_unified => "USM allocation",
             Details::Event(event) if event.is_user => "user event",
             _ => self.kind().noun(),
         }
