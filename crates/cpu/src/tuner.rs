@@ -16,6 +16,8 @@ use crate::layout::partition::Partition;
 const HOPELESS: f32 = 4.0;
 /// The model errs more often in favour of single work-items.
 const BIAS_TO_GANGS: f32 = 1.25;
+/// A program that asks for groups of one was written for a CPU, and its work-items' data lie far apart.
+const BIAS_TO_SINGLES: f32 = 0.6;
 /// A rival must take less than this share of the time.
 const CLEAR_WIN: f32 = 0.93;
 /// A ratio of times that is no noise, if the launch is not short.
@@ -48,7 +50,8 @@ impl Estimate {
         let vectors = if self.gains_from_doubling { [2, 1, 4] } else { [1, 2, 4] };
         let fits = |&it: &u32| it == 1 || partition.has_room_for(it, range) && (it < 4 || self.is_narrow);
         let mut ranking: Ranking = vectors.into_iter().filter(fits).map(Vectorisation::Across).collect();
-        match within * BIAS_TO_GANGS / across {
+        let bias = if range.local == Some([1; 3]) { BIAS_TO_SINGLES } else { BIAS_TO_GANGS };
+        match within * bias / across {
             ratio if ratio < 1.0 / HOPELESS => ranking = smallvec::smallvec![Vectorisation::Within],
             ratio if ratio < 1.0 => ranking.insert(0, Vectorisation::Within),
             ratio if ratio < 2.0 => ranking.insert(1, Vectorisation::Within),

@@ -27,6 +27,7 @@ pub fn findings(launch: &Execution, faults: Faults, stored: &Stored) -> Outcome 
     // There may be a race for each pair of sites, but one on each object has all their consequences.
     let (mut raced, mut suspects) = (FxHashSet::default(), tallies.clone());
     suspects.retain(|(_, it)| if let Fault::Race { object, .. } = it.fault { raced.insert(object) } else { true });
+    tallies.retain(|(_, tally)| !is_sycl_compilers_race(launch, tally.fault));
     let causes = tallies.iter().filter(|(loc, tally)| !is_consequence(launch, *loc, tally.fault, &suspects));
     let (unwritten, others): (Vec<_>, Vec<_>) = causes.partition(|(_, tally)| tally.fault.origin().is_some());
     let (races, others): (Vec<_>, Vec<_>) =
@@ -51,6 +52,11 @@ pub fn findings(launch: &Execution, faults: Faults, stored: &Stored) -> Outcome 
 
 fn is_image_race(launch: &Execution, fault: Fault) -> bool {
     matches!(fault, Fault::Race { object, .. } if matches!(launch.target(object).kind, TargetKind::Image(_)))
+}
+
+/// In a hierarchical kernel, DPC++ has all work-items build one shared copy of the lambda. Its user cannot mend that.
+fn is_sycl_compilers_race(launch: &Execution, fault: Fault) -> bool {
+    matches!(fault, Fault::Race { object, .. } if launch.target(object).name.ends_with("__SYCLKernel"))
 }
 
 /// Each group of checks needs guards and may meet a barrier, so faults show that were not asked for.

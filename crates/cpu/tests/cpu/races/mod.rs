@@ -47,6 +47,12 @@ fn doubtful(body: &str) {
 }
 
 #[test]
+fn the_sycl_compilers_own_variable_is_not_the_users_fault() {
+    faulty(Rule::DataRace, "local int lambda; lambda = l;");
+    clean("local int __SYCLKernel; __SYCLKernel = l;");
+}
+
+#[test]
 fn lanes_of_one_gang_race() {
     let race = faulty(Rule::DataRace, "tile[l] = g;\n if (l == 1) b[g] = tile[0];");
     let message = "in kernel `run`, work-item 0 writes offset 0 of the local variable `tile`, which has 128 bytes, \
