@@ -13,7 +13,7 @@ use crate::gang::Estimate;
 use crate::layout::partition::Partition;
 
 /// A way that the model takes for so many times slower than the best is not tried.
-const HOPELESS: f32 = 4.0;
+const HOPELESS: f32 = 6.0;
 /// The model errs more often in favour of single work-items.
 const BIAS_TO_GANGS: f32 = 1.25;
 /// A program that asks for groups of one was written for a CPU, and its work-items' data lie far apart.
