@@ -16,7 +16,7 @@ context = cl.create_some_context(False)
 kernel = cl.Kernel(cl.Program(context, source).build(cache_dir=False), "k")
 shared, *own = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.zeros(1, np.int32)) for _ in range(3)]
 queues = [cl.CommandQueue(context) for _ in own]
-for queue, buffer in zip(queues, own):
+for queue, buffer in zip(queues, own, strict=True):
     kernel(queue, (1,), None, shared, buffer)
 for queue in queues:
     queue.finish()
