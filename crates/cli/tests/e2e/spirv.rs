@@ -146,7 +146,7 @@ fn check_says_what_each_profile_lacks() {
         let checked = folder.check(&["--profile", profile, file]);
         assert_eq!(checked.verdict(), (i32::from(!rules.is_empty()), rules), "{profile}, {file}: {checked:#?}");
     }
-    assert_eq!(folder.check(&["plain.spv"]).verdict(), (0, vec![]));
+    assert_eq!(folder.check(&["late.spv"]).verdict(), (0, vec![]));
 }
 
 #[test]

@@ -238,6 +238,7 @@ impl Profile {
         }
         let of_the_api = super::registry::khronos_api_extensions().filter(|name| is_offered(name));
         profile.extensions.extend(of_the_api.map(str::to_owned));
+        profile.spirv = Some(Version { major: 1, minor: 6 });
         let parts = Feature::ALL.iter().filter(|feature| matches!(feature.history(), History::PartOf(_)));
         profile.features.extend(parts);
         profile.add_required();
