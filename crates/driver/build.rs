@@ -1,8 +1,8 @@
 //! Tells the linker what a library that stands in for the OpenCL loader needs.
 
-use std::env;
 use std::path::PathBuf;
 use std::process::Command;
+use std::{env, fs};
 
 fn main() {
     println!("cargo::rerun-if-changed=versions.map");
@@ -18,7 +18,10 @@ fn main() {
     link_with(&format!("-B{}", folder.display()));
     link_with("-fuse-ld=lld");
     link_with("-Xlinker");
-    link_with(&format!("--version-script={}/versions.map", env!("CARGO_MANIFEST_DIR")));
+    // The argument names no checkout, since several may share one build folder.
+    let script = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it")).join("versions.map");
+    fs::copy("versions.map", &script).expect("the build folder can be written");
+    link_with(&format!("--version-script={}", script.display()));
     println!("cargo::rustc-cfg=symbol_versions");
 }
 

@@ -9,7 +9,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("opencl");
     let mut list = String::new();
     for path in files_under(&root)? {
-        writeln!(list, "({:?}, include_str!({path:?})),", path.strip_prefix(&root)?)?;
+        // The list names no checkout, since several may share one build folder.
+        let name = path.strip_prefix(&root)?;
+        writeln!(list, r#"({name:?}, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/opencl/", {name:?}))),"#)?;
     }
     Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("library.rs"), format!("&[\n{list}]"))?)
 }
