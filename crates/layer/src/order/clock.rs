@@ -85,6 +85,7 @@ pub struct Known {
 }
 
 /// A command and all that happens before it.
+#[derive(Clone)]
 pub struct Past {
     pub clock: Clock,
     pub known: Arc<Known>,

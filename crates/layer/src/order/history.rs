@@ -93,17 +93,20 @@ impl History {
         is_doubtful
     }
 
-    /// `as_host` marks the host's side of a transfer, which may well be a mapped pointer.
-    pub fn access(&mut self, access: &Access, as_host: bool, job: &Job, verdict: &mut Verdict<'_>) {
-        let mark = mark_of(access, job);
-        for bytes in access.bytes.runs() {
-            self.check_bytes(bytes.clone(), access, Cause::Unordered, verdict);
-            self.shadow.add(bytes, &mark, &job.past);
+    /// The accesses differ only in their bytes. `as_host` marks the host's side of a transfer, which may well be a mapped
+    /// pointer.
+    pub fn access(&mut self, alike: &[Access], as_host: bool, job: &Job, verdict: &mut Verdict<'_>) {
+        let (access, mark) = (&alike[0], mark_of(&alike[0], job));
+        if !self.shadow.precedes(&job.past) {
+            for access in alike {
+                access.bytes.runs().for_each(|bytes| self.check_bytes(bytes, access, Cause::Unordered, verdict));
+            }
         }
+        self.shadow.add(alike.iter().flat_map(|access| access.bytes.runs()), &mark, &job.past);
         let Some(view) = access.object.as_ref().map(View::of) else { return };
         self.mind_forgotten(job);
         if !as_host {
-            self.check_mappings(&view, access, Some(Cause::MappedElsewhere), job, verdict);
+            alike.iter().for_each(|it| self.check_mappings(&view, it, Some(Cause::MappedElsewhere), job, verdict));
         }
         // No driver keeps a copy of SVM for each object over it.
         let is_svm = access.object.as_ref().is_some_and(|object| object.root().0.svm().is_some());
@@ -159,7 +162,7 @@ impl History {
         }
     }
 
-    fn check_bytes(&self, bytes: Range<usize>, access: &Access, cause: Cause, verdict: &mut Verdict<'_>) {
+    fn check_bytes(&mut self, bytes: Range<usize>, access: &Access, cause: Cause, verdict: &mut Verdict<'_>) {
         for (shared, older) in self.shadow.marks(bytes) {
             let both_atomic = (older.usage, access.usage) == (Usage::Updated, Usage::Updated);
             verdict.consider(if both_atomic { Cause::Atomics } else { cause }, older, access, shared);

@@ -45,6 +45,14 @@ pub struct Access {
     pub exact: bool,
 }
 
+impl Access {
+    /// Whether the two differ only in their bytes.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let kind = |access: &Self| (access.object.as_ref().map(|object| object.id), access.usage, access.exact);
+        kind(self) == kind(other)
+    }
+}
+
 pub type Accesses = SmallVec<[Access; 2]>;
 
 /// Where the built-in device puts what a launch really touched.

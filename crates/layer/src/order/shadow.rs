@@ -3,18 +3,21 @@
 //! An access takes the place of those that precede it and are no stronger: a write of all, a read of the reads. What is
 //! unordered with one that has gone is unordered with its successor too. So a range keeps its last write and the reads
 //! since, at most one of each a lane, however many commands there have been.
+//!
+//! A footprint may have a million ranges. They are put off, and mostly dropped unread once the host has waited.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
 use clarify_api::footprint::Usage;
 use smallvec::SmallVec;
 
-use super::clock::{Known, Past};
+use super::clock::{Clock, Known, Past};
 use super::job::Record;
 
 const FEW_RANGES: usize = 64;
+const MOST_PUT_OFF: usize = 16;
 
 #[derive(Clone)]
 pub struct Mark {
@@ -45,18 +48,48 @@ pub struct Shadow {
     ranges: BTreeMap<usize, (usize, Marks)>,
     /// How many there were after the last sweep.
     kept: usize,
+    /// Oldest first, and later than all in `ranges`.
+    put_off: VecDeque<(Vec<Range<usize>>, Mark, Past)>,
+    /// The commands of all the marks.
+    commands: Clock,
 }
 
 impl Shadow {
+    /// Whether every mark is sure to precede the command with this past.
+    pub fn precedes(&self, past: &Past) -> bool {
+        self.commands.stamps().iter().all(|&stamp| past.covers(stamp) && !past.rests_on_callback(stamp))
+    }
+
     /// The marks within `bytes`, each with the part that it covers.
-    pub fn marks(&self, bytes: Range<usize>) -> impl Iterator<Item = (Range<usize>, &Mark)> {
+    pub fn marks(&mut self, bytes: Range<usize>) -> impl Iterator<Item = (Range<usize>, &Mark)> {
+        self.catch_up(0);
         let ranges = self.ranges.range(..bytes.end).rev().take_while(move |(_, (end, _))| *end > bytes.start);
         ranges.flat_map(move |(&start, (end, marks))| {
             marks.iter().map(move |mark| (start.max(bytes.start)..bytes.end.min(*end), mark))
         })
     }
 
-    pub fn add(&mut self, bytes: Range<usize>, mark: &Mark, past: &Past) {
+    pub fn add(&mut self, runs: impl Iterator<Item = Range<usize>>, mark: &Mark, past: &Past) {
+        let runs: SmallVec<[_; 1]> = runs.collect();
+        self.commands.add(mark.record.stamp);
+        self.put_off.retain(|(_, older, _)| !past.known.proven.covers(older.record.stamp));
+        if runs.len() > FEW_RANGES || !self.put_off.is_empty() {
+            self.put_off.push_back((runs.into_vec(), mark.clone(), past.clone()));
+            self.catch_up(MOST_PUT_OFF);
+        } else {
+            runs.into_iter().for_each(|bytes| self.mark(bytes, mark, past));
+        }
+    }
+
+    fn catch_up(&mut self, left: usize) {
+        while self.put_off.len() > left
+            && let Some((runs, mark, past)) = self.put_off.pop_front()
+        {
+            runs.into_iter().for_each(|bytes| self.mark(bytes, &mark, &past));
+        }
+    }
+
+    fn mark(&mut self, bytes: Range<usize>, mark: &Mark, past: &Past) {
         let update = |marks: &mut Marks| {
             marks.retain(|older| !mark.replaces(older, past));
             marks.push(mark.clone());

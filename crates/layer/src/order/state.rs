@@ -13,7 +13,7 @@ use super::clock::{Clock, Known, Past, Stamp};
 use super::history::History;
 use super::host_pointers::HostPointers;
 use super::in_flight::InFlight;
-use super::job::{Effect, Job, Record};
+use super::job::{Access, Effect, Job, Record};
 use super::lanes::{Lanes, QueueClocks};
 use super::needs::Needs;
 use super::story;
@@ -179,13 +179,13 @@ impl State {
                 let is_on_device = |object: &Option<Arc<Object>>| object.is_some();
                 let between_stores = job.record.kernel.is_none()
                     && matches!(&accesses[..], [from, to] if is_on_device(&from.object) && is_on_device(&to.object));
-                for access in accesses {
-                    match &access.object {
+                for alike in accesses.chunk_by(Access::is_like) {
+                    match &alike[0].object {
                         Some(object) => {
                             let as_host = between_stores && object.svm().is_some();
-                            History::of(object).access(access, as_host, job, &mut verdict);
+                            History::of(object).access(alike, as_host, job, &mut verdict);
                         }
-                        None => self.host.access(access, true, job, &mut verdict),
+                        None => self.host.access(alike, true, job, &mut verdict),
                     }
                 }
             }
