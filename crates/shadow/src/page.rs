@@ -1,4 +1,4 @@
-//! The accesses to one page of memory: a few runs, or else witnesses for each word, or else for each byte.
+//! The accesses to one page of memory: a few runs, or else witnesses for each word, half-word or byte.
 
 use std::collections::TryReserveError;
 use std::ops::Range;
@@ -172,8 +172,8 @@ impl Page {
     }
 
     fn witness(&mut self, run: Run, judge: &mut impl Judge, is_new: bool) -> Result<(), TryReserveError> {
-        if self.grain == Some(2) && (run.origin | run.element | run.start | run.end) & 3 != 0 {
-            self.split_words()?;
+        while self.grain > Some((run.origin | run.element | run.start | run.end).trailing_zeros()) {
+            self.halve_cells()?;
         }
         let (format, grain) = (judge.format(), self.grain.unwrap_or(0));
         let own = self.table(run.class, (run.end >> grain) as usize)?;
@@ -267,13 +267,13 @@ impl Page {
         Ok(second)
     }
 
-    fn split_words(&mut self) -> Result<(), TryReserveError> {
-        self.grain = Some(0);
-        self.spill.iter_mut().for_each(|spill| spill.split_words());
+    fn halve_cells(&mut self) -> Result<(), TryReserveError> {
+        self.grain = self.grain.map(|grain| grain - 1);
+        self.spill.iter_mut().for_each(|spill| spill.halve_cells());
         for marks in self.cells.iter_mut().flat_map(|(_, marks)| marks) {
-            let words = marks.len();
-            grow(marks, words * 4)?;
-            (0..words * 4).rev().for_each(|byte| marks[byte] = marks[byte / 4]);
+            let halves = 2 * marks.len();
+            grow(marks, halves)?;
+            (0..halves).rev().for_each(|half| marks[half] = marks[half / 2]);
         }
         Ok(())
     }

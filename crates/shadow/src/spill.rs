@@ -37,11 +37,10 @@ impl Spill {
         }
     }
 
-    /// Each cell becomes four.
-    pub fn split_words(&mut self) {
-        for ((table, word), marks) in std::mem::take(&mut self.marks) {
-            self.marks.extend((0..4).map(|byte| ((table, 4 * word + byte), marks.clone())));
+    pub fn halve_cells(&mut self) {
+        for ((table, cell), marks) in std::mem::take(&mut self.marks) {
+            self.marks.extend([0, 1].map(|half| ((table, 2 * cell + half), marks.clone())));
         }
-        self.count *= 4;
+        self.count *= 2;
     }
 }
