@@ -1,6 +1,6 @@
 //! Chooses how to vectorise a kernel: first by the cost model, and then by timing its launches.
 //!
-//! Every way gives the same results and findings. Another is compiled only once the kernel has run for half as long as that
+//! Every way gives the same results and findings. Another is compiled only once the kernel has run for as long as that
 //! takes, so trying it costs a share of the time that is spent anyway.
 
 use std::time::Duration;
@@ -121,7 +121,7 @@ impl Contest {
         let least = |earlier: Option<f32>| Some(earlier.map_or(pace, |earlier| earlier.min(pace)));
         if used == self.best {
             // The first launch also pays for the first touch of its memory.
-            self.is_rivals_turn = self.launches > 1 && self.spent >= self.rested + compiled / 2;
+            self.is_rivals_turn = self.launches > 1 && self.spent >= self.rested + compiled;
             self.paces[0] = least(self.paces[0].filter(|_| self.is_rivals_turn));
         } else if used == self.rival && self.is_rivals_turn {
             (self.paces[1], self.samples, self.is_rivals_turn) = (least(self.paces[1]), self.samples + 1, false);
@@ -159,8 +159,8 @@ mod tests {
     }
 
     #[test]
-    fn no_rival_is_compiled_until_the_kernel_has_run_for_half_as_long() {
-        assert_eq!(ways(11, 100, |_| 10).iter().position(|&way| way != Across(1)), Some(5));
+    fn no_rival_is_compiled_until_the_kernel_has_run_for_as_long() {
+        assert_eq!(ways(11, 100, |_| 10).iter().position(|&way| way != Across(1)), Some(10));
     }
 
     #[test]
