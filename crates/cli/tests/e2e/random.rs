@@ -18,7 +18,8 @@ fn judge(lines: &str) -> Done {
 
 #[test]
 fn a_seeded_few_agree_at_each_width_and_with_checks() {
-    let done = tool("compare", &["5", "9"]).finish();
+    // The last indexes two private arrays alike, on which LLVM can hang.
+    let done = tool("compare", &["6", "10"]).finish();
     assert_eq!((done.status, done.stdout.as_str()), (0, "4 kernels agree\n"), "{done:?}");
 }
 

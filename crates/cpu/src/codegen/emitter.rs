@@ -59,18 +59,18 @@ impl Display for Ty {
 pub struct Operand {
     pub ty: Ty,
     pub name: String,
-    /// Its value, if it was made by [`Operand::count`].
-    pub count: Option<u64>,
+    /// Its value, if it is a constant count or pointer.
+    pub known: Option<u64>,
 }
 
 impl Operand {
     pub fn new(ty: Ty, name: impl Display) -> Operand {
-        Operand { ty, name: name.to_string(), count: None }
+        Operand { ty, name: name.to_string(), known: None }
     }
 
     /// A constant `i64`, which may bound a loop.
     pub fn count(count: u64) -> Operand {
-        Operand { count: Some(count), ..Operand::number(Type::I64, count) }
+        Operand { known: Some(count), ..Operand::number(Type::I64, count) }
     }
 
     pub fn number(ty: Type, number: impl Display) -> Operand {
@@ -236,6 +236,13 @@ impl<'a> Emitter<'a> {
     /// Either operand may be a vector.
     pub fn moved(&mut self, pointer: &Operand, index: &Operand, scale: u32) -> Operand {
         let ty = Ty { element: Type::Ptr, lanes: pointer.ty.lanes.or(index.ty.lanes) };
+        // LLVM hides a large scalar constant that it hoists, and its x86 combiner may then never end on a vector of them.
+        if let Some(address) = pointer.known.filter(|_| index.ty.lanes.is_some() && index.ty.element == Type::I64) {
+            let [address, scale] = [address, scale.into()].map(|number| self.constant(index.ty, number));
+            let distance = self.binary("mul", index, &scale);
+            let sum = self.binary("add", &distance, &address);
+            return self.convert("inttoptr", &sum, Type::Ptr);
+        }
         Operand::new(ty, value!(self, "getelementptr [{scale} x i8], {pointer}, {index}"))
     }
 

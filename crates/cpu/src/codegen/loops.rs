@@ -14,7 +14,7 @@ impl Emitter<'_> {
         carried: Vec<Operand>,
         write: impl FnOnce(&mut Self, &Operand, Vec<Operand>) -> Vec<Operand>,
     ) -> Vec<Operand> {
-        if start.count == Some(0) && end.count.is_some_and(|end| end <= step.into()) {
+        if start.known == Some(0) && end.known.is_some_and(|end| end <= step.into()) {
             return write(self, start, carried);
         }
         let [header, latch, done] = ["loop", "latch", "done"].map(|name| self.fresh(name));

@@ -24,7 +24,7 @@ impl Emitter<'_> {
             int => int.signed(bits).to_string(),
         };
         if ty.lanes.is_none() {
-            return Operand::new(ty, name);
+            return Operand { known: (element == Type::Ptr).then_some(bits), ..Operand::new(ty, name) };
         }
         let first = self.define_once(format!("insertelement {ty} undef, {scalar} {name}, i32 0"));
         let picks = Operand::zero(ty.with(Type::I32));
