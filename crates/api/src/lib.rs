@@ -12,6 +12,7 @@ mod entry_points;
 mod error;
 pub mod footprint;
 mod handle;
+pub mod own_reads;
 pub mod programs;
 mod query;
 mod shell;

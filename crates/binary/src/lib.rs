@@ -3,12 +3,16 @@
 //!
 //! The stored form is [`MAGIC`], the version as four little-endian bytes, and a [`Binary`] in Postcard's encoding.
 
+mod parameters;
+mod recipe;
 mod unit;
 
 use clarify_api::sys::*;
 use clarify_api::{Result, error, fail};
 use clarify_front::{Options, Switches, Version};
 pub use clarify_spirv::Specialisation;
+pub use parameters::image_type;
+pub use recipe::{Lowered, Recipe};
 use serde::{Deserialize, Serialize};
 pub use unit::{Files, Unit};
 

@@ -20,6 +20,8 @@ use rustix::fs::{StatVfsMountFlags, statvfs};
 static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libclarify.so"));
 
 pub const LIBRARY_NAME: &str = "libclarify.so";
+/// In a run's folder.
+const FOLDER: &str = "driver";
 const LOADER_NAMES: [&CStr; 2] = [c"libOpenCL.so.1", c"libOpenCL.so"];
 
 /// Where a copy of the library is kept for this user and this purpose.
@@ -47,7 +49,12 @@ pub struct Driver {
 }
 
 impl Driver {
-    pub fn unpack(folder: PathBuf) -> Result<Self> {
+    pub fn library_in(run: &Path) -> PathBuf {
+        run.join(FOLDER).join(LIBRARY_NAME)
+    }
+
+    pub fn unpack(run: &Path) -> Result<Self> {
+        let folder = run.join(FOLDER);
         Ok(Self { library: install(&folder)?, folder })
     }
 
@@ -69,14 +76,19 @@ impl Driver {
 
     /// Puts the layer between the command and the drivers that it would use anyway.
     pub fn expose_layer_to(&self, command: &mut Command) -> Result<()> {
-        if let Some(loader) = LOADER_NAMES.into_iter().find_map(installed) {
-            symlink(loader, self.folder.join(Settings::LOADER_LINK))?;
+        if self.link_loader()? {
             self.stand_in_for_loader(command)?;
         }
         // The last layer is the nearest to the program.
         let layers = listed_in("OPENCL_LAYERS").into_iter().chain([self.library.clone()]);
         command.env("OPENCL_LAYERS", env::join_paths(layers).context("OPENCL_LAYERS cannot name it")?);
         Ok(())
+    }
+
+    /// Shows the library the way to the system's loader, and says whether there is one.
+    pub fn link_loader(&self) -> Result<bool> {
+        let link = |loader| symlink(loader, self.folder.join(Settings::LOADER_LINK));
+        Ok(LOADER_NAMES.into_iter().find_map(installed).map(link).transpose()?.is_some())
     }
 
     fn stand_in_for_loader(&self, command: &mut Command) -> Result<()> {

@@ -13,6 +13,7 @@ mod output;
 mod profile;
 mod project;
 mod replace;
+mod replay;
 mod run;
 
 use std::env;
@@ -28,6 +29,7 @@ use clarify_report::text::printable_lines;
 #[command(name = "clarify", version)]
 enum Command {
     Run(run::Run),
+    Replay(replay::Replay),
     Check(check::Check),
     Explain(explain::Explain),
     Profile(profile::Profiles),
@@ -40,8 +42,13 @@ enum Command {
 
 fn main() -> ExitCode {
     // Under `run` the small statuses belong to the program.
-    let failed = if env::args_os().nth(1).is_some_and(|verb| verb == "run") { run::FAILED } else { check::FAILED };
+    let verb = env::args_os().nth(1).unwrap_or_default();
+    let is_run = ["run", "replay", replay::Play::NAME].iter().any(|name| verb == *name);
+    let failed = if is_run { run::FAILED } else { check::FAILED };
     let status = match Command::try_parse() {
+        // It is no subcommand, or completions and manuals would show it.
+        _ if verb == replay::Play::NAME => replay::Play::parse_from(env::args_os().skip(1)).execute(),
+        Ok(Command::Replay(replay)) => replay.execute(),
         Ok(Command::Run(run)) => run.execute(),
         Ok(Command::Check(check)) => check.execute(),
         Ok(Command::Explain(explain)) => explain.execute(),

@@ -28,6 +28,8 @@ pub struct Outcome {
     pub not_checked: Vec<String>,
     /// How long it ran, without any compilation.
     pub took: std::time::Duration,
+    /// Some work-groups did not run.
+    pub is_partial: bool,
     /// Empty unless it was asked for.
     pub footprint: Footprint,
 }

@@ -14,7 +14,7 @@ use crate::compile::{self, Linked};
 use crate::layout::statics::Statics;
 use crate::run::Execution;
 use crate::tuner::Timing;
-use crate::{LaunchError, Outcome, ProvideShadow, Settings, compiler_thread, is_gang_width};
+use crate::{LaunchError, Outcome, Portion, ProvideShadow, Settings, compiler_thread, is_gang_width};
 
 /// Choosing a variant runs the solver on the calling thread, which may be the program's and have little stack.
 const PROVING_STACK: usize = 512 << 10;
@@ -57,6 +57,10 @@ impl Program {
     pub fn with_sub_group_size(self, sub_group_size: u32) -> Program {
         assert!(is_gang_width(sub_group_size));
         Program { sub_group_size, ..self }
+    }
+
+    pub fn module(&self) -> &Module {
+        &self.module
     }
 
     pub fn kernels(&self) -> &[Kernel] {
@@ -107,6 +111,21 @@ impl Program {
         footprint: bool,
         provide_shadow: ProvideShadow,
     ) -> Result<Outcome, LaunchError> {
+        // SAFETY: as the caller promises.
+        unsafe { self.launch_portion(kernel, launch, Portion::default(), footprint, provide_shadow) }
+    }
+
+    /// # Safety
+    /// As for [`Program::launch`].
+    #[allow(unsafe_code)]
+    pub unsafe fn launch_portion(
+        &self,
+        kernel: usize,
+        launch: Launch,
+        portion: Portion,
+        footprint: bool,
+        provide_shadow: ProvideShadow,
+    ) -> Result<Outcome, LaunchError> {
         let (range, mut arguments) = (&launch.range, launch.arguments);
         if range.global.contains(&0) {
             return Ok(Outcome::default());
@@ -123,9 +142,9 @@ impl Program {
         };
         let execution = Execution { variant: &variant, range, partition, arguments: &arguments, provide_shadow };
         // SAFETY: as the caller promises.
-        let run = || unsafe { execution.run(&self.compiled[kernel].picoseconds_per_item) };
+        let run = || unsafe { execution.run(portion, &self.compiled[kernel].picoseconds_per_item) };
         let outcome = stacker::maybe_grow(variant.code.stack_bytes(), 2 * variant.code.stack_bytes(), run)?;
-        if let Some((class, used)) = trial {
+        if let Some((class, used)) = trial.filter(|_| !outcome.is_partial) {
             let timing =
                 Timing { work_items: range.work_items(), ran: outcome.took, compiled: variant.code.compile_time() };
             let _compiling = compiler_thread::hold_off_forks();

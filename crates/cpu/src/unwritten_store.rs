@@ -29,6 +29,12 @@ pub struct Use {
     pub location: Option<Location>,
 }
 
+impl Use {
+    pub fn by_host() -> Use {
+        Use { note: "later, the host reads that value".to_owned(), location: None }
+    }
+}
+
 impl UnwrittenStore {
     /// The same for each launch of a kernel, and each place that its value comes from. `None` if no tag is free.
     pub(crate) fn of(kernel: &str, origin: Option<Location>) -> Option<Arc<UnwrittenStore>> {

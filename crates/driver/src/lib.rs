@@ -4,6 +4,8 @@
 //! the loader. So it exports what a loader does, with the same symbol versions.
 #![allow(unsafe_code)]
 
+mod player;
+mod replay;
 mod system;
 
 use std::sync::LazyLock;

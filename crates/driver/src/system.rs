@@ -21,7 +21,7 @@ const CL_LAYER_API_VERSION_100: cl_uint = 100;
 static OWN_PATH: LazyLock<PathBuf> = LazyLock::new(|| file_at((&raw const OWN_PATH).cast()).unwrap_or_default());
 
 /// The real loader, if `clarify run` has put a link to one beside this library.
-static LOADER: LazyLock<Option<Dispatch>> = LazyLock::new(|| {
+pub static LOADER: LazyLock<Option<Dispatch>> = LazyLock::new(|| {
     let path = fs::read_link(OWN_PATH.with_file_name(Settings::LOADER_LINK)).ok()?;
     // SAFETY: the program asked for this library, and got ours in its place.
     let opened = unsafe { Library::new(&path) };

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use clarify_guard::{AllBounds, GuardedAccess, Object};
 use clarify_ir::{Inst, Op, ParamKind, SourceType, Space, Type, Uses};
-use clarify_launch::{Argument, Buffer, Launch, Target};
+use clarify_launch::{Argument, Buffer, Launch, Target, Window};
 use clarify_solver::{Bindings, Bounds, Geometry, Memory};
 
 use crate::Plan;
@@ -61,7 +61,7 @@ pub(crate) fn forbidden(buffer: &Buffer) -> u64 {
 impl Plan {
     /// The checks that might fail in this launch. Without `proofs`, all that do not depend on a buffer's properties.
     pub fn hazards(&self, launch: &Launch, proofs: bool) -> Hazards {
-        let spans = self.spans(launch).filter(|_| proofs);
+        let spans = self.spans(launch, launch.range.whole()).filter(|_| proofs);
         let mut hazards = Hazards::default();
         for (at, reach) in self.reaches.all.iter().enumerate() {
             let span = spans.as_ref().and_then(|spans| spans[at].as_ref());
@@ -94,8 +94,8 @@ impl Plan {
     }
 
     /// One entry for each access to a buffer or SVM argument. `None` if the kernel finds pointers in memory.
-    pub fn touched(&self, launch: &Launch) -> Option<Vec<Touched>> {
-        let (spans, mut touched) = (self.spans(launch)?, Vec::new());
+    pub fn touched(&self, launch: &Launch, window: Window) -> Option<Vec<Touched>> {
+        let (spans, mut touched) = (self.spans(launch, window)?, Vec::new());
         for (reach, span) in self.reaches.all.iter().zip(&*spans) {
             (!may_be_indirect(reach)).then_some(())?;
             for (argument, memory) in self.memory_arguments(launch, reach) {
@@ -115,7 +115,7 @@ impl Plan {
     }
 
     /// `None` if the kernel asks about work-groups that the driver is still to choose.
-    fn spans(&self, launch: &Launch) -> Option<AllBounds> {
+    fn spans(&self, launch: &Launch, window: Window) -> Option<AllBounds> {
         let local = launch.range.local.or(self.kernel.required_size).or((!self.sees_groups).then_some([1; 3]))?;
         let argument = |offset: u32, ty: Type| {
             let (index, at) = split_offset(offset);
@@ -126,7 +126,7 @@ impl Plan {
             }
         };
         let memory = |index: u32| Memory::of(&launch.arguments[index as usize], 0);
-        let geometry = Geometry::new(launch.range, local);
+        let geometry = Geometry { window, ..Geometry::new(launch.range, local) };
         Some(self.reaches.spans(Bindings { geometry, argument: &argument, memory: &memory }))
     }
 

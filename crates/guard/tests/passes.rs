@@ -3,6 +3,7 @@
 use clarify_guard::{Facts, Objects, Subject, Wanted, add_entry, instrument};
 use clarify_ir::Type;
 use clarify_ir::analysis::CallGraph;
+use clarify_launch::Range;
 use clarify_report::Checks;
 use clarify_solver::{Bindings, Geometry, Memory};
 
@@ -17,7 +18,8 @@ fn each_pass_gives_what_its_file_has() {
         let (functions, facts) =
             (CallGraph::new(&module, root).order, Facts { local_size: [8, 1, 1], aliases, ..facts });
         let objects = Objects::used_by(&module, &functions, &facts);
-        let geometry = Geometry { dimensions: 1, offset: [0; 3], global: [16, 1, 1], local: [8, 1, 1] };
+        let geometry =
+            Geometry::new(Range { dimensions: 1, offset: [0; 3], global: [16, 1, 1], local: None }, [8, 1, 1]);
         let launch = Bindings { geometry, argument: &|_, _| 0, memory: &|_| Memory::default() };
         let also = &Default::default();
         for checks in [Checks::all(), Checks::empty()] {

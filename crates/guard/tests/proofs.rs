@@ -4,6 +4,7 @@ use clarify_front::{NoIncludes, Options, Profile, compile};
 use clarify_guard::{Facts, Need, Objects, Subject, Wanted, add_entry, instrument};
 use clarify_ir::Type;
 use clarify_ir::analysis::CallGraph;
+use clarify_launch::Range;
 use clarify_opt::Stage;
 use clarify_report::Checks;
 use clarify_solver::{Bindings, Geometry, Memory};
@@ -28,7 +29,7 @@ fn needs(body: &str) -> [usize; 3] {
     clarify_opt::optimise(&mut module, root, Stage::Faithful);
     let (functions, facts) = (CallGraph::new(&module, root).order, Facts { local_size: [16, 1, 1], ..facts });
     let objects = Objects::used_by(&module, &functions, &facts);
-    let geometry = Geometry { dimensions: 1, offset: [0; 3], global: [64, 1, 1], local: [16, 1, 1] };
+    let geometry = Geometry::new(Range { dimensions: 1, offset: [0; 3], global: [64, 1, 1], local: None }, [16, 1, 1]);
     let argument = |offset, _| if offset == 16 { 4 } else { 0 };
     let (launch, also) =
         (Bindings { geometry, argument: &argument, memory: &|_| Memory::of_size(256) }, &Default::default());

@@ -1,6 +1,6 @@
 //! What the host sees of a kernel.
 
-use crate::{FuncRef, ImageAccess, ImageKind, Loc, Space, Type};
+use crate::{FuncRef, ImageAccess, ImageKind, Loc, Number, Space, Type};
 
 #[derive(Clone, Debug)]
 pub struct Kernel {
@@ -21,6 +21,8 @@ pub struct Param {
     pub kind: ParamKind,
     /// As `CL_KERNEL_ARG_TYPE_NAME` gives it.
     pub type_name: String,
+    /// The scalar or vector that it is or points to, whatever its name. A module's integers count as signed.
+    pub numbers: Option<(Number, u8)>,
     /// The qualifiers are those of `CL_KERNEL_ARG_TYPE_QUALIFIER`.
     pub is_const: bool,
     pub is_restrict: bool,

@@ -5,7 +5,6 @@
 #![allow(unsafe_code)]
 
 mod api;
-mod cache;
 mod exit;
 mod library;
 mod loader;
@@ -16,8 +15,7 @@ use std::ffi::{CStr, CString, c_char};
 use std::ptr::null_mut;
 
 use api::{Api, Handle};
-use cache::Cache;
-pub use cache::make_room;
+use clarify_cache::Cache;
 pub use exit::retire;
 pub use loader::Loaded;
 use machine::Machine;
@@ -89,14 +87,15 @@ done:
 /// Compiles a module for this machine, and gives the object file.
 pub fn compile(text: &str, effort: Effort) -> Result<Vec<u8>, String> {
     let api = library::enter()?;
-    let Some(cache) = Cache::of_user() else { return translate(&api, text, effort) };
-    cache.get_or_make(&[&recipe(&api, effort), text], || translate(&api, text, effort))
+    let Some(cache) = Cache::of_user("code") else { return translate(&api, text, effort) };
+    cache.get_or_make(&[recipe(&api, effort).as_bytes(), text.as_bytes()], || translate(&api, text, effort))
 }
 
 /// Whether [`compile`] has the object file at hand.
 pub fn is_cached(text: &str, effort: Effort) -> bool {
-    let found = |(cache, api): (Cache, library::Entered)| cache.get_or_make(&[&recipe(&api, effort), text], || Err(()));
-    Cache::of_user().zip(library::enter().ok()).map(found).is_some_and(|found| found.is_ok())
+    let found =
+        |(cache, api): (Cache, library::Entered)| cache.get(&[recipe(&api, effort).as_bytes(), text.as_bytes()]);
+    Cache::of_user("code").zip(library::enter().ok()).and_then(found).is_some()
 }
 
 /// All that an object file depends on, besides the text.

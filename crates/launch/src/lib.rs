@@ -7,6 +7,7 @@ mod merger;
 mod range;
 mod target;
 mod text;
+mod window;
 mod wording;
 
 use std::borrow::Cow;
@@ -18,6 +19,7 @@ pub use merger::Merger;
 pub use range::Range;
 pub use target::{Target, TargetKind, name_argument};
 pub use text::tuple;
+pub use window::Window;
 pub use wording::{Wording, declared};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,7 +4,6 @@ use clarify_ir::{Kernel, Loc, Module};
 use clarify_report::{Finding, Location, Rule, Severity};
 
 use crate::Range;
-use crate::text::joined;
 
 pub struct Wording {
     pub rule: Rule,
@@ -29,9 +28,8 @@ impl Wording {
     ) -> Finding {
         let at = |(loc, label): (Loc, String)| module.locate(loc).map(|place| Location { label, ..place });
         let main = at((loc, self.label.clone())).or_else(|| at((kernel.loc, self.label)));
-        let dimensions = range.dimensions as usize;
-        let local = range.local.map(|local| format!(", in work-groups of {}", joined(&local[..dimensions], " x ")));
-        let global = joined(&range.global[..dimensions], " x ");
+        let local = range.local.map(|local| format!(", in work-groups of {}", range.spell(local)));
+        let global = range.spell(range.global);
         let plural = if global == "1" { "" } else { "s" };
         Finding {
             rule: self.rule,

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use clarify_api::sys::*;
 use clarify_api::{Dispatch, Result, address_of, error};
 
-use crate::calls::{clGetDeviceInfo, clGetProgramInfo};
+use crate::calls::{clGetDeviceInfo, clGetProgramBuildInfo, clGetProgramInfo};
 use crate::{EntryPoint, Reply};
 
 /// The driver, or the next layer.
@@ -37,6 +37,12 @@ impl Beneath {
 
     pub fn program_info(&self, program: cl_program, name: cl_program_info) -> Result<Info> {
         self.query(|room, answer, size| clGetProgramInfo { program, name, room, answer, size })
+    }
+
+    pub fn build_log(&self, program: cl_program, device: cl_device_id) -> String {
+        let name = CL_PROGRAM_BUILD_LOG;
+        let log = self.query(|room, answer, size| clGetProgramBuildInfo { program, device, name, room, answer, size });
+        log.map(|log| log.string()).unwrap_or_default()
     }
 
     /// Asks for the size of an answer, and then for the answer.

@@ -27,6 +27,20 @@ pub(crate) fn watch(tell: fn()) {
     WATCHED.get_or_init(|| (process::id(), tell));
 }
 
+/// Has `handler` run at this process's exit while the driver still works. So the driver must be in use already: its own
+/// handlers are then the older ones.
+pub(crate) fn before_driver(handler: fn()) {
+    extern "C" fn run(_: c_int, boxed: *mut c_void) {
+        // SAFETY: this is the box from below, and the only call for it.
+        let (owner, handler): (u32, fn()) = *unsafe { Box::from_raw(boxed.cast()) };
+        if owner == process::id() {
+            _ = catch_panic(handler);
+        }
+    }
+    // SAFETY: the library is never unloaded, so the handler stays callable.
+    unsafe { on_exit(run, Box::into_raw(Box::new((process::id(), handler))).cast()) };
+}
+
 extern "C" fn queue_last_handler() {
     if WATCHED.get().is_some_and(|&(watched, _)| watched == process::id()) {
         // SAFETY: the library is never unloaded, so the handler stays callable.

@@ -6,6 +6,7 @@
 
 mod beneath;
 mod blocking_in_callback;
+mod builds;
 pub mod callback;
 pub mod calls;
 mod chain;
@@ -21,6 +22,8 @@ mod macros;
 mod misuse;
 pub mod objects;
 mod order;
+mod owned;
+mod replay;
 mod report;
 mod sharing;
 pub mod site;
@@ -70,23 +73,27 @@ fn chain(settings: &Settings, over_vendor: bool) -> Vec<Box<dyn Check>> {
     }
     let (host, has_twins) =
         (settings.checks.contains(Checks::HOST), over_vendor && settings.checks.contains(Checks::BOUNDS));
-    if host || has_twins {
+    let follows_commands = host || has_twins || settings.replay.is_some();
+    if follows_commands {
         chain.push(Box::new(Decoder::default()));
     }
     if host {
         chain.push(Box::new(blocking_in_callback::BlockingInCallback));
         chain.push(Box::new(sharing::SharedWithGl));
-        chain.push(Box::new(directions::Sources));
         chain.push(Box::new(order::Order::default()));
         chain.push(Box::new(waits::Waits::default()));
         if journal::trace::is_on() {
             chain.push(Box::new(trace::Trace));
         }
     }
+    if let Some(replay) = &settings.replay {
+        chain.push(Box::new(replay::Replays::new(replay, settings.checks, has_twins)));
+    }
     if has_twins {
         chain.push(Box::new(twins::Twins));
     }
-    if host || has_twins {
+    if follows_commands || over_vendor && settings.checks.contains(Checks::SOURCE) {
+        chain.push(Box::new(builds::Builds { remembers_binaries: over_vendor }));
         // Last, so that the other checks find a new object in the table when their call returns.
         chain.push(Box::new(Tracker));
     }

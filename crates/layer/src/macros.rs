@@ -15,7 +15,7 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 
 use crate::Beneath;
-use crate::twins::owned::Owned;
+use crate::owned::Owned;
 
 /// The room for each macro's name and value.
 const LONGEST: usize = 256;
@@ -64,7 +64,7 @@ fn probe_options(options: &Options, foreign: Vec<String>) -> String {
     kept.switch_words().map(str::to_owned).chain(version).chain(foreign).chain(["-w".into()]).unique().join(" ")
 }
 
-fn includes_headers(unit: &Unit) -> bool {
+pub fn includes_headers(unit: &Unit) -> bool {
     unit.source.windows(b"include".len()).any(|word| word == b"include")
 }
 

@@ -27,6 +27,7 @@ fn param(symbols: &mut Symbols, parameter: &Parameter) -> Param {
     Param {
         name: variable.name.to_string(),
         kind: param_kind(types, variable.ty),
+        numbers: types::describe(types, variable.ty).numbers(),
         type_name: parameter.type_name.to_string(),
         is_const: pointee.is_const || pointee.space == AddressSpace::Constant,
         is_restrict: variable.quals.is_restrict,

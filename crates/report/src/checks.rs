@@ -18,15 +18,22 @@ bitflags::bitflags! {
 }
 
 impl Checks {
-    /// The groups that do not need the built-in device.
-    pub const OVER_VENDOR: Self = Self::SOURCE.union(Self::HOST).union(Self::BOUNDS);
+    /// The groups that need no replay over a vendor's driver.
+    pub const WITHOUT_REPLAY: Self = Self::SOURCE.union(Self::HOST).union(Self::BOUNDS);
 
     /// `nan-origin`, which has an option of its own and is no part of `all`: a NaN is defined behaviour.
     pub const NAN: Self = Self::from_bits_retain(1 << 6);
 
-    /// The name of each group, as `--checks` spells it.
+    /// `driver-dependent-result`, which has an option of its own too.
+    pub const VARY: Self = Self::from_bits_retain(1 << 7);
+
+    /// Those that watch kernels as they run.
+    pub const IN_KERNELS: Self = Self::from_bits_retain(!Self::SOURCE.union(Self::HOST).bits());
+
+    /// The name of each group, as `--checks` or its own option spells it.
     fn names(self) -> impl Iterator<Item = String> {
-        self.iter_names().map(|(name, _)| name.to_lowercase()).chain(self.contains(Self::NAN).then(|| "nan".to_owned()))
+        let optional = [(Self::NAN, "nan"), (Self::VARY, "vary")].into_iter().filter(move |it| self.contains(it.0));
+        self.iter_names().map(|(name, _)| name).chain(optional.map(|it| it.1)).map(str::to_lowercase)
     }
 }
 

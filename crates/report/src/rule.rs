@@ -95,6 +95,7 @@ pub enum Rule {
     NanOrigin,
     RestrictAliasing,
     TypeAliasing,
+    DriverDependentResult,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

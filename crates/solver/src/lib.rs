@@ -12,7 +12,7 @@ mod scope;
 mod variable;
 
 use clarify_ir::Type;
-use clarify_launch::{Argument, Range};
+use clarify_launch::{Argument, Range, Window};
 
 pub use overlap::{Bounds, Touches};
 pub use scope::{Analysed, Evaluator};
@@ -23,16 +23,25 @@ pub struct Geometry {
     pub offset: [u64; 3],
     pub global: [u64; 3],
     pub local: [u64; 3],
+    /// The work-items that are asked about.
+    pub window: Window,
 }
 
 impl Geometry {
     pub fn new(range: Range, local: [u64; 3]) -> Geometry {
-        Geometry { dimensions: range.dimensions, offset: range.offset, global: range.global, local }
+        Geometry {
+            dimensions: range.dimensions,
+            offset: range.offset,
+            global: range.global,
+            local,
+            window: range.whole(),
+        }
     }
 
     /// With twice as many groups, each twice as long.
     pub fn doubled(mut self) -> Geometry {
         (self.global[0], self.local[0]) = (self.global[0].saturating_mul(4), 2 * self.local[0]);
+        self.window.end = self.global;
         self
     }
 

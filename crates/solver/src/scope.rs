@@ -163,7 +163,11 @@ impl<'a> Evaluator<'a> {
     pub(crate) fn interval(&self, scope: &Scope, variable: Variable) -> Interval {
         let geometry = self.launch.geometry;
         let whole = match variable {
-            Variable::Global(d) => Interval::new(0, i128::from(geometry.global[usize::from(d)]) - 1),
+            Variable::Global(d) => {
+                let [first, end] =
+                    [geometry.window.first, geometry.window.end].map(|ids| i128::from(ids[usize::from(d)]));
+                Interval::new(first, end - 1)
+            }
             Variable::Group(d) | Variable::Local(d) => {
                 let (global, size) = (self.interval(scope, Variable::Global(d)), self.local_size(d));
                 let groups = Interval::new(global.low / size, global.high / size);

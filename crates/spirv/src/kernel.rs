@@ -1,6 +1,6 @@
 //! Describes a kernel to the host.
 
-use clarify_ir::{Kernel, Param, ParamKind, Space, Type as Scalar};
+use clarify_ir::{Kernel, Number, Param, ParamKind, Space, Type as Scalar};
 use rspirv::grammar::reflect::is_block_terminator;
 use rspirv::spirv::{Decoration, ExecutionMode, FunctionParameterAttribute as Attribute, Op};
 
@@ -96,6 +96,7 @@ fn param(symbols: &mut Symbols, function: Id, param: &Instruction) -> Result<Par
         name: name.trim_start_matches("_arg_").to_owned(),
         kind,
         type_name,
+        numbers: numbers(symbols, param.ty),
         is_const: matches!(kind, ParamKind::Pointer { space: Space::Constant, .. })
             || index.has_attribute(param.id, Attribute::NoWrite),
         is_restrict: index.has_attribute(param.id, Attribute::NoAlias),
@@ -112,6 +113,12 @@ fn variable_of(symbols: &Symbols, function: Id, param: Id) -> Option<Variable> {
     bindings
         .find(|(subject, variable, _)| variable.is_parameter && (*subject == param || Some(*subject) == home))
         .map(|it| it.1)
+}
+
+fn numbers(symbols: &Symbols, ty: Id) -> Option<(Number, u8)> {
+    let kind = |ty| symbols.types.get(ty).ok().map(|ty| &ty.kind);
+    let element = if let &Kind::Pointer(_, pointee) = kind(ty)? { pointee } else { ty };
+    if let &Kind::Numbers(scalar, count) = kind(element)? { Some((number(scalar, true), count)) } else { None }
 }
 
 /// A module does not say whether its integers have a sign.

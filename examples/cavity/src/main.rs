@@ -30,7 +30,7 @@ const STEPS_A_FRAME: u32 = 100;
 #[derive(Parser)]
 struct Options {
     /// Cells along each side
-    #[arg(long, default_value_t = 128, value_parser = clap::value_parser!(u16).range(8..=8192))]
+    #[arg(long, default_value_t = 128, value_parser = clap::value_parser!(u16).range(8..=15_000))]
     size: u16,
 
     /// The Reynolds number

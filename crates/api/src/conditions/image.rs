@@ -98,6 +98,12 @@ impl ImageShape {
         if self.has_slices() { self.slice_pitch } else { 0 }
     }
 
+    /// All of it, as calls give a region: the layers of a 1D array come second.
+    pub fn region(&self) -> [usize; 3] {
+        let [x, y, z] = self.size;
+        if self.kind == CL_MEM_OBJECT_IMAGE1D_ARRAY { [x, z, y] } else { [x, y, z] }
+    }
+
     pub fn whole(&self) -> Result<Rect> {
         self.bytes_of([0; 3], self.size)
     }

@@ -28,9 +28,16 @@ impl Supervisor {
         SignalsInfo::new(passed_on.chain([SIGCHLD])).map(Self)
     }
 
-    pub fn run(&mut self, mut command: Command) -> Result<Ending> {
+    /// Waits for a signal, and says whether any but that of a child's end has come.
+    pub fn is_interrupted(&mut self) -> bool {
+        self.0.wait().filter(|info| info.si_signo != SIGCHLD).count() > 0
+    }
+
+    /// `tend` is called whenever another child may have ended.
+    pub fn run(&mut self, mut command: Command, mut tend: impl FnMut() -> Result<()>) -> Result<Ending> {
         let mut child = command.spawn().map_err(|error| cannot_start(Path::new(command.get_program()), &error))?;
         loop {
+            tend()?;
             if let Some(status) = child.try_wait()? {
                 let exited = Ending::Exited(status.code().unwrap_or_default() as u8);
                 return Ok(status.signal().map_or(exited, Ending::Killed));

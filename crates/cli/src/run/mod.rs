@@ -1,30 +1,33 @@
 //! `clarify run`: runs a program with the driver in reach, then reports what its processes recorded.
 
 mod child;
+mod options;
 mod profiles;
+mod replayer;
 mod summary;
 mod trace;
 
 use std::ffi::{OsStr, OsString};
-use std::fs::Permissions;
+use std::fs::{self, Permissions};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use clap::{Args, ValueEnum};
+use clap::Args;
+use clarify_report::Config;
 use clarify_report::journal::{self, Outcome, Settings};
 use clarify_report::text::printable;
-use clarify_report::{Checks, Config};
 use tempfile::TempDir;
 
 use crate::destination::Destination;
 use crate::driver::Driver;
 use crate::inputs::Inputs;
-use crate::output::Output;
-use child::Supervisor;
+use child::{Ending, Supervisor};
+pub use options::{Device, Options};
+use replayer::Replayer;
 use summary::Summary;
 use trace::Trace;
 
@@ -37,101 +40,59 @@ pub const FAILED: u8 = 125;
 Exit status: the program's own if that is not 0; else 1 if there are errors; else 0.
 125 if Clarify failed, or if no OpenCL call reached it.")]
 pub struct Run {
-    /// The device that runs the kernels
-    #[arg(long, value_enum, default_value_t = Device::Builtin)]
-    device: Device,
-
-    /// all, none, or a comma list of source, host, bounds, races, uninit, values
-    #[arg(long, value_name = "LIST", default_value = "all")]
-    checks: Checks,
-
-    /// Name the operation that made each NaN which a kernel stores
-    #[arg(long)]
-    nan: bool,
-
-    /// Have the built-in device report, and hold the program to, this profile's version, features and limits
-    #[arg(long = "as", value_name = "PROFILE")]
-    impersonated: Option<String>,
-
-    /// Also judge the kernels' sources for this device: a name from `clarify profile list`, or a file
-    #[arg(long = "profile", value_name = "PROFILE")]
-    profiles: Vec<String>,
-
     #[command(flatten)]
-    output: Output,
-
-    /// Write a timeline of the commands to FILE, which ui.perfetto.dev opens
-    #[arg(long, value_name = "FILE")]
-    trace: Option<PathBuf>,
+    pub options: Options,
 
     /// The program and its arguments, as in `clarify run -- ./app input.dat`
     #[arg(required = true, trailing_var_arg = true)]
-    command: Vec<OsString>,
-}
+    pub command: Vec<OsString>,
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Device {
-    /// Clarify's own CPU device
-    Builtin,
-    /// Those of the installed drivers, with Clarify as a layer on top
-    System,
-}
-
-impl Device {
-    fn checks(self) -> Checks {
-        match self {
-            Self::Builtin => Checks::all() | Checks::NAN,
-            Self::System => Checks::OVER_VENDOR,
-        }
-    }
+    /// The command is Clarify's own, and replays captures.
+    #[arg(skip)]
+    pub is_of_captures: bool,
 }
 
 impl Run {
     pub fn execute(self) -> Result<u8> {
         // First, so that no signal can leave the folder behind.
         let mut supervisor = Supervisor::new()?;
-        let config = Config::find(Path::new("."))?;
-        ensure!(
-            self.device == Device::Builtin || self.impersonated.is_none(),
-            "--as needs the built-in device; `--profile` judges sources for another device with any driver"
-        );
-        let asked = if self.nan { self.checks | Checks::NAN } else { self.checks };
-        let checks = asked & self.device.checks();
-        let settings = Settings {
-            checks,
-            impersonated: self.impersonated.as_deref().map(profiles::impersonated).transpose()?,
-            profiles: profiles::judged(&self.profiles, &config)?,
-            exemptions: config.exemptions(),
-        };
+        let (config, output) = (Config::find(Path::new("."))?, &self.options.output);
+        let settings = self.options.settings(&config, self.is_of_captures)?;
+        let checks = settings.checks;
         // Before the program, so that a bad path does not cost a long run its report.
         let inputs = self.inputs(&config);
-        let file = self.output.open(&inputs)?;
+        let file = output.open(&inputs)?;
         let (folder, command) = self.prepare(&settings).with_context(|| {
             let temp = std::env::temp_dir();
             format!("cannot unpack the driver in {} (set TMPDIR to another folder)", temp.display())
         })?;
         let begin = |path| Trace::begin(path, folder.path(), checks, &inputs, file.as_ref());
-        let trace = self.trace.as_deref().map(begin).transpose()?;
-        let ending = supervisor.run(command)?;
-        let mut outcome = Outcome::read(folder.path()).context("cannot read what the program recorded")?;
-        if checks != asked {
-            outcome.not_checked.insert(format!("the `{}` checks need the built-in device", asked - checks), 1);
+        let trace = self.options.trace.as_deref().map(begin).transpose()?;
+        let spools = settings.replay.is_some() && !self.is_of_captures;
+        let mut replayer = spools.then(|| Replayer::start(folder.path())).transpose()?;
+        let ending = supervisor.run(command, || replayer.iter_mut().try_for_each(Replayer::keep_alive))?;
+        if self.is_of_captures && ending == Ending::Exited(FAILED) {
+            return Ok(FAILED);
         }
+        let troubles = replayer.map(|replayer| replayer.finish(&mut supervisor)).transpose()?;
+        let mut outcome = Outcome::read(folder.path()).context("cannot read what the program recorded")?;
+        outcome.not_checked.extend(troubles.into_iter().flatten().map(|trouble| (trouble, 1)));
         outcome.drop_commented(folder.path());
         outcome.drop_findings(|finding| config.allows(finding));
         if let Err(error) = save_sources(&mut outcome, folder.path()) {
             // The findings quote their lines, so the report is still of use.
             writeln!(std::io::stderr(), "clarify: {}", printable(&format!("{error:#}")))?;
         }
-        let report = outcome.report(crate::explain::page, self.output.show_all);
-        let folding = self.output.format.folding(&report);
-        let summary = Summary { outcome: &outcome, checks, ending, folding, shows_all: self.output.show_all };
+        let report = outcome.report(crate::explain::page, output.show_all);
+        let folding = output.format.folding(&report);
+        let tells_replays = spools && self.options.device == Device::System;
+        let summary = Summary { outcome: &outcome, checks, ending, folding, shows_all: output.show_all, tells_replays };
         // The program may have made a file that it was given, or built a kernel from one that we did not know of.
         let inputs = self.inputs(&config);
         let spare = |file: &Destination| file.spare(&inputs).and_then(|()| spare_built(file, folder.path()));
         let spared = file.iter().try_for_each(spare);
         let file = file.as_ref().filter(|_| spared.is_ok());
-        let written = self.output.write(file, std::io::stderr(), |out| self.output.format.write(&report, out));
+        let written = output.write(file, std::io::stderr(), |out| output.format.write(&report, out));
         write!(std::io::stderr(), "{summary}")?;
         let traced = trace.iter().try_for_each(|trace| spare(&trace.file).and_then(|()| trace.write(folder.path())));
         spared.and(written).and(traced).map(|()| summary.status())
@@ -149,7 +110,7 @@ impl Run {
             arguments.iter().map(AsRef::as_ref).chain(values.map(OsStr::from_bytes)),
         );
         inputs.add("the command's standard input", ["/dev/stdin"]);
-        inputs.add("a profile", self.profiles.iter().chain(&self.impersonated));
+        inputs.add("a profile", self.options.profiles.iter().chain(&self.options.impersonated));
         inputs.add_config(config);
         inputs
     }
@@ -159,12 +120,15 @@ impl Run {
         let folder =
             tempfile::Builder::new().prefix("clarify-").permissions(Permissions::from_mode(0o700)).tempdir()?;
         settings.save(folder.path())?;
+        fs::create_dir(folder.path().join(Settings::SPOOL))?;
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).env(Settings::FOLDER_VARIABLE, folder.path());
-        let driver = Driver::unpack(folder.path().join("driver"))?;
-        match self.device {
-            Device::Builtin => driver.expose_device_to(&mut command)?,
-            Device::System => driver.expose_layer_to(&mut command)?,
+        let driver = Driver::unpack(folder.path())?;
+        match (self.options.device, self.is_of_captures) {
+            (Device::Builtin, false) => driver.expose_device_to(&mut command)?,
+            (Device::System, false) => driver.expose_layer_to(&mut command)?,
+            (Device::Builtin, true) => {}
+            (Device::System, true) => ensure!(driver.link_loader()?, "no OpenCL loader is installed"),
         }
         Ok((folder, command))
     }
@@ -180,7 +144,7 @@ fn save_sources(outcome: &mut Outcome, run: &Path) -> Result<()> {
     let Some(cache) = dirs::cache_dir() else { return Ok(()) };
     let lasting = cache.join("clarify/programs");
     // First, so that every text of this report stays. A folder that is not there has room.
-    let _ = clarify_jit::make_room(&lasting);
+    let _ = clarify_cache::make_room(&lasting);
     let saved = outcome.save_sources(run, &lasting);
     saved.with_context(|| format!("cannot save the programs' text in {} (set XDG_CACHE_HOME)", lasting.display()))
 }

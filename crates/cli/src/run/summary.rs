@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use clarify_report::journal::Outcome;
-use clarify_report::text::{printable_lines, wording};
+use clarify_report::text::{counted, printable_lines, wording};
 use clarify_report::{Checks, Severity};
 use indexmap::IndexMap;
 use signal_hook::low_level::signal_name;
@@ -23,6 +23,7 @@ pub struct Summary<'a> {
     /// What the report says of the findings that it did not show in full.
     pub folding: Option<String>,
     pub shows_all: bool,
+    pub tells_replays: bool,
 }
 
 impl Summary<'_> {
@@ -44,6 +45,8 @@ impl Summary<'_> {
         let rules: BTreeSet<_> = self.outcome.findings().map(|finding| finding.rule).collect();
         let explained = rules.into_iter().filter(|&rule| explain::page(rule).is_some());
         remarks.extend(explained.map(|rule| format!("see `clarify explain {rule}`")));
+        remarks.extend(self.outcome.remarks.keys().map(|remark| printable_lines(remark)));
+        remarks.extend(self.replays());
         remarks.extend(self.idleness());
         remarks.extend(
             self.outcome.interrupted.iter().filter(|_| self.ending != Ending::Exited(0)).map(ToString::to_string),
@@ -79,10 +82,18 @@ impl Summary<'_> {
         groups.values().take(shown).map(line).chain(rest).collect()
     }
 
+    fn replays(&self) -> Option<String> {
+        let Outcome { launches, replays, partial_replays, .. } = *self.outcome;
+        let partly = if partial_replays > 0 { format!(", {partial_replays} of them in part") } else { String::new() };
+        let all = counted(launches, "launch", "launches");
+        (self.tells_replays && launches > 0)
+            .then(|| format!("replayed {replays} of {all} on the built-in device{partly}"))
+    }
+
     /// "0 errors" must not pass for a verdict on kernels that never ran.
     fn idleness(&self) -> Option<String> {
         let Outcome { processes, launches, programs, .. } = *self.outcome;
-        let watches_kernels = !(self.checks - Checks::SOURCE - Checks::HOST).is_empty();
+        let watches_kernels = self.checks.intersects(Checks::IN_KERNELS);
         let advice = match self.ending {
             _ if !watches_kernels || processes == 0 || launches > 0 => return None,
             // A launch is counted once it has ended.
@@ -124,7 +135,14 @@ mod tests {
     use super::*;
 
     fn summary(outcome: &Outcome, status: u8) -> Summary<'_> {
-        Summary { outcome, checks: Checks::BOUNDS, ending: Ending::Exited(status), folding: None, shows_all: false }
+        Summary {
+            outcome,
+            checks: Checks::BOUNDS,
+            ending: Ending::Exited(status),
+            folding: None,
+            shows_all: false,
+            tells_replays: false,
+        }
     }
 
     #[test]

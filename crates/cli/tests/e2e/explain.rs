@@ -77,7 +77,9 @@ fn bad_examples_break_their_rule_and_good_ones_none() {
         }
         let run = |heading| match page.contains("## Bad\n\n```c\n") {
             true => run_on_host(example(&page, heading)),
-            false => Checked::run(|run| run.env("KERNEL", example(&page, heading)).arg("--nan").arg(&host).arg("good")),
+            false => Checked::run(|run| {
+                run.env("KERNEL", example(&page, heading)).args(["--nan", "--vary"]).arg(&host).arg("good")
+            }),
         };
         let (bad, good) = (run("Bad"), run("Good"));
         assert_eq!(bad.verdict(), (i32::from(page.contains("Severity: error")), vec![stem(&file)]), "{bad:#?}");

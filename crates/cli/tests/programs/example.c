@@ -16,7 +16,7 @@ int main(int argc, char **argv) {
     start(argc, argv);
     const char *source = getenv("KERNEL");
     cl_program program = clCreateProgramWithSource(ctx, 1, &source, NULL, &err);
-    const char *options = strstr(source, "memory_") ? "-cl-kernel-arg-info -cl-std=CL3.0" : "-cl-kernel-arg-info";
+    const char *options = strstr(source, "memory_") || strstr(source, "_reduce_") ? "-cl-kernel-arg-info -cl-std=CL3.0" : "-cl-kernel-arg-info";
     if (strstr(source, "-cl-finite-math-only")) options = "-cl-kernel-arg-info -cl-finite-math-only";
     OK(err), OK(clBuildProgram(program, 1, &dev, options, NULL, NULL));
     cl_kernel k;

@@ -3,6 +3,7 @@
 
 mod faults;
 mod float_mode;
+mod groups;
 mod host;
 mod pool;
 mod printf;
@@ -25,9 +26,11 @@ use crate::layout::objects::Storage;
 use crate::layout::partition::Partition;
 use crate::{Footprint, LaunchError, Outcome, ProvideShadow, thread_count};
 use faults::Faults;
+use groups::Groups;
 use worker::Worker;
 
 pub use float_mode::DefaultFloatMode;
+pub use groups::Portion;
 
 /// A launch that takes less than this is over before another thread would have woken.
 const WORTH_SHARING: Duration = Duration::from_micros(40);
@@ -56,41 +59,16 @@ struct Observations {
     failure: Option<LaunchError>,
 }
 
-/// Hands out runs of work-groups that shrink as the end nears, so that the threads finish together.
-struct Groups {
-    next: AtomicU64,
-    count: u64,
-}
-
-impl Groups {
-    /// Cheap code takes short runs, so that good code can soon take over.
-    fn take(&self, is_short: bool) -> Option<std::ops::Range<u64>> {
-        let parts = u64::from(thread_count()) * if is_short { 256 } else { 4 };
-        let share = |next: u64| ((self.count - next) / parts).max(1);
-        let advance = |next: u64| (next < self.count).then(|| next + share(next));
-        let first = self.next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance).ok()?;
-        Some(first..first + share(first))
-    }
-
-    fn take_one(&self) -> Option<std::ops::Range<u64>> {
-        let first = self.next.fetch_add(1, Ordering::Relaxed);
-        (first < self.count).then_some(first..first + 1)
-    }
-
-    fn remain(&self) -> bool {
-        self.next.load(Ordering::Relaxed) < self.count
-    }
-}
-
 impl Execution<'_> {
     /// `pace` remembers how many picoseconds a work-item took the last time, or 0.
     ///
     /// # Safety
     /// The arguments suit the kernel's parameters, and the memory that they name stays valid throughout.
-    pub unsafe fn run(&self, pace: &AtomicU64) -> Result<Outcome, LaunchError> {
+    pub unsafe fn run(&self, portion: Portion, pace: &AtomicU64) -> Result<Outcome, LaunchError> {
         let product = |sizes: [u64; 3]| sizes.into_iter().fold(1, u64::saturating_mul);
         let (items, started) = (product(self.range.global), Instant::now());
-        let groups = Groups { next: AtomicU64::new(0), count: product(self.partition.groups) };
+        let is_serial = self.judges_waits();
+        let groups = Groups::new(&self.partition, self.range.global, portion, is_serial);
         let last_pace = pace.load(Ordering::Relaxed);
         let looks_short = last_pace != 0 && u128::from(last_pace) * u128::from(items) / 1000 < WORTH_SHARING.as_nanos();
 
@@ -98,11 +76,12 @@ impl Execution<'_> {
         let scopes = scopes.filter(|_| sites.iter().any(Site::is_watched));
         let detector = scopes.map(|scopes| {
             let buffers: Vec<_> = self.arguments.iter().filter_map(Argument::addresses).collect();
-            Box::new(Detector::new(sites.len(), product(self.partition.size), groups.count, scopes, &buffers))
+            let [size, count] = [self.partition.size, self.partition.groups].map(product);
+            Box::new(Detector::new(sites.len(), size, count, scopes, &buffers))
         });
         let detector = detector.as_deref();
         let mut worker = Worker::new(self, detector)?;
-        let (mut threads, is_serial) = (1, self.judges_waits());
+        let mut threads = 1;
         let (code, name) = (&self.variant.code, &self.variant.linked.kernel.name);
         let mut counted = started;
         // The launching thread keeps the time, and makes better code while the others go on.
@@ -143,7 +122,7 @@ impl Execution<'_> {
         if detector.is_some_and(Detector::gave_up) {
             outcome.not_checked.push(format!("races in kernel `{name}`: there was no room to remember its accesses"));
         }
-        Ok(Outcome { took: started.elapsed(), ..outcome })
+        Ok(Outcome { took: started.elapsed(), is_partial: !groups.have_all_run(), ..outcome })
     }
 
     /// If so, the groups run one at a time, so that the verdict is the same on any number of cores. A kernel may rightly

@@ -62,6 +62,7 @@ fn kernel(mut line: Line, lines: &mut Lines) -> Parsed<Kernel> {
 fn param(line: &mut Line) -> Parsed<Param> {
     line.expect("param")?;
     Ok(Param {
+        numbers: None,
         name: line.string()?,
         type_name: line.string()?,
         kind: param_kind(line)?,

@@ -6,11 +6,13 @@ mod check;
 use std::ops::Deref;
 use std::sync::OnceLock;
 
+use clarify_api::sys::cl_event;
 use clarify_api::{Dispatch, Result, guarded, record_panics};
 use clarify_report::journal;
 
 use crate::calls::{Reply, event_place};
 use crate::command::{Command, Enqueued};
+use crate::owned::Owned;
 use crate::{Beneath, CallSite, exit, objects};
 pub(crate) use check::SHELLS;
 pub use check::{Arguments, Check};
@@ -86,6 +88,22 @@ impl<A: Arguments> Call<'_, A> {
                 }
                 Ok(value)
             }
+        }
+    }
+}
+
+impl<A: Arguments<Value = ()>> Call<'_, A> {
+    /// Forwards a command with the arguments that `with` makes of a place for its event, and gives that event.
+    ///
+    /// # Safety
+    /// As for [`Call::forward_with`].
+    pub(crate) unsafe fn forward_for_event(self, with: impl FnOnce(*mut cl_event) -> A) -> Result<Owned> {
+        let (mut own, given) = (std::ptr::null_mut(), event_place(&*self));
+        // SAFETY: as the caller promises, and a success fills the place.
+        unsafe {
+            let place = given.unwrap_or(&raw mut own);
+            self.forward_with(with(place))?;
+            Ok(if given.is_some() { Owned::retained_event(place.read_unaligned()) } else { Owned::event(own) })
         }
     }
 }

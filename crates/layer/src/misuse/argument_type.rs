@@ -1,7 +1,8 @@
 //! `argument-type`: `clSetKernelArg` is given a live handle of a kind that the parameter does not take.
 
 use clarify_api::sys::*;
-use clarify_ir::{ImageKind, ParamKind, Space, Type};
+use clarify_binary::image_type;
+use clarify_ir::{ParamKind, Space, Type};
 use clarify_report::{Rule, Severity};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -55,7 +56,7 @@ pub fn judge(call: &Call<'_, clSetKernelArg>, given: &Object) -> Option<()> {
 fn analysed(call: &Call<'_, clSetKernelArg>, kernel: &Object) -> Option<Class> {
     Some(match directions::of(kernel, call.beneath).params.get(call.index as usize)?.kind {
         ParamKind::Pointer { space: Space::Global | Space::Constant, .. } => Class::Memory(CL_MEM_OBJECT_BUFFER),
-        ParamKind::Image(kind, _) => of_image(kind),
+        ParamKind::Image(kind, _) => Class::Memory(image_type(kind)),
         ParamKind::Sampler => Class::Sampler,
         ParamKind::Numbers { ty: Type::I64 | Type::F64, count: 1, .. } => Class::Number,
         _ => return None,
@@ -78,18 +79,7 @@ fn declared(call: &Call<'_, clSetKernelArg>) -> Option<Class> {
         "sampler_t" => Class::Sampler,
         "queue_t" => Class::Queue,
         "long" | "ulong" | "double" => Class::Number,
-        name => of_image(name.parse().ok()?),
-    })
-}
-
-fn of_image(kind: ImageKind) -> Class {
-    Class::Memory(match kind {
-        ImageKind::Line => CL_MEM_OBJECT_IMAGE1D,
-        ImageKind::Buffer => CL_MEM_OBJECT_IMAGE1D_BUFFER,
-        ImageKind::LineArray => CL_MEM_OBJECT_IMAGE1D_ARRAY,
-        ImageKind::Plane | ImageKind::Depth => CL_MEM_OBJECT_IMAGE2D,
-        ImageKind::PlaneArray | ImageKind::DepthArray => CL_MEM_OBJECT_IMAGE2D_ARRAY,
-        ImageKind::Volume => CL_MEM_OBJECT_IMAGE3D,
+        name => Class::Memory(image_type(name.parse().ok()?)),
     })
 }
 

@@ -14,7 +14,7 @@ pub mod unseen;
 pub(crate) use describe::add_command_event;
 pub use describe::adopt;
 pub use object::{
-    Details, Event, Kernel, Kind, Memory, Object, ObjectId, Queue, Released, SetArgument, Standing, Svm, Value,
+    Details, Event, Kernel, Kind, Memory, Object, ObjectId, Queue, Released, SetArgument, Standing, States, Svm, Value,
     Variable,
 };
 pub use svm::{freed_svm_at, held_view_of, quarantined_svm_at, svm_at};

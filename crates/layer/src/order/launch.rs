@@ -66,7 +66,8 @@ impl KernelUse {
 
     /// Keeps of each buffer only the bytes that the kernel's addresses can reach in this launch, where those are known.
     pub fn narrow(&mut self, kernel: cl_kernel, queue: &Object, range: Range) {
-        let Some(touched) = twins::touched(kernel, queue, range) else { return };
+        let touched = objects::find(kernel).and_then(|kernel| twins::touched(&kernel, queue, range, range.whole()));
+        let Some(touched) = touched else { return };
         let is_no_buffer = |object: &Arc<Object>| {
             object.variable().is_some() || object.memory().is_some_and(|memory| memory.image.is_some())
         };

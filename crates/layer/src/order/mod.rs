@@ -15,11 +15,11 @@ mod crash;
 mod history;
 mod host_pointers;
 mod in_flight;
-mod job;
+pub(crate) mod job;
 mod lanes;
 mod launch;
 mod needs;
-mod resolve;
+pub(crate) mod resolve;
 mod shadow;
 mod state;
 mod story;
@@ -38,6 +38,7 @@ use smallvec::SmallVec;
 use crate::calls::*;
 use crate::command::{Command, Enqueued, Work};
 use crate::objects::{self, Object};
+use crate::replay;
 use crate::{Call, CallSite, Check, Onward, Reply, callback, site};
 use clock::Clock;
 use in_flight::Target;
@@ -119,6 +120,7 @@ impl Check for Order {
             crash::watch(&self.0);
         }
         drop(state);
+        entry.stale_svm().for_each(replay::take_as_written);
         if entry.stale_svm().next().is_some() && launch::footprints(&queue, onward.beneath).is_some() {
             entry.stale_svm().for_each(|allocation| svm::take_as_written(allocation, command.queue, onward.beneath));
         }

@@ -78,6 +78,10 @@ impl CallSite {
         Location { label, ..resolved.location.clone() }
     }
 
+    pub(crate) fn known_location(self) -> Option<Location> {
+        (self != Self::UNKNOWN).then(|| self.location(""))
+    }
+
     /// Whether a shared library made the call, and not the executable itself.
     pub(crate) fn is_in_library(self) -> bool {
         let caller = STACKS.read().get_index(self.0 as usize).and_then(|(stack, _)| stack.returns.first().copied());

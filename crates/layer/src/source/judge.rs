@@ -57,7 +57,10 @@ impl SourceRules {
         let watched = [
             (Rule::DivergentBarrier, settings.checks.contains(Checks::RACES)),
             (Rule::OutOfBounds, settings.checks.contains(Checks::BOUNDS)),
-            (Rule::DivisionByZero, settings.checks.contains(Checks::BOUNDS) && !over_vendor),
+            (
+                Rule::DivisionByZero,
+                settings.checks.contains(Checks::BOUNDS) && (!over_vendor || settings.replay.is_some()),
+            ),
         ];
         Self {
             other_profiles: settings.profiles.iter().flat_map(read).collect(),

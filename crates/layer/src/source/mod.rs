@@ -8,13 +8,13 @@ mod judge;
 
 use clarify_api::sys::*;
 use clarify_api::{FromC, List, Result, error, programs};
-use clarify_binary::{Binary, Files, Specialisation, Unit};
+use clarify_binary::{Files, Specialisation, Unit};
 use clarify_report::journal;
 pub use judge::SourceRules;
 use parking_lot::Mutex;
 
 use crate::calls::{clBuildProgram, clCompileProgram, clCreateProgramWithBinary};
-use crate::{Beneath, Call, Check, Info, Reply, objects};
+use crate::{Beneath, Call, Check, Info, Reply, builds, objects};
 
 impl Check for SourceRules {
     fn clBuildProgram(&self, call: Call<'_, clBuildProgram>) -> Reply<clBuildProgram> {
@@ -30,17 +30,13 @@ impl Check for SourceRules {
     /// A binary is judged as it is loaded, since an object or library is never built.
     fn clCreateProgramWithBinary(&self, call: Call<'_, clCreateProgramWithBinary>) -> Reply<clCreateProgramWithBinary> {
         let program = call.forward()?;
-        // SAFETY: they are the program's arguments.
-        let (devices, binaries) = unsafe {
-            let devices = List::from_c((call.count, call.devices));
-            (devices, programs::binaries(devices.count, call.lengths, call.binaries))
-        };
-        for (&device, bytes) in devices.items.unwrap_or_default().iter().zip(binaries.unwrap_or_default()) {
-            match bytes.and_then(Binary::from_bytes) {
-                Ok(binary) => {
-                    binary.units.into_iter().for_each(|unit| self.judge(call.beneath, call.context, &[device], unit))
-                }
-                Err(_) => journal::not_checked("source rules: a program was made from a vendor's binary"),
+        for (device, binary) in builds::binaries(&call) {
+            match builds::units_of(binary) {
+                Some(units) => units.into_iter().for_each(|it| self.judge(call.beneath, call.context, &[device], it)),
+                None => journal::not_checked(format!(
+                    "source rules: a program was made from a vendor's binary; {}",
+                    builds::REBUILD
+                )),
             }
         }
         Ok(program)

@@ -8,10 +8,10 @@ use clarify_api::sys::*;
 use clarify_emit::Refusal;
 use clarify_launch::{Argument, Buffer, Image, Launch, Range};
 
-use super::owned::Owned;
 use crate::calls::clGetSamplerInfo;
 use crate::chain::beneath;
 use crate::objects::{Details, Object, Value};
+use crate::owned::Owned;
 
 const FOREIGN: &str = "is given memory or a sampler that was made by an extension or by the host's allocator";
 
@@ -112,5 +112,6 @@ fn sampler(object: &Object) -> Option<Argument> {
         answer.and_then(|answer| answer.value::<cl_uint>()).ok()
     };
     let (normalized, addressing) = (ask(CL_SAMPLER_NORMALIZED_COORDS)?, ask(CL_SAMPLER_ADDRESSING_MODE)?);
-    Some(Argument::Sampler(u32::from(normalized != CL_FALSE) | addressing.wrapping_sub(CL_ADDRESS_NONE) << 1))
+    let filter = if ask(CL_SAMPLER_FILTER_MODE)? == CL_FILTER_LINEAR { 0x20 } else { 0x10 };
+    Some(Argument::Sampler(u32::from(normalized != CL_FALSE) | addressing.wrapping_sub(CL_ADDRESS_NONE) << 1 | filter))
 }

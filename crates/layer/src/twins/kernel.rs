@@ -5,14 +5,14 @@ use std::sync::Arc;
 use clarify_api::sys::cl_kernel;
 use clarify_api::{Result, on_large_stack};
 use clarify_emit::{Hazards, KERNEL_NAME, Plan, Refusal, Touched, Twin};
-use clarify_launch::{ENVIRONMENT, Launch, Range};
+use clarify_launch::{ENVIRONMENT, Launch, Range, Window};
 use clarify_report::journal;
 use parking_lot::Mutex;
 
 use super::arguments::{ForeignExecInfo, Given};
 use super::logs::{Log, Record};
-use super::owned::Owned;
 use crate::objects::Object;
+use crate::owned::Owned;
 
 /// After this many twins, one with every check serves all further launches.
 const MOST_TWINS: usize = 3;
@@ -46,8 +46,8 @@ impl Checked {
         given.values.len() == self.plan.parameter_count() && !self.plan.has_foreign_memory(&given.launch)
     }
 
-    pub fn touched(&self, given: &Given) -> Option<Vec<Touched>> {
-        self.fits(given).then(|| self.plan.touched(&given.launch))?
+    pub fn touched(&self, given: &Given, window: Window) -> Option<Vec<Touched>> {
+        self.fits(given).then(|| self.plan.touched(&given.launch, window))?
     }
 
     /// Has `enqueue` launch a twin and give its event, and says whether it did. A launch may need none.

@@ -4,17 +4,17 @@
 //! nor its queues ever wait for one. Equal launches of one in-order queue share a log.
 
 use std::collections::hash_map::{Entry, HashMap};
-use std::process;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once};
 
-use clarify_api::{Result, catch_panic, error};
+use clarify_api::{Result, error};
 use clarify_emit::{Plan, Twin};
 use clarify_launch::Launch;
 use clarify_report::journal;
 use parking_lot::Mutex;
 
-use super::owned::Owned;
+use crate::exit;
 use crate::objects::{Object, ObjectId};
+use crate::owned::Owned;
 
 /// How many of the latest logs are looked through for one to share.
 const SHARED_WITHIN: usize = 16;
@@ -24,8 +24,7 @@ const READ_EVERY: usize = 256;
 const MOST_ITEMS: u64 = 1 << 31;
 
 static UNREAD: Mutex<Vec<Log>> = Mutex::new(Vec::new());
-/// The process that has the logs. A forked child has a copy of the list, but no driver.
-static OWNER: OnceLock<u32> = OnceLock::new();
+static WATCHES_EXIT: Once = Once::new();
 
 /// What a log is read with.
 pub struct Record {
@@ -74,7 +73,7 @@ impl Log {
                 (Log { event: enqueue(&buffer)?, record, buffer, pool, queue: queue.id, items }, Ok(()))
             }
         };
-        OWNER.get_or_init(watch_exit);
+        WATCHES_EXIT.call_once(|| exit::before_driver(read_last));
         let mut unread = UNREAD.lock();
         unread.push(log);
         if unread.len().is_multiple_of(READ_EVERY) {
@@ -134,16 +133,9 @@ pub fn read_finished() {
     ended.into_iter().for_each(Log::read);
 }
 
-/// The handler is registered after the driver's own, and so runs while the driver still works.
-fn watch_exit() -> u32 {
-    extern "C" fn read_last() {
-        if OWNER.get() == Some(&process::id()) && catch_panic(read_finished).is_ok() {
-            for log in UNREAD.lock().iter() {
-                journal::not_checked(format!("bounds: kernel `{}` had not ended at exit", log.record.plan.name()));
-            }
-        }
+fn read_last() {
+    read_finished();
+    for log in UNREAD.lock().iter() {
+        journal::not_checked(format!("bounds: kernel `{}` had not ended at exit", log.record.plan.name()));
     }
-    // SAFETY: the library is never unloaded, so the handler stays callable.
-    unsafe { libc::atexit(read_last) };
-    process::id()
 }

@@ -4,48 +4,29 @@
 //! proved right runs its own kernel. Any other goes to a private twin, whose log is read once the host has waited.
 #![allow(unsafe_code)]
 
-mod arguments;
+pub(crate) mod arguments;
 mod kernel;
 mod logs;
-pub(crate) mod owned;
 mod program;
 
-use std::ptr;
 use std::sync::Arc;
 
+use clarify_api::Result;
 use clarify_api::sys::*;
-use clarify_api::{FromC, List, Result};
 use clarify_emit::{Refusal, Touched};
-use clarify_launch::Range;
+use clarify_launch::{Range, Window};
 use clarify_report::journal;
 
 use crate::calls::*;
 use crate::command::{Command, Enqueued};
 use crate::decoder::{TASK, range_of};
 use crate::objects::{self, Object};
-use crate::source::Build;
-use crate::{Arguments, Call, Check, Onward, Reply, event_place};
+use crate::{Arguments, Call, Check, Onward, Reply};
 use arguments::ForeignExecInfo;
-use owned::Owned;
 
 pub struct Twins;
 
 impl Check for Twins {
-    fn clBuildProgram(&self, call: Call<'_, clBuildProgram>) -> Reply<clBuildProgram> {
-        call.forward().inspect(|()| program::note_build(call.program, Build::of_build(&call).read(call.beneath)))
-    }
-
-    fn clCompileProgram(&self, call: Call<'_, clCompileProgram>) -> Reply<clCompileProgram> {
-        call.forward().inspect(|()| program::note_build(call.program, Build::of_compile(&call).read(call.beneath)))
-    }
-
-    fn clLinkProgram(&self, call: Call<'_, clLinkProgram>) -> Reply<clLinkProgram> {
-        // SAFETY: they are the program's arguments.
-        let (inputs, options): (List<'_, cl_program>, &[u8]) =
-            unsafe { (List::from_c((call.input_count, call.inputs)), FromC::from_c(call.options)) };
-        call.forward().inspect(|&linked| program::note_link(linked, inputs.items.unwrap_or_default(), options))
-    }
-
     fn clSetKernelExecInfo(&self, call: Call<'_, clSetKernelExecInfo>) -> Reply<clSetKernelExecInfo> {
         call.forward()?;
         if ![CL_KERNEL_EXEC_INFO_SVM_PTRS, CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM].contains(&call.name) {
@@ -98,16 +79,8 @@ fn launch<A: Arguments<Value = ()>>(
     with: impl Fn(cl_kernel, *mut cl_event) -> A,
 ) -> Result<()> {
     let Some((kernel, queue)) = objects::find(kernel).zip(objects::find(queue)) else { return call.forward() };
-    let enqueue = |twin: cl_kernel| {
-        let mut own = ptr::null_mut();
-        let given = event_place(&*call);
-        // SAFETY: the twin takes the same range, and there is a place for the event, which a success fills.
-        unsafe {
-            let place = given.unwrap_or(&raw mut own);
-            call.forward_with(with(twin, place))?;
-            Ok(if given.is_some() { Owned::retained_event(place.read_unaligned()) } else { Owned::event(own) })
-        }
-    };
+    // SAFETY: the twin takes the same range.
+    let enqueue = |twin: cl_kernel| unsafe { call.forward_for_event(|place| with(twin, place)) };
     match program::kernel(&kernel, &queue).and_then(|checked| checked.launch(&kernel, &queue, range, enqueue)) {
         Ok(true) => Ok(()),
         Ok(false) => call.forward(),
@@ -120,10 +93,14 @@ fn not_checked(kernel: &Object, reason: &Refusal) {
     journal::not_checked(format!("bounds: {kernel} ran untouched, since it {reason}"));
 }
 
-/// The bytes of its buffers and SVM that a launch can reach, if that can be told from its source.
-pub fn touched(kernel: cl_kernel, queue: &Object, range: Range) -> Option<Vec<(Arc<Object>, Touched)>> {
-    let kernel = objects::find(kernel)?;
-    let (checked, given) = (program::kernel(&kernel, queue).ok()?, arguments::Given::to(&kernel, range).ok()?);
-    let touched = checked.touched(&given)?.into_iter();
+/// Whether the kernel's bounds are checked here.
+pub fn guard(kernel: &Object, queue: &Object) -> bool {
+    program::kernel(kernel, queue).is_ok()
+}
+
+/// The bytes of its buffers and SVM that some work-items of a launch can reach, if that can be told from its source.
+pub fn touched(kernel: &Object, queue: &Object, range: Range, window: Window) -> Option<Vec<(Arc<Object>, Touched)>> {
+    let (checked, given) = (program::kernel(kernel, queue).ok()?, arguments::Given::to(kernel, range).ok()?);
+    let touched = checked.touched(&given, window)?.into_iter();
     touched.map(|touched| Some((Arc::clone(given.values[touched.argument].object()?), touched))).collect()
 }

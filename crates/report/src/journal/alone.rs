@@ -48,10 +48,11 @@ impl Alone {
         let checks = env::var(CHECKS_VARIABLE).map_or(Ok(Checks::all()), |list| list.parse());
         let checks = checks.inspect_err(|error| complain(format_args!("{CHECKS_VARIABLE}: {error}")));
         let settings = Settings {
-            checks: checks.unwrap_or(Checks::all()) & Checks::OVER_VENDOR,
+            checks: checks.unwrap_or(Checks::all()) & Checks::WITHOUT_REPLAY,
             impersonated: None,
             profiles: Vec::new(),
             exemptions: config.exemptions(),
+            replay: None,
         };
         let mut outcome = Outcome::default();
         outcome.processes = 1;
@@ -66,7 +67,7 @@ impl Alone {
         match counter {
             Counter::Programs => self.outcome().programs += 1,
             Counter::Launches => self.outcome().launches += 1,
-            Counter::Lost => {}
+            Counter::Lost | Counter::Replays | Counter::PartialReplays | Counter::Replayers => {}
         }
     }
 
@@ -78,6 +79,7 @@ impl Alone {
             Entry::Finding(found) if self.config.allows(found) || Comments::new(Path::new("")).allow(found) => return,
             Entry::Finding(found) => _ = writeln!(io::stderr(), "{found}\n"),
             Entry::NotChecked(reason) => complain(format_args!("not checked: {}", printable_lines(reason))),
+            Entry::Remark(remark) => complain(format_args!("{}", printable_lines(remark))),
             Entry::Failure(message) => complain(format_args!("Clarify itself failed: {}", printable_lines(message))),
         }
         outcome.add(entry, times);

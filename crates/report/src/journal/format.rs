@@ -19,6 +19,11 @@ pub const TABLE_BYTES: usize = TABLE_WORDS * size_of::<u64>();
 pub enum Counter {
     Programs,
     Launches,
+    Replays,
+    /// Those of the replays that left out some work-groups.
+    PartialReplays,
+    /// Not 0 in a process that only replays others' launches.
+    Replayers,
     /// Entries that could not be kept, because the table or the disk was full.
     Lost,
 }
@@ -34,6 +39,7 @@ pub enum Line<E> {
 pub enum Entry {
     Finding(Finding),
     NotChecked(String),
+    Remark(String),
     Failure(String),
 }
 
@@ -42,6 +48,7 @@ pub enum Entry {
 pub enum Key {
     Finding(FindingKey),
     NotChecked(String),
+    Remark(String),
     Failure(String),
 }
 
@@ -50,6 +57,7 @@ impl Entry {
         match self {
             Self::Finding(finding) => Key::Finding(finding.fault()),
             Self::NotChecked(reason) => Key::NotChecked(reason.clone()),
+            Self::Remark(remark) => Key::Remark(remark.clone()),
             Self::Failure(message) => Key::Failure(message.clone()),
         }
     }

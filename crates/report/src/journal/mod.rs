@@ -30,7 +30,7 @@ pub use format::RunningKernel;
 use format::{Counter, Entry};
 pub use outcome::Outcome;
 pub use running::{Interrupted, KernelNote, Running};
-pub use settings::{Settings, stay_out};
+pub use settings::{Replay, Settings, stay_out};
 pub use sources::{name_source, note_header, was_compiled};
 
 use crate::{Checks, Finding};
@@ -55,6 +55,16 @@ pub fn count_program() {
 /// Counts a kernel launch.
 pub fn count_launch() {
     count(Counter::Launches);
+}
+
+pub fn count_replay(is_partial: bool) {
+    count(Counter::Replays);
+    is_partial.then(|| count(Counter::PartialReplays));
+}
+
+/// Keeps this process from being counted among the program's.
+pub fn attach_as_replayer() {
+    count(Counter::Replayers);
 }
 
 /// Records a fault of the program. A repeat of an earlier one adds its `count` to that one's.
@@ -84,6 +94,13 @@ pub fn not_checked(reason: impl Into<String>) {
     let mut reason = reason.into();
     crate::demangle::demangle_quoted(&mut reason);
     record(Entry::NotChecked(reason), 1);
+}
+
+/// Adds a line to the summary.
+pub fn remark(remark: impl Into<String>) {
+    let mut remark = remark.into();
+    crate::demangle::demangle_quoted(&mut remark);
+    record(Entry::Remark(remark), 1);
 }
 
 /// Records a failure of Clarify's own.

@@ -18,11 +18,15 @@ pub struct Outcome {
     findings: IndexMap<FindingKey, Finding>,
     /// Each reason, and how often it was given.
     pub not_checked: IndexMap<String, u64>,
+    /// What else the summary says.
+    pub remarks: IndexMap<String, u64>,
     /// Each of Clarify's own failures, and how often it happened.
     pub failures: IndexMap<String, u64>,
     pub interrupted: Vec<Interrupted>,
     pub programs: u64,
     pub launches: u64,
+    pub replays: u64,
+    pub partial_replays: u64,
     pub processes: u64,
 }
 
@@ -102,7 +106,10 @@ impl Outcome {
             return self.add(Entry::Failure("a process could not start its record".into()), 1);
         };
         let counter = |slot: usize| table.as_chunks().0.get(slot).copied().map_or(0, u64::from_ne_bytes);
-        self.processes += 1;
+        let is_replayer = counter(Counter::Replayers as usize) > 0;
+        self.processes += u64::from(!is_replayer);
+        self.replays += counter(Counter::Replays as usize);
+        self.partial_replays += counter(Counter::PartialReplays as usize);
         self.programs += counter(Counter::Programs as usize);
         self.launches += counter(Counter::Launches as usize);
         let mut lost = counter(Counter::Lost as usize);
@@ -110,6 +117,7 @@ impl Outcome {
             match serde_json::from_slice::<Line<Entry>>(line) {
                 // A process can die between writing a line and counting it.
                 Ok(Line::Counted { slot, entry }) => self.add(entry, counter(slot).max(1)),
+                Ok(Line::Kernel { .. }) if is_replayer => {}
                 Ok(Line::Kernel { number, kernel }) => {
                     let threads = (SLOTS..TABLE_WORDS).step_by(THREAD_WORDS).filter(|&word| counter(word) == number);
                     self.add_interrupted(kernel, threads.map(|word| counter(word + 1)).collect());
@@ -134,6 +142,7 @@ impl Outcome {
         match entry {
             Entry::Finding(finding) => self.findings.contains_key(&finding.fault()),
             Entry::NotChecked(reason) => self.not_checked.contains_key(reason),
+            Entry::Remark(remark) => self.remarks.contains_key(remark),
             Entry::Failure(message) => self.failures.contains_key(message),
         }
     }
@@ -142,6 +151,7 @@ impl Outcome {
         let count = match entry {
             Entry::Finding(new) => &mut self.findings.entry(new.fault()).or_insert(Finding { count: 0, ..new }).count,
             Entry::NotChecked(reason) => self.not_checked.entry(reason).or_default(),
+            Entry::Remark(remark) => self.remarks.entry(remark).or_default(),
             Entry::Failure(message) => self.failures.entry(message).or_default(),
         };
         *count = count.saturating_add(times);

@@ -18,6 +18,20 @@ pub struct Settings {
     /// More profiles to judge sources for.
     pub profiles: Vec<String>,
     pub exemptions: Exemptions,
+    /// Present if copies of launches are run again.
+    pub replay: Option<Replay>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Replay {
+    /// Every launch is replayed whole, whatever that costs.
+    pub is_exhaustive: bool,
+    /// If not, the built-in device has checked the launch itself.
+    pub reports_faults: bool,
+    /// The folder for captures.
+    pub captures: Option<PathBuf>,
+    /// The kernels whose first launch is captured even without a finding.
+    pub captured_kernels: Vec<String>,
 }
 
 pub(super) struct Run {
@@ -48,6 +62,9 @@ impl Settings {
     pub const FOLDER_VARIABLE: &str = "CLARIFY_JOURNAL";
     /// Over a vendor's driver, a link of this name beside the library leads to the real loader.
     pub const LOADER_LINK: &str = "loader";
+
+    /// In the run's folder: where launches wait to be replayed.
+    pub const SPOOL: &str = "spool";
 
     /// Whether the user has asked about some device other than the one in use.
     pub fn names_a_profile(&self) -> bool {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use clarify_api::conditions::Rect;
 use clarify_api::sys::*;
-use clarify_api::{Result, ensure};
+use clarify_api::{Result, ensure, own_reads};
 
 use super::{Memory, Unwritten, bytes, svm};
 
@@ -14,11 +14,17 @@ use super::{Memory, Unwritten, bytes, svm};
 pub struct HeldBytes {
     addresses: Rect,
     owner: Option<Arc<Memory>>,
+    /// The layer reads them, and not the program.
+    is_layers: bool,
 }
 
 impl HeldBytes {
     pub fn of(memory: &Arc<Memory>, rect: Rect) -> Result<Self> {
-        Ok(Self { addresses: rect.within(memory.size)?.shifted(memory.address())?, owner: Some(memory.clone()) })
+        Ok(Self {
+            addresses: rect.within(memory.size)?.shifted(memory.address())?,
+            owner: Some(memory.clone()),
+            is_layers: own_reads::are_on(),
+        })
     }
 
     pub fn all_of(memory: &Arc<Memory>) -> Result<Self> {
@@ -33,7 +39,7 @@ impl HeldBytes {
         ensure!(!start.is_null(), CL_INVALID_VALUE, "the host pointer is null");
         match svm::around(start.addr()) {
             Some(allocation) => Self::of(&allocation, rect.shifted(start.addr() - allocation.address())?),
-            None => Ok(Self { addresses: rect.shifted(start.expose_provenance())?, owner: None }),
+            None => Ok(Self { addresses: rect.shifted(start.expose_provenance())?, owner: None, is_layers: false }),
         }
     }
 
@@ -48,6 +54,7 @@ impl HeldBytes {
         // SAFETY: both places are valid.
         unsafe { bytes::copy(&self.addresses, &source.addresses) };
         match self.state().zip(source.state()) {
+            _ if source.is_layers => {}
             Some(((own, rect), (theirs, their_rect))) if own.is_tracked() => own.copy(rect, theirs, their_rect),
             _ => {
                 source.show_to_host();

@@ -220,7 +220,7 @@ impl Unwritten {
                 unsafe { bytes::find(start..end, store.tag()) < end }
             };
             for store in awaiting.extract_if(.., found) {
-                store.report_use(Use { note: "later, the host reads that value".to_owned(), location: None });
+                store.report_use(Use::by_host());
             }
             if awaiting.is_empty() {
                 break;

@@ -14,7 +14,7 @@ use clarify_api::sys::*;
 
 use crate::CallSite;
 pub use kernel::{Kernel, SetArgument, Value};
-use states::States;
+pub use states::States;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 /// Most objects have only a few. Slots never move, so a value can be borrowed for as long as its object.
 #[derive(Default)]
-pub(crate) struct States {
+pub struct States {
     slots: [OnceLock<Box<dyn Any + Send + Sync>>; 4],
     more: OnceLock<Box<States>>,
 }

@@ -1,10 +1,11 @@
 //! The layer's own objects in the driver, which the program never sees.
+#![allow(unsafe_code)]
 
 use std::ffi::CString;
 use std::ptr;
 
 use clarify_api::sys::*;
-use clarify_api::{RawHandle, Result, error};
+use clarify_api::{RawHandle, Result, catch_panic, error};
 
 use crate::calls::*;
 use crate::chain::beneath;
@@ -53,9 +54,15 @@ impl Owned {
 
     pub fn zeroed_buffer(context: cl_context, size: usize) -> Result<Self> {
         let mut zeros = vec![0u8; size];
-        let buffer =
-            call(clCreateBuffer { context, flags: CL_MEM_COPY_HOST_PTR, size, host: zeros.as_mut_ptr().cast() })?;
-        Ok(Self::new(buffer, |memory| call(clReleaseMemObject { memory })))
+        Self::memory(clCreateBuffer { context, flags: CL_MEM_COPY_HOST_PTR, size, host: zeros.as_mut_ptr().cast() })
+    }
+
+    pub fn buffer(context: cl_context, size: usize) -> Result<Self> {
+        Self::memory(clCreateBuffer { context, flags: CL_MEM_READ_WRITE, size, host: ptr::null_mut() })
+    }
+
+    fn memory(creation: clCreateBuffer) -> Result<Self> {
+        Ok(Self::new(call(creation)?, |memory| call(clReleaseMemObject { memory })))
     }
 
     /// A failed build gives the first error of its log.
@@ -69,19 +76,11 @@ impl Owned {
         if let Err(failure) =
             inside_driver(|| call(clBuildProgram { program, count: 1, devices, options, notify: None, data }))
         {
-            let name = CL_PROGRAM_BUILD_LOG;
-            let log = beneath().query(|room, answer, size| clGetProgramBuildInfo {
-                program,
-                device,
-                name,
-                room,
-                answer,
-                size,
-            })?;
+            let log = beneath().build_log(program, device);
             return Err(error!(
                 failure.code,
                 "{}",
-                log.string().lines().find(|line| line.contains("error")).unwrap_or_default()
+                log.lines().find(|line| line.contains("error")).unwrap_or_default()
             ));
         }
         Ok(Self::new(call(clCreateKernel { program, name: name.as_ptr() })?, |kernel| call(clReleaseKernel { kernel })))
@@ -138,6 +137,11 @@ impl Owned {
 
     /// Of this event.
     pub fn has_ended(&self) -> bool {
+        self.status() <= CL_COMPLETE
+    }
+
+    /// Of this event.
+    pub fn status(&self) -> cl_int {
         let (event, name, mut status) = (self.handle(), CL_EVENT_COMMAND_EXECUTION_STATUS, CL_COMPLETE);
         _ = call(clGetEventInfo {
             event,
@@ -146,6 +150,17 @@ impl Owned {
             answer: (&raw mut status).cast(),
             size: ptr::null_mut(),
         });
-        status <= CL_COMPLETE
+        status
+    }
+
+    /// Has the driver call `ended` with this event's last status, if it takes callbacks.
+    pub fn when_ended<F: FnOnce(cl_int) + Send + 'static>(&self, ended: F) {
+        unsafe extern "C" fn called<F: FnOnce(cl_int)>(_: cl_event, status: cl_int, boxed: *mut c_void) {
+            // SAFETY: this is the box that was registered, and the only call for it.
+            let ended = unsafe { Box::from_raw(boxed.cast::<F>()) };
+            _ = catch_panic(|| ended(status));
+        }
+        let (event, data) = (self.handle(), Box::into_raw(Box::new(ended)).cast());
+        _ = inside_driver(|| call(clSetEventCallback { event, status: CL_COMPLETE, notify: Some(called::<F>), data }));
     }
 }

@@ -1,6 +1,6 @@
-//! Object files that are kept from one run to the next.
+//! What is kept from one run to the next: machine code, and the sources behind vendors' binaries.
 //!
-//! An entry is named after a hash of all that it was made from, and begins with a hash of that name and its object file.
+//! An entry is named after a hash of all that it was made from, and begins with a hash of that name and its contents.
 //! It appears whole or not at all, so processes need no lock. A cache that cannot be used only costs time.
 
 use std::cmp::Reverse;
@@ -22,23 +22,35 @@ type Hash = [u8; 32];
 pub struct Cache(PathBuf);
 
 impl Cache {
-    pub fn of_user() -> Option<Cache> {
+    pub fn of_user(kind: &str) -> Option<Cache> {
         let is_wanted = std::env::var_os("CLARIFY_CACHE").is_none_or(|cache| cache != "off");
-        Cache::open(dirs::cache_dir().filter(|_| is_wanted)?.join("clarify/code"))
+        Cache::open(dirs::cache_dir().filter(|_| is_wanted)?.join("clarify").join(kind))
     }
 
     /// What it holds is executed, so nobody else may be able to write it.
     fn open(folder: PathBuf) -> Option<Cache> {
         DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
-        // SAFETY: this call has no preconditions.
-        let (metadata, user) = (fs::metadata(&folder).ok()?, unsafe { libc::geteuid() });
+        let (metadata, user) = (fs::metadata(&folder).ok()?, rustix::process::geteuid().as_raw());
         (metadata.uid() == user && metadata.mode() & 0o077 == 0).then_some(Cache(folder))
     }
 
-    pub fn get_or_make<E>(&self, inputs: &[&str], make: impl FnOnce() -> Result<Vec<u8>, E>) -> Result<Vec<u8>, E> {
-        let name = hex::encode(hash(inputs.iter().map(|input| input.as_bytes())));
-        let folder = self.0.join(&name[..1]);
-        read(&folder, &name).map_or_else(|| make().inspect(|object| _ = write(&folder, &name, object)), Ok)
+    pub fn get(&self, inputs: &[&[u8]]) -> Option<Vec<u8>> {
+        let (folder, name) = self.place(inputs);
+        read(&folder, &name)
+    }
+
+    pub fn put(&self, inputs: &[&[u8]], contents: &[u8]) {
+        let (folder, name) = self.place(inputs);
+        _ = write(&folder, &name, contents);
+    }
+
+    pub fn get_or_make<E>(&self, inputs: &[&[u8]], make: impl FnOnce() -> Result<Vec<u8>, E>) -> Result<Vec<u8>, E> {
+        self.get(inputs).map_or_else(|| make().inspect(|contents| self.put(inputs, contents)), Ok)
+    }
+
+    fn place(&self, inputs: &[&[u8]]) -> (PathBuf, String) {
+        let name = hex::encode(hash(inputs.iter().copied()));
+        (self.0.join(&name[..1]), name)
     }
 }
 
@@ -49,15 +61,15 @@ fn hash<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Hash {
 
 fn read(folder: &Path, name: &str) -> Option<Vec<u8>> {
     let entry = fs::read(folder.join(name)).ok()?;
-    let (seal, object): (&Hash, _) = entry.split_first_chunk()?;
+    let (seal, contents): (&Hash, _) = entry.split_first_chunk()?;
     _ = File::open(folder.join(name)).and_then(|file| file.set_modified(SystemTime::now()));
-    (*seal == hash([name.as_bytes(), object])).then(|| object.to_vec())
+    (*seal == hash([name.as_bytes(), contents])).then(|| contents.to_vec())
 }
 
-fn write(folder: &Path, name: &str, object: &[u8]) -> io::Result<()> {
+fn write(folder: &Path, name: &str, contents: &[u8]) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let mut file = NamedTempFile::new_in(folder)?;
-    file.write_all(&[&hash([name.as_bytes(), object]), object].concat())?;
+    file.write_all(&[&hash([name.as_bytes(), contents]), contents].concat())?;
     file.persist(folder.join(name))?;
     make_room(folder)
 }
@@ -86,7 +98,8 @@ mod tests {
     use super::*;
 
     fn get(cache: &Cache, inputs: &[&str], otherwise: &str) -> String {
-        String::from_utf8(cache.get_or_make(inputs, || Ok::<_, ()>(otherwise.into())).unwrap()).unwrap()
+        let inputs: Vec<_> = inputs.iter().map(|input| input.as_bytes()).collect();
+        String::from_utf8(cache.get_or_make(&inputs, || Ok::<_, ()>(otherwise.into())).unwrap()).unwrap()
     }
 
     #[test]
