@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use clarify_binary::Binary;
+use clarify_capture::Capture;
 use clarify_front::{Language, NoIncludes, Options, Profile, build_log, compile, preprocess, read_clinfo};
 use clarify_spirv::Spirv;
 
@@ -68,6 +69,15 @@ pub fn spirv(input: &[u8]) {
     _ = (module.needs(), module.specialisable(), module.check());
 }
 
+/// The input is what follows a capture's checksum.
+pub fn capture(input: &[u8]) {
+    let Ok(capture) = Capture::read_body(input) else { return };
+    let mut saved = Vec::new();
+    capture.write(&mut saved).unwrap();
+    assert_eq!(Capture::read(&saved).unwrap().snapshot, capture.snapshot);
+    _ = capture.program.recipe();
+}
+
 #[cfg(test)]
 mod tests {
     use clarify_binary::{BinaryKind, Files, Unit};
@@ -91,6 +101,7 @@ mod tests {
         cut_anywhere(profile, PROFILE.to_toml().unwrap().as_bytes());
         cut_anywhere(binary, &Binary { kind: BinaryKind::Executable, units }.to_bytes());
         cut_anywhere(spirv, MODULE);
+        cut_anywhere(capture, &include_bytes!("../../crates/cli/tests/stored/format-1.capture")[28..]);
     }
 
     #[test]

@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 use crate::ledger::Unwritten;
 use crate::memory::Memory;
+use crate::sensitivity::Sensitivity;
 
 pub struct Program {
     pub stored: StoredProgram,
@@ -57,7 +58,7 @@ impl Program {
         let local = snapshot.range.local.or(kernel.required_size);
         if !is_suited || kernel.required_size.is_some_and(|required| local != Some(required)) {
             return Err("has arguments or sizes that do not suit it".into());
-        } else if local.is_some_and(|it| it.into_iter().fold(1, u64::saturating_mul) > clarify_cpu::MAX_GROUP_SIZE) {
+        } else if local.is_some_and(is_too_large) && Sensitivity::of(self, kernel).sees_groups.is_some() {
             return Err("has larger work-groups than the built-in device".into());
         }
         Ok((index, kernel))
@@ -89,7 +90,10 @@ impl Program {
         let (index, kernel) = self.kernel(snapshot)?;
         let arguments = snapshot.arguments.iter().map(|it| memory.argument(it, unwritten));
         let launch = Launch {
-            range: Range { local: sizes.local.or(kernel.required_size), ..snapshot.range },
+            range: Range {
+                local: sizes.local.or(kernel.required_size).filter(|&it| !is_too_large(it)),
+                ..snapshot.range
+            },
             arguments: arguments.collect::<Result<Vec<_>, _>>()?.into(),
         };
         let (code, portion) = (self.code(index, sizes.sub_group)?, Portion { windows: &snapshot.windows, time });
@@ -97,6 +101,10 @@ impl Program {
         unsafe { code.launch_portion(0, launch, portion, false, &|index| memory.provide_shadow(index)) }
             .map_err(cannot_run)
     }
+}
+
+fn is_too_large(group: [u64; 3]) -> bool {
+    group.into_iter().fold(1, u64::saturating_mul) > clarify_cpu::MAX_GROUP_SIZE
 }
 
 pub fn cannot_run(error: impl std::fmt::Display) -> String {

@@ -2,7 +2,9 @@
 
 use clarify_front::{Options, Switches};
 use clarify_ir::analysis::{ArgumentUses, CallGraph, Cfg};
-use clarify_ir::{AtomicFunction, Builtin, CastOp, Effects, Function, InstData, Kernel, Loc, Op, Space, Type, Uses};
+use clarify_ir::{
+    AtomicFunction, Builtin, CastOp, Effects, Function, InstData, Kernel, Loc, Op, ParamKind, Space, Type, Uses,
+};
 use rustc_hash::FxHashSet;
 
 use crate::run::Program;
@@ -44,7 +46,8 @@ impl Sensitivity {
                     && function.ty(inst.results[0]).is_int();
             }
         }
-        let has_local = graph.globals(module).iter().any(|&global| module.globals[global].space == Space::Local);
+        let has_local = graph.globals(module).iter().any(|&global| module.globals[global].space == Space::Local)
+            || kernel.params.iter().any(|it| matches!(it.kind, ParamKind::Pointer { space: Space::Local, .. }));
         found.sees_groups = found.sees_groups.or(found.sees_sub_groups).or(has_local.then_some(kernel.loc));
         let is_relaxed = |options: &str| Options::parse_known(options).is_ok_and(|it| it.0.has(Switches::UNSAFE_MATH));
         found.is_approximate |= program.recipe.0.iter().any(|(unit, _)| is_relaxed(&unit.options));

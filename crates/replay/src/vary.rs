@@ -35,6 +35,13 @@ struct Baseline<'a> {
     outcome: Outcome,
 }
 
+enum Likeness {
+    Same,
+    /// They differ, but rounding may be the cause.
+    Unknown,
+    Differs(Difference),
+}
+
 fn is_local_size_free(snapshot: &Snapshot, kernel: &Kernel) -> bool {
     snapshot.range.local.is_none() && kernel.required_size.is_none() && !snapshot.knows_local_size
 }
@@ -82,7 +89,7 @@ pub fn against_other_sizes(
             return Ok(None);
         }
         let outputs = snapshot.outputs().map(|(_, view)| memory.data(view)).collect_vec();
-        let Some(difference) = baseline.difference(&outputs)? else { continue };
+        let Likeness::Differs(difference) = baseline.compare(&outputs)? else { continue };
         let (names, help) = match other.local.zip(sizes.local).filter(|(other, own)| other != own) {
             Some((other, own)) => (
                 [own, other].map(|size| format!("with work-groups of {}", snapshot.range.spell(size))),
@@ -108,8 +115,10 @@ pub fn against_device(job: Job, unwritten: &[Unwritten], device: &str, outputs: 
     if !is_comparable(&baseline.sensitivity, baseline.kernel) {
         return Ok(false);
     }
-    let Some(difference) = baseline.difference(&outputs.iter().map(Vec::as_slice).collect_vec())? else {
-        return Ok(true);
+    let difference = match baseline.compare(&outputs.iter().map(Vec::as_slice).collect_vec())? {
+        Likeness::Same => return Ok(true),
+        Likeness::Unknown => return Ok(false),
+        Likeness::Differs(difference) => difference,
     };
     let (note, help) = match baseline.outcome.findings.first() {
         Some(found) => (format!("the launch also has `{}`, which may be the cause", found.rule), "mend that first"),
@@ -152,8 +161,8 @@ impl<'a> Baseline<'a> {
         Ok(Baseline { job, unwritten, time, kernel, sensitivity, sizes, memory, outcome })
     }
 
-    /// The first that rounding does not explain, even where the kernel amplifies it.
-    fn difference(&self, outputs: &[&[u8]]) -> Result<Option<Difference>, String> {
+    /// Finds the first difference that rounding does not explain, even where the kernel amplifies it.
+    fn compare(&self, outputs: &[&[u8]]) -> Result<Likeness, String> {
         let snapshot = self.job.snapshot;
         let comparer = Comparer::new(snapshot, self.kernel, &self.sensitivity, &self.memory);
         let found = snapshot
@@ -161,8 +170,9 @@ impl<'a> Baseline<'a> {
             .zip(outputs)
             .filter_map(|((index, view), it)| Some((view, comparer.difference(index, view, it)?)));
         let mut found = found.collect_vec();
-        if found.is_empty() || self.sensitivity.real.is_none() {
-            return Ok(found.into_iter().next().map(|(_, difference)| difference));
+        // A launch with a fault may give other results each time, whatever its inputs.
+        if found.is_empty() || self.sensitivity.real.is_none() || !self.outcome.findings.is_empty() {
+            return Ok(found.into_iter().next().map_or(Likeness::Same, |(_, first)| Likeness::Differs(first)));
         }
         let mut nudged = snapshot.clone();
         for (argument, param) in nudged.arguments.iter_mut().zip(&self.kernel.params) {
@@ -182,7 +192,7 @@ impl<'a> Baseline<'a> {
         let (moved, _) = run(Job { snapshot: &nudged, ..self.job }, self.unwritten, self.sizes, self.time, prepare)?;
         found.retain(|(view, difference)| comparer.difference(difference.argument, view, moved.data(view)).is_none());
         found.is_empty().then(|| not_compared(self.kernel, "the last bits of its inputs change them too"));
-        Ok(found.into_iter().next().map(|(_, difference)| difference))
+        Ok(found.into_iter().next().map_or(Likeness::Unknown, |(_, first)| Likeness::Differs(first)))
     }
 
     /// `names` say what gave each value, and `loc` is where the kernel can tell them apart.

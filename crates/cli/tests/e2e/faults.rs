@@ -5,11 +5,12 @@ use std::path::Path;
 
 use crate::support::{Checked, Program, expected_rules, files, stem};
 
-/// OpenCL 3.1 allows what one case does, and a NaN is reported only on request.
+/// OpenCL 3.1 allows what one case does, and two rules apply only on request.
 pub fn flags_of(case: &Path) -> &'static [&'static str] {
     match stem(case) {
         "race-unequal-scopes" => &["--as", "cl3.0-max"],
         "nan-root-of-negative" => &["--nan"],
+        "vary-sub-group-size" => &["--vary"],
         _ => &[],
     }
 }

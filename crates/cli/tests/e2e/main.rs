@@ -5,6 +5,7 @@
 mod allowing;
 mod built_sources;
 mod call_sites;
+mod captures;
 mod cavity;
 mod check;
 mod command;
@@ -30,6 +31,7 @@ mod piglit;
 mod processes;
 mod profiles;
 mod random;
+mod replay;
 mod reports;
 mod sarif;
 mod signals;

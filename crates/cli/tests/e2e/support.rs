@@ -50,8 +50,12 @@ pub struct Checked {
 impl Checked {
     /// `rest` adds the other flags and the command.
     pub fn run(rest: impl FnOnce(&mut Command) -> &mut Command) -> Self {
+        Self::of("run", rest)
+    }
+
+    pub fn of(verb: &str, rest: impl FnOnce(&mut Command) -> &mut Command) -> Self {
         let report = NamedTempFile::new().unwrap();
-        let done = rest(clarify(&["run", "--format", "json", "--output"]).arg(report.path())).finish();
+        let done = rest(clarify(&[verb, "--format", "json", "--output"]).arg(report.path())).finish();
         let lines = fs::read_to_string(report).unwrap();
         Self { done, findings: lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect() }
     }

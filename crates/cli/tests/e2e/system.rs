@@ -105,11 +105,10 @@ fn the_layer_reports_for_itself_without_a_run() {
 }
 
 #[test]
-fn what_needs_the_built_in_device_is_said() {
+fn the_program_sees_only_the_installed_drivers_and_none_stands_in_for_another() {
     let program = Program::build("programs/platforms.c");
-    let checked = over_pocl(|run| run.args(["--checks", "host,races"]).arg(&program).arg("libOpenCL.so.1"));
+    let checked = over_pocl(|run| run.arg(&program).arg("libOpenCL.so.1"));
     assert!(checked.done.stdout.ends_with("\nPortable Computing Language\n"), "{checked:#?}");
-    assert!(checked.done.stderr.contains("not checked: the `races` checks need the built-in device"), "{checked:#?}");
     assert_eq!(clarify(&["run", "--device=system", "--as=cl1.2-min", "true"]).finish().status, 125);
 }
 

@@ -41,7 +41,7 @@ fn rewritten_kernels_compute_what_they_did() {
     let tester = system_library("piglit").join("bin/cl-program-tester");
     let failure = |case: &PathBuf| {
         let checked = over_pocl(|run| run.env("CLARIFY_PROOFS", "off").arg("--checks=bounds").args([&tester, case]));
-        let passed = checked.findings.is_empty()
+        let passed = checked.verdict().1.iter().all(|&rule| expected_rules(case).iter().any(|it| it == rule))
             && checked.done.stdout.ends_with("{\"result\": \"pass\" }\n")
             && !checked.done.stderr.contains("not checked");
         (!passed).then(|| format!("{}: {checked:#?}\n", stem(case)))

@@ -1,8 +1,10 @@
 // A layer that gives the driver beneath it what a GPU vendor's has: sharing with OpenGL, and a command of its own.
-// Any OpenGL buffer is 64 ints. It says on standard error that it has been loaded.
+// Any OpenGL buffer is 64 ints. It says on standard error that it has been loaded. With MOCK_FAULT, it gets byte 14 of each
+// blocking read wrong.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static cl_icd_dispatch own;
@@ -29,6 +31,13 @@ static cl_int release_event(cl_event event) {
     return beneath->clReleaseEvent(event);
 }
 
+static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size, void *host,
+                          cl_uint waits, const cl_event *wait_list, cl_event *event) {
+    cl_int status = beneath->clEnqueueReadBuffer(queue, buffer, blocking, offset, size, host, waits, wait_list, event);
+    if (blocking && size > 14 && getenv("MOCK_FAULT")) ((char *)host)[14] ^= 0x20;
+    return status;
+}
+
 static void *function_named(cl_platform_id platform, const char *name) {
     if (!strcmp(name, "clEnqueueDrainMOCK")) return enqueue_drain;
     if (!strcmp(name, "clEnqueueAcquireGLObjects")) return hand_over;
@@ -47,6 +56,7 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *own_
     own.clCreateFromGLBuffer = from_gl_buffer;
     own.clEnqueueAcquireGLObjects = own.clEnqueueReleaseGLObjects = hand_over;
     own.clGetExtensionFunctionAddressForPlatform = function_named;
+    own.clEnqueueReadBuffer = read_buffer;
     own.clReleaseEvent = release_event;
     *table = &own, *own_entries = sizeof own / sizeof(void *);
     fputs("mock vendor loaded\n", stderr);
