@@ -78,6 +78,11 @@ pub fn capture(input: &[u8]) {
     _ = capture.program.recipe();
 }
 
+pub fn baseline(input: &[u8]) {
+    let Ok(baseline) = clarify_report::Baseline::parse(&String::from_utf8_lossy(input)) else { return };
+    assert_eq!(clarify_report::Baseline::parse(&baseline.to_string()).unwrap().count(), baseline.count());
+}
+
 #[cfg(test)]
 mod tests {
     use clarify_binary::{BinaryKind, Files, Unit};

@@ -68,8 +68,10 @@ pub fn record_panics(record: fn(&str)) {
     });
 }
 
-/// Runs `body`, giving the message of its panic if it has one.
+/// Runs `body`, giving the message of its panic if it has one. Every way into Clarify leads through here, so this also hides
+/// its work from ThreadSanitizer.
 pub fn catch_panic<T>(body: impl FnOnce() -> T) -> std::result::Result<T, String> {
+    let _unseen = clarify_tsan::Unseen::begin();
     panic::catch_unwind(AssertUnwindSafe(body)).map_err(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
         text.unwrap_or("a panic without a message").to_owned()

@@ -5,8 +5,8 @@
 //! reason for a failure where a caller above the C boundary can find it ([`take_last_failure`]).
 
 mod arguments;
+pub mod call_site;
 pub mod conditions;
-pub mod creation_site;
 mod dispatch;
 mod entry_points;
 mod error;

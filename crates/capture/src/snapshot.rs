@@ -2,7 +2,7 @@
 
 use clarify_api::conditions::{ImageShape, axes_of, element_size};
 use clarify_api::sys::*;
-use clarify_launch::{Range, Window};
+use clarify_launch::{HostCall, Range, Window};
 use clarify_report::Location;
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,7 @@ pub struct Snapshot {
     pub arguments: Vec<Argument>,
     pub stores: Vec<Store>,
     pub launched: Option<Location>,
+    pub program_created: Option<Location>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -118,6 +119,14 @@ impl Snapshot {
     pub fn outputs(&self) -> impl Iterator<Item = (usize, &View)> {
         let views = self.arguments.iter().enumerate().filter_map(|(index, argument)| Some((index, argument.view()?)));
         views.filter(|(_, view)| view.is_output)
+    }
+
+    pub fn locate(&self, call: HostCall) -> Option<Location> {
+        match call {
+            HostCall::Launch => self.launched.clone(),
+            HostCall::Creation(index) => self.stores[self.arguments.get(index)?.view()?.store].created.clone(),
+            HostCall::ProgramCreation => self.program_created.clone(),
+        }
     }
 
     /// What keeps it from describing a launch with so much data.

@@ -6,13 +6,14 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 
 use crate::inputs::{Identity, Inputs};
 use crate::replace::{Replacement, links, writable};
 
 pub struct Destination {
-    path: PathBuf,
+    pub path: PathBuf,
     /// Such as "report".
     contents: &'static str,
     /// A device, a pipe or an open descriptor, which is written to and never replaced.
@@ -64,6 +65,18 @@ impl Destination {
         draft.rewind()?;
         Ok(io::copy(&mut draft, &mut File::create(&self.path)?).map(drop)?)
     }
+}
+
+/// Fails if one would replace another.
+pub fn keep_apart<'a>(all: impl Iterator<Item = &'a Destination> + Clone) -> Result<()> {
+    for (one, other) in all.filter(|it| it.stream.is_none()).tuple_combinations() {
+        let (what, path) = (format!("the {} and the {}", one.contents, other.contents), one.path.display());
+        ensure!(
+            Identity::of(&one.path) != Identity::of(&other.path),
+            "{what} both name {path}; give each a file of its own"
+        );
+    }
+    Ok(())
 }
 
 /// Where the new contents are gathered: beside the file if they can take its place, or else to be copied into it.

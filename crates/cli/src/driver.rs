@@ -39,6 +39,10 @@ pub fn install(folder: &Path) -> Result<PathBuf> {
     file.write_all(LIBRARY)?;
     let library = folder.join(LIBRARY_NAME);
     file.persist(&library)?;
+    if let Some(llvm) = clarify_jit::carried_llvm() {
+        let link = tempfile::Builder::new().make_in(folder, |path| symlink(&llvm, path))?;
+        link.persist(folder.join(clarify_jit::CARRIED_LLVM))?;
+    }
     Ok(library)
 }
 

@@ -4,6 +4,7 @@ mod check;
 mod destination;
 mod driver;
 mod explain;
+mod gate;
 mod icd;
 mod inputs;
 mod layer;
@@ -43,10 +44,11 @@ enum Command {
 fn main() -> ExitCode {
     // Under `run` the small statuses belong to the program.
     let verb = env::args_os().nth(1).unwrap_or_default();
-    let is_run = ["run", "replay", replay::Play::NAME].iter().any(|name| verb == *name);
+    let is_run = ["run", "replay", replay::Play::NAME, run::Attend::NAME].iter().any(|name| verb == *name);
     let failed = if is_run { run::FAILED } else { check::FAILED };
     let status = match Command::try_parse() {
-        // It is no subcommand, or completions and manuals would show it.
+        // These two are no subcommands, or completions and manuals would show them.
+        _ if verb == run::Attend::NAME => run::Attend::parse_from(env::args_os().skip(1)).execute(),
         _ if verb == replay::Play::NAME => replay::Play::parse_from(env::args_os().skip(1)).execute(),
         Ok(Command::Replay(replay)) => replay.execute(),
         Ok(Command::Run(run)) => run.execute(),

@@ -35,6 +35,11 @@ impl Output {
         self.file.as_deref().map(|path| Destination::open(path, "report", inputs)).transpose()
     }
 
+    /// Whether a run's findings go to standard error as they occur.
+    pub fn is_live(&self) -> bool {
+        self.format == Format::Human && self.file.is_none()
+    }
+
     /// Has `report` write to the file, or else to `default`.
     pub fn write(
         &self,

@@ -36,7 +36,9 @@ pub fn warm_up() {
             let _compiling = hold_off_forks();
             _ = clarify_jit::warm_up();
         };
-        _ = WARMING_UP.try_with(|it| it.0.set(builder().spawn(work).ok().map(|thread| (process::id(), thread))));
+        _ = WARMING_UP.try_with(|it| {
+            it.0.set(builder().spawn(clarify_tsan::unseen(work)).ok().map(|thread| (process::id(), thread)))
+        });
     });
 }
 
@@ -77,7 +79,7 @@ fn run_or_tell<T: Send>(
 ) -> Result<T, LaunchError> {
     let (busy, ended) = mpsc::channel::<()>();
     let work = move || {
-        let _held = (busy, DefaultFloatMode::enter());
+        let _held = (clarify_tsan::Unseen::begin(), busy, DefaultFloatMode::enter());
         work()
     };
     thread::scope(|scope| {

@@ -167,7 +167,8 @@ impl Program {
         let _compiling = compiler_thread::hold_off_forks();
         let compiled = &self.compiled[kernel];
         let (kernel, sub_group_size) = (&self.module.kernels[kernel], self.sub_group_size(kernel));
-        let link = || compile::link(&self.module, kernel, &self.statics, sub_group_size).map(Arc::new);
+        let link =
+            || compile::link(&self.module, kernel, &self.statics, sub_group_size, self.settings.checks).map(Arc::new);
         let linked = compiled.linked.get_or_init(|| compiler_thread::run(&kernel.name, link));
         let linked = linked.as_ref().map_err(Clone::clone)?;
         let choose = || compiled.chooser.lock().choose(linked, request, self.settings);

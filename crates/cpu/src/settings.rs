@@ -32,7 +32,11 @@ impl Settings {
     /// At the width that `CLARIFY_WIDTH` names, and with proofs unless `CLARIFY_PROOFS` is `off`.
     pub fn new(checks: Checks) -> Settings {
         let (width, proofs) = (ENVIRONMENT.width.filter(|&width| is_gang_width(width)), ENVIRONMENT.proofs);
-        let start = if width.is_some() { Start::Good } else { Start::Either };
+        let (width, start) = match width {
+            _ if checks.contains(Checks::DEBUG) => (Some(1), Start::Cheap),
+            Some(_) => (width, Start::Good),
+            None => (width, Start::Either),
+        };
         Settings { checks, width, proofs, equal_scopes: true, start }
     }
 

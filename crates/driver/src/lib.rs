@@ -22,7 +22,7 @@ static BUILT_IN: LazyLock<&Dispatch> = LazyLock::new(|| {
     if !system::is_of_this_run() {
         journal::stay_out();
     }
-    if let Some(settings) = Settings::current().filter(|settings| !settings.checks.is_empty()) {
+    if let Some(settings) = Settings::current().filter(|it| !it.checks.is_empty() || clarify_tsan::is_present()) {
         // SAFETY: the runtime implements the specification.
         let runtime = unsafe { Beneath::new(clarify_runtime::DISPATCH) };
         clarify_runtime::set_entrance(clarify_layer::stack(clarify_layer::chain_for(settings), runtime));
@@ -40,4 +40,10 @@ unsafe extern "C" fn clIcdGetPlatformIDsKHR(
 ) -> cl_int {
     // SAFETY: the two calls take the same arguments.
     unsafe { clGetPlatformIDs(room, platforms, count) }
+}
+
+/// For the Python package, between tests or cells.
+#[unsafe(no_mangle)]
+extern "C" fn clarify_settle() {
+    _ = clarify_api::catch_panic(|| clarify_layer::settle(clarify_runtime::has_pending_launches));
 }

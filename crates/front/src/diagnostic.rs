@@ -125,6 +125,7 @@ impl Diagnostic {
             severity: self.severity,
             message: self.message.clone(),
             count: 1,
+            library: None,
             profiles: Vec::new(),
             locations,
             notes,

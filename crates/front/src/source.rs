@@ -255,7 +255,7 @@ impl SourceFile {
             length: column(to).saturating_sub(column(from)),
             text_column: (quoted.len() < line.len()).then(|| column(quoted.start)),
             text: String::from_utf8_lossy(&line[quoted]).into_owned(),
-            label: String::new(),
+            ..Location::default()
         }
     }
 }

@@ -58,7 +58,8 @@ impl GlThread {
                 own_system.leave(display, context);
             }
         };
-        let spawned = thread::Builder::new().name("clarify-gl".into()).stack_size(8 << 20).spawn(work);
+        let spawned =
+            thread::Builder::new().name("clarify-gl".into()).stack_size(8 << 20).spawn(clarify_tsan::unseen(work));
         let handle =
             spawned.map_err(|error| error!(CL_OUT_OF_RESOURCES, "cannot start a thread for OpenGL: {error}"))?;
         start.recv().unwrap_or(Err("Clarify failed")).map_err(|reason| shared.invalid(reason))?;

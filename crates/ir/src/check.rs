@@ -111,6 +111,18 @@ pub enum Event {
     /// `[pointer]`: an access through one of two arguments that share memory, of which one is `restrict`.
     AliasedRead,
     AliasedWrite,
+    /// For a debugger: a statement begins.
+    Statement,
+    /// `[value]`: the variable that is declared at this place now holds it, so many bytes in.
+    ShowValue,
+    /// `[pointer]`: that variable lives there.
+    ShowPlace,
+    /// `[i64]`: one of the work-item's ids, so many bytes into the list of all.
+    ShowId,
+    /// For `--stats`: the operations of the tally with this number are performed.
+    Tally,
+    /// `[pointer, i32 space, i32 reads, i32 writes]`
+    Traffic,
 }
 
 impl Event {
@@ -122,9 +134,19 @@ impl Event {
         matches!(self, Event::KeepFlaw | Event::FindFlaw)
     }
 
+    pub fn is_for_debugger(self) -> bool {
+        matches!(self, Event::Statement | Event::ShowValue | Event::ShowPlace | Event::ShowId)
+    }
+
+    /// It is for no check, and must change no finding.
+    pub fn is_onlooker(self) -> bool {
+        self.is_for_debugger() || matches!(self, Event::Tally | Event::Traffic)
+    }
+
     pub fn is_for_race_detector(self) -> bool {
         !self.is_touch()
             && !self.is_of_flaw()
+            && !self.is_onlooker()
             && !matches!(self, Event::Spin | Event::AliasedRead | Event::AliasedWrite)
     }
 }

@@ -10,6 +10,7 @@ mod builder;
 mod builtin;
 mod check;
 mod collective;
+mod debug;
 mod entities;
 mod function;
 mod idioms;
@@ -34,6 +35,7 @@ pub use builtin::{
 };
 pub use check::{Check, Event};
 pub use collective::{Collective, Extent, Team};
+pub use debug::{DebugInfo, DebugKind, DebugType, Variable};
 pub use entities::{Block, FuncRef, Global, Inst, Slot, Value, Values, Var};
 pub use function::{BlockData, Edge, Function, Inlining, InstData, Linkage, SlotData, Terminator, Unroll, ValueDef};
 pub use kernel::{Kernel, Param, ParamKind};

@@ -103,6 +103,10 @@ impl Op {
         matches!(self, Op::Observe { event: Event::Declare, .. })
     }
 
+    pub fn is_onlooker(self) -> bool {
+        matches!(self, Op::Observe { event, .. } if event.is_onlooker())
+    }
+
     pub fn access(self) -> Option<Access> {
         match self {
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::AtomicCall(.., access) => Some(access),

@@ -6,12 +6,19 @@ use clarify_report::Location;
 use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::ReservedValue;
 
+use crate::DebugInfo;
+
 /// What a front end keeps of its input, to say later where each of its positions is.
 pub trait Source: Send + Sync {
     fn locate(&self, index: usize) -> Location;
 
     /// The text at a position, and that of each use of a macro that led there.
     fn spelling(&self, index: usize) -> Vec<&[u8]>;
+
+    /// Present if it was lowered for a debugger.
+    fn debug_info(&self) -> Option<&DebugInfo> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,6 +1,6 @@
 //! The types of values, and the address spaces of accesses.
 
-use strum::{Display, EnumString};
+use strum::{Display, EnumString, FromRepr};
 
 /// Integers have no sign: operations do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString)]
@@ -68,7 +68,7 @@ impl Type {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString, FromRepr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Space {
     Private,

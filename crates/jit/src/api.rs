@@ -6,17 +6,32 @@ use libloading::Library;
 
 pub type Handle = *mut c_void;
 
+/// LLVM 22 deprecated its parser for one that leaves the buffer with the caller.
+pub struct Parser {
+    pub parse: unsafe extern "C" fn(Handle, Handle, *mut Handle, *mut Handle) -> i32,
+    pub takes_buffer: bool,
+}
+
+impl Parser {
+    fn look_up(library: &Library) -> Result<Parser, libloading::Error> {
+        // SAFETY: both functions have this type.
+        let get = |name: &[u8], takes_buffer| Ok(Parser { parse: *unsafe { library.get(name) }?, takes_buffer });
+        get(b"LLVMParseIRInContext2", false).or_else(|_| get(b"LLVMParseIRInContext", true))
+    }
+}
+
 macro_rules! functions {
     ($($name:ident($($param:ty),*) $(-> $result:ty)?;)*) => {
         #[allow(non_snake_case)]
         pub struct Api {
             $(pub $name: unsafe extern "C" fn($($param),*) $(-> $result)?,)*
+            pub parser: Parser,
         }
 
         impl Api {
             pub fn look_up(library: &Library) -> Result<Api, libloading::Error> {
                 // SAFETY: these are the functions' types in LLVM 15 and later.
-                unsafe { Ok(Api { $($name: *library.get(stringify!($name).as_bytes())?,)* }) }
+                unsafe { Ok(Api { $($name: *library.get(stringify!($name).as_bytes())?,)* parser: Parser::look_up(library)? }) }
             }
         }
     };
@@ -33,7 +48,6 @@ functions! {
 
     LLVMContextCreate() -> Handle;
     LLVMContextDispose(Handle);
-    LLVMParseIRInContext(Handle, Handle, *mut Handle, *mut Handle) -> i32;
     LLVMVerifyModule(Handle, u32, *mut Handle) -> i32;
     LLVMSetTarget(Handle, Handle);
     LLVMSetModuleDataLayout(Handle, Handle);

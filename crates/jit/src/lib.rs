@@ -4,6 +4,7 @@
 //! and no global option is touched, because the program may be using the same LLVM.
 #![allow(unsafe_code)]
 
+mod announce;
 mod api;
 mod exit;
 mod library;
@@ -20,6 +21,7 @@ pub use exit::retire;
 pub use loader::Loaded;
 use machine::Machine;
 pub use machine::{has_fma, vector_bits};
+pub use search::{CARRIED_LLVM, carried_llvm};
 
 /// The code arrives inlined, so few passes pay.
 const TIDYING: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine,loop-mssa(licm,loop-rotate,licm),loop(indvars),\
@@ -106,12 +108,13 @@ fn recipe(api: &library::Entered, effort: Effort) -> String {
 fn translate(api: &Api, text: &str, effort: Effort) -> Result<Vec<u8>, String> {
     let passes = CString::new(effort.passes()).expect("it has no zero byte");
     let machine = Machine::borrow_host(api, effort)?;
-    // SAFETY: the calls follow LLVM's C interface. The parser takes the buffer over, and the rest is `Owned`.
+    // SAFETY: the calls follow LLVM's C interface. What LLVM does not take over is `Owned`.
     unsafe {
         let context = Owned((api.LLVMContextCreate)(), api.LLVMContextDispose);
         let buffer = (api.LLVMCreateMemoryBufferWithMemoryRangeCopy)(text.as_ptr(), text.len(), c"kernel".as_ptr());
         let (mut module, mut object, mut message) = (null_mut(), null_mut(), null_mut());
-        if (api.LLVMParseIRInContext)(context.0, buffer, &mut module, &mut message) != 0 {
+        let _buffer = (!api.parser.takes_buffer).then(|| Owned(buffer, api.LLVMDisposeMemoryBuffer));
+        if (api.parser.parse)(context.0, buffer, &mut module, &mut message) != 0 {
             return Err(take_message(api, message));
         }
         let module = Owned(module, api.LLVMDisposeModule);

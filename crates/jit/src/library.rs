@@ -1,9 +1,7 @@
 //! The opened LLVM, which is entered for each use so that an exit cannot destroy it meanwhile.
 
-use std::ffi::{CStr, OsStr, c_void};
+use std::ffi::c_void;
 use std::ops::Deref;
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
 use std::{fs, mem, thread};
@@ -11,7 +9,7 @@ use std::{fs, mem, thread};
 use libloading::Library;
 
 use crate::api::Api;
-use crate::exit;
+use crate::{exit, search};
 
 const TIME_TO_EXIT: Duration = Duration::from_secs(3);
 
@@ -58,7 +56,7 @@ pub fn enter() -> Result<Entered, String> {
 pub fn try_enter() -> Result<Option<Entered>, String> {
     static OPENED: OnceLock<Result<Opened, String>> = OnceLock::new();
     let Some(user) = exit::admit() else { return Ok(None) };
-    let opened = OPENED.get_or_init(|| super::search::open(bind)).as_ref().map_err(String::clone)?;
+    let opened = OPENED.get_or_init(|| search::open(bind)).as_ref().map_err(String::clone)?;
     Ok(Some(Entered { opened, _user: user }))
 }
 
@@ -82,15 +80,13 @@ fn bind(library: Library) -> Result<Opened, libloading::Error> {
 fn describe(library: &Library, api: Api) -> Opened {
     // The function that tells the version came with LLVM 16.
     let (mut major, mut minor, mut patch) = (15, 0, 0);
-    // SAFETY: that is its type. The address lies in the library, so `dladdr` fills in a name, which lives as long.
-    let path = unsafe {
+    // SAFETY: that is its type.
+    unsafe {
         if let Ok(version) = library.get::<unsafe extern "C" fn(*mut u32, *mut u32, *mut u32)>(b"LLVMGetVersion") {
             version(&mut major, &mut minor, &mut patch);
         }
-        let mut place: libc::Dl_info = mem::zeroed();
-        libc::dladdr(api.LLVMContextCreate as *const c_void, &mut place);
-        Path::new(OsStr::from_bytes(CStr::from_ptr(place.dli_fname).to_bytes()))
-    };
-    let stamp = format!("{:?}", fs::metadata(path).map(|file| (file.len(), file.modified())));
+    }
+    let path = search::file_of(api.LLVMContextCreate as *const c_void).unwrap_or_default();
+    let stamp = format!("{:?}", fs::metadata(&path).map(|file| (file.len(), file.modified())));
     Opened { api, description: format!("LLVM {major}.{minor} ({})", path.display()), stamp }
 }

@@ -1,6 +1,9 @@
-//! Finds LLVM: the library that `CLARIFY_LLVM` names, or else the newest on the system or in a Rust toolchain.
+//! Finds LLVM: the library that `CLARIFY_LLVM` names, the one that a release carries, or else the newest on the
+//! system or in a Rust toolchain.
 
 use std::cmp::Reverse;
+use std::ffi::{CStr, OsStr, c_void};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use libloading::{Error, Library};
@@ -8,6 +11,9 @@ use libloading::{Error, Library};
 const OLDEST: u32 = 15;
 /// The dynamic linker can only be asked for a name, so the names need an end.
 const NEWEST: u32 = 30;
+
+/// No other program asks for this name, so the file may lie on a search path.
+pub const CARRIED_LLVM: &str = "libLLVM-clarify.so";
 
 pub fn open<T>(bind: impl Fn(Library) -> Result<T, Error>) -> Result<T, String> {
     // SAFETY: LLVM's initialisers touch only its own state.
@@ -19,12 +25,31 @@ pub fn open<T>(bind: impl Fn(Library) -> Result<T, Error>) -> Result<T, String> 
     }
     let mut candidates: Vec<_> = in_rust_toolchains().chain(on_the_system()).collect();
     candidates.sort_by_key(|&(version, _)| Reverse(version));
-    candidates.iter().find_map(|(_, path)| load(path).ok()).ok_or_else(|| {
+    let mut paths = carried_llvm().into_iter().chain(candidates.into_iter().map(|(_, path)| path));
+    paths.find_map(|path| load(&path).ok()).ok_or_else(|| {
         format!(
             "running kernels needs LLVM {OLDEST} or later, and none was found. Install it (on Debian or Ubuntu: \
              `apt install libllvm15`), or set CLARIFY_LLVM to the path of its shared library"
         )
     })
+}
+
+/// A release has it in `lib/clarify` beside its `bin`, and links to it from beside each copy of the driver.
+pub fn carried_llvm() -> Option<PathBuf> {
+    let driver = file_of(carried_llvm as *const c_void).filter(|file| file.is_absolute());
+    let executable = std::env::current_exe().ok().map(|file| file.with_file_name("../lib/clarify").join(CARRIED_LLVM));
+    let places = driver.map(|file| file.with_file_name(CARRIED_LLVM)).into_iter().chain(executable);
+    places.flat_map(std::fs::canonicalize).next()
+}
+
+/// The loaded file that has this code.
+pub fn file_of(code: *const c_void) -> Option<PathBuf> {
+    // SAFETY: if `dladdr` succeeds it fills in a name, which is copied at once.
+    unsafe {
+        let mut place: libc::Dl_info = std::mem::zeroed();
+        (libc::dladdr(code, &mut place) != 0)
+            .then(|| OsStr::from_bytes(CStr::from_ptr(place.dli_fname).to_bytes()).into())
+    }
 }
 
 fn on_the_system() -> impl Iterator<Item = (u32, PathBuf)> {

@@ -3,6 +3,7 @@
 mod access;
 mod arguments;
 mod environment;
+mod host_calls;
 mod merger;
 mod range;
 mod target;
@@ -15,6 +16,7 @@ use std::borrow::Cow;
 pub use access::{FaultyAccess, outside_array, outside_image, verb};
 pub use arguments::{Argument, Buffer, Contents, Image, Shadow, image_extents};
 pub use environment::ENVIRONMENT;
+pub use host_calls::{HostCall, add_host_calls};
 pub use merger::Merger;
 pub use range::Range;
 pub use target::{Target, TargetKind, name_argument};

@@ -36,6 +36,7 @@ impl Wording {
             severity: Severity::Error,
             message: format!("in kernel `{}`, {} {}", kernel.name, range.work_item(item), self.deed),
             count,
+            library: None,
             profiles: Vec::new(),
             locations: main.into_iter().chain(self.others.into_iter().filter_map(at)).collect(),
             notes: vec![format!("the launch has {global} work-item{plural}{}", local.unwrap_or_default())],

@@ -10,7 +10,7 @@ impl Beneath {
     /// The built-in device gives its profile whole. Any other is asked the standard queries.
     pub fn profile(&self, device: cl_device_id) -> Result<Profile> {
         let profile = match self.device_info(device, CL_DEVICE_PROFILE_TOML_CLARIFY) {
-            Ok(toml) => Profile::from_toml(&toml.string()),
+            Ok(toml) => crate::with_headroom(|| Profile::from_toml(&toml.string())),
             Err(_) => Profile::from_device(&self.describe(device)?),
         };
         profile.map_err(|error| error!(CL_INVALID_DEVICE, "{error}"))

@@ -11,7 +11,6 @@ pub mod callback;
 pub mod calls;
 mod chain;
 pub mod command;
-mod creation_sites;
 mod decoder;
 mod device;
 pub mod directions;
@@ -23,12 +22,16 @@ mod misuse;
 pub mod objects;
 mod order;
 mod owned;
+mod python;
 mod replay;
 mod report;
+mod sanitizer;
+mod settling;
 mod sharing;
 pub mod site;
 mod source;
 mod tally;
+mod telling_sites;
 mod trace;
 mod tracker;
 mod twins;
@@ -42,9 +45,15 @@ use clarify_report::journal::{self, Settings};
 pub use decoder::Decoder;
 pub use extensions::MARK;
 pub use report::Report;
+pub use settling::settle;
 pub use site::CallSite;
 pub use tracker::Tracker;
 pub use waits::inside_driver;
+
+/// The program's thread may have a small stack, of which the chain has used much.
+fn with_headroom<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(128 << 10, 1 << 20, work)
+}
 
 /// The checks that a run on the built-in device asks for.
 pub fn chain_for(settings: &Settings) -> Vec<Box<dyn Check>> {
@@ -68,14 +77,18 @@ fn chain(settings: &Settings, over_vendor: bool) -> Vec<Box<dyn Check>> {
     if settings.checks.contains(Checks::SOURCE) {
         chain.push(Box::new(source::SourceRules::new(settings, over_vendor)));
     }
-    if settings.checks.contains(Checks::HOST | Checks::UNINIT) {
-        chain.push(Box::new(creation_sites::CreationSites::default()));
+    if !over_vendor && settings.checks.intersects(Checks::IN_KERNELS) {
+        chain.push(Box::new(telling_sites::TellingSites::default()));
     }
     let (host, has_twins) =
         (settings.checks.contains(Checks::HOST), over_vendor && settings.checks.contains(Checks::BOUNDS));
     let follows_commands = host || has_twins || settings.replay.is_some();
-    if follows_commands {
+    let tells_sanitizer = !over_vendor && clarify_tsan::is_present();
+    if follows_commands || tells_sanitizer {
         chain.push(Box::new(Decoder::default()));
+    }
+    if tells_sanitizer {
+        chain.push(Box::new(sanitizer::Sanitizer::default()));
     }
     if host {
         chain.push(Box::new(blocking_in_callback::BlockingInCallback));
@@ -94,6 +107,8 @@ fn chain(settings: &Settings, over_vendor: bool) -> Vec<Box<dyn Check>> {
     }
     if follows_commands || over_vendor && settings.checks.contains(Checks::SOURCE) {
         chain.push(Box::new(builds::Builds { remembers_binaries: over_vendor }));
+    }
+    if !settings.checks.is_empty() || tells_sanitizer {
         // Last, so that the other checks find a new object in the table when their call returns.
         chain.push(Box::new(Tracker));
     }

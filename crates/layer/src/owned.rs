@@ -47,6 +47,14 @@ impl Owned {
         Self::event(event)
     }
 
+    /// The event of a marker, which is flushed.
+    pub fn marker(queue: cl_command_queue) -> Result<Self> {
+        let mut event = ptr::null_mut();
+        call(clEnqueueMarkerWithWaitList { queue, waits: 0, wait_list: ptr::null(), event: &raw mut event })?;
+        let marker = Self::event(event);
+        call(clFlush { queue }).map(|()| marker)
+    }
+
     pub fn queue(context: cl_context, device: cl_device_id) -> Result<Self> {
         let queue = inside_driver(|| call(clCreateCommandQueue { context, device, properties: 0 }))?;
         Ok(Self::new(queue, |queue| call(clReleaseCommandQueue { queue })))

@@ -33,8 +33,17 @@ pub struct Report {
 impl Report {
     pub fn new(rule: Rule, severity: Severity, message: impl Into<String>) -> Self {
         let (profiles, locations, notes) = Default::default();
-        let finding =
-            Finding { rule, severity, message: message.into(), count: 1, profiles, locations, notes, help: None };
+        let finding = Finding {
+            rule,
+            severity,
+            message: message.into(),
+            count: 1,
+            profiles,
+            locations,
+            notes,
+            help: None,
+            library: None,
+        };
         Self { finding, kernels: Vec::new(), libraries: Vec::new() }
     }
 

@@ -6,8 +6,8 @@ use clarify_front::{Diagnostic, SourceMap, Span, TextKind};
 use clarify_report::{Finding, Location, Rule, Severity};
 use indexmap::IndexMap;
 
-use crate::Fix;
 use crate::citation::citation;
+use crate::fix::{self, Fix};
 
 /// Further messages for one finding beyond this many are left out.
 const MOST_VARIANTS: usize = 3;
@@ -72,7 +72,7 @@ impl Group {
             finding.notes.push(format!("{scope}, {message}"));
         }
         finding.notes.extend(citation(finding.rule));
-        Judged { fix: Fix::joined(&self.fixes), ..self.judged }
+        Judged { fix: fix::joined(&self.fixes), ..self.judged }
     }
 }
 

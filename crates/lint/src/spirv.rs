@@ -20,8 +20,17 @@ pub fn judge(request: &Request) -> Judgement {
         for (rule, message, label, help) in faults.into_iter().filter(|fault| !request.allowed.contains(&fault.0)) {
             let locations = vec![Location { file: request.name.to_owned(), label, ..Location::default() }];
             let (profiles, notes) = Default::default();
-            let finding =
-                Finding { rule, severity: Severity::Error, message, count: 1, profiles, locations, notes, help };
+            let finding = Finding {
+                rule,
+                severity: Severity::Error,
+                message,
+                count: 1,
+                profiles,
+                locations,
+                notes,
+                help,
+                library: None,
+            };
             merger.add(Judged { finding, fix: None, bytes: None }, &profile.name);
         }
     }

@@ -34,14 +34,17 @@ impl Body<'_, '_> {
         match op {
             tree::UnaryOp::Negate if can_overflow(scalar) => {
                 let negated = |value| {
-                    let (zero, result) = (self.code.constant(self.code.function.ty(value), 0), self.negate(value));
+                    let zero = self.code.constant(self.code.function.ty(value), 0);
+                    let result = self.counted_at(span, |body| body.negate(value));
                     let is_literal = matches!(self.tree[operand].kind, ExprKind::Int(_));
                     if is_literal { result } else { self.signed(Mark::Difference, result, [zero, value], span) }
                 };
                 values.into_iter().map(negated).collect()
             }
-            tree::UnaryOp::Negate => self.negate_all(values),
-            tree::UnaryOp::Complement => values.into_iter().map(|value| self.code.not(value)).collect(),
+            tree::UnaryOp::Negate => self.counted_at(span, |body| body.negate_all(values)),
+            tree::UnaryOp::Complement => {
+                self.counted_at(span, |body| values.into_iter().map(|it| body.code.not(it)).collect())
+            }
         }
     }
 
@@ -101,7 +104,7 @@ impl Body<'_, '_> {
         let result = match op {
             _ if op.is_division() => self.at(span, |code| code.binary(op, a, b)),
             _ if scalar.is_float() => self.arithmetic_at(span, |body| body.code.binary(op, a, b)),
-            _ => self.code.binary(op, a, b),
+            _ => self.counted_at(span, |body| body.code.binary(op, a, b)),
         };
         match op {
             _ if !can_overflow(scalar) => result,
@@ -132,7 +135,7 @@ impl Body<'_, '_> {
         }
         let compare =
             |body: &mut Self| izip!(lhs, rhs).map(|(a, b)| body.code.compare(compare_op(op, scalar), a, b)).collect();
-        if scalar.is_float() { self.arithmetic_at(span, compare) } else { compare(self) }
+        if scalar.is_float() { self.arithmetic_at(span, compare) } else { self.counted_at(span, compare) }
     }
 
     /// An integer of any type, as an `i64`.

@@ -45,7 +45,9 @@ pub fn define(symbols: &mut Symbols, id: FunctionId, function: &mut Function) {
         homes: IndexMap::default(),
         latest: SecondaryMap::new(),
     };
+    body.symbols.describer.iter_mut().for_each(|describer| describer.begin_function());
     body.receive_arguments(id);
+    body.show_parameters(id);
     body.statement(tree[id].body.expect("only functions with a body are defined"));
     body.return_nothing();
     if !body.labels.is_empty() {
@@ -63,14 +65,19 @@ impl<'a> Body<'a, '_> {
         result
     }
 
-    /// Emits arithmetic, which has a place only if a check may point at it.
+    /// Emits arithmetic, which has a place only if a check may point at it, or it is counted.
     pub fn arithmetic_at<T>(&mut self, span: Span, emit: impl FnOnce(&mut Self) -> T) -> T {
-        if self.symbols.checks.intersects(Checks::VALUES | Checks::NAN) {
+        if self.symbols.checks.intersects(Checks::VALUES | Checks::NAN | Checks::STATS) {
             self.code.loc = self.symbols.loc(span);
         }
         let result = emit(self);
         self.code.loc = Loc::NONE;
         result
+    }
+
+    /// Emits arithmetic that no check points at.
+    pub fn counted_at<T>(&mut self, span: Span, emit: impl FnOnce(&mut Self) -> T) -> T {
+        if self.symbols.checks.contains(Checks::STATS) { self.arithmetic_at(span, emit) } else { emit(self) }
     }
 
     pub fn mark(&mut self, mark: Mark, value: Value, operands: &[Value]) -> Value {
@@ -95,6 +102,9 @@ impl<'a> Body<'a, '_> {
     pub fn write_var(&mut self, var: Var, value: Value) {
         self.latest[var] = Some((self.code.block, value));
         self.code.write_var(var, value);
+        if !matches!(self.code.function.def(value), ValueDef::Unwritten(_)) {
+            self.show_value(var, value);
+        }
     }
 
     fn receive_arguments(&mut self, id: FunctionId) {
@@ -166,6 +176,7 @@ impl<'a> Body<'a, '_> {
     pub fn declare(&mut self, id: VariableId) {
         let variable = &self.tree[id];
         let Storage::Automatic(initializer) = &variable.storage else { return };
+        self.show_variable(id, 0);
         match (initializer, self.home(id)) {
             (None, Lvalue::Memory(address)) => {
                 self.code.inst(Op::Observe { event: Event::Declare, bytes: 0 }, &[address.pointer], &[]);

@@ -26,6 +26,10 @@ impl Body<'_, '_> {
             }
         }
         let results = self.flatten(expr.ty);
-        self.at(expr.span, |code| code.values(Op::Call(callee), &operands, &results))
+        let values = self.at(expr.span, |code| code.values(Op::Call(callee), &operands, &results));
+        if matches!(expr.kind, ExprKind::Call { .. }) {
+            self.begin_statement(expr.span);
+        }
+        values
     }
 }

@@ -10,6 +10,7 @@ mod arithmetic;
 mod body;
 mod call;
 mod convert;
+mod debug;
 mod expr;
 mod kernel;
 mod lvalue;

@@ -3,7 +3,7 @@
 //! There is always a current block. After a jump it is one that nothing leads to, so dead code needs no special care
 //! and a label inside it still works.
 
-use clarify_front::tree::{self, Case, ExprId, LabelId, Loop, StmtId, StmtKind, Switch};
+use clarify_front::tree::{self, Case, ExprId, LabelId, Loop, Stmt, StmtId, StmtKind, Storage, Switch};
 use clarify_front::types::Scalar;
 use clarify_front::{Span, with_stack};
 
@@ -25,8 +25,17 @@ struct Selector {
 
 impl Body<'_, '_> {
     pub fn statement(&mut self, id: StmtId) {
-        with_stack(|| match &self.tree[id].kind {
-            StmtKind::Block(statements) => statements.iter().for_each(|&statement| self.statement(statement)),
+        let Stmt { kind, span } = &self.tree[id];
+        match kind {
+            StmtKind::Declare(variable) if !matches!(self.tree[*variable].storage, Storage::Automatic(Some(_))) => {}
+            // A condition is a statement of its own.
+            StmtKind::Block(_) | StmtKind::Label(_) | StmtKind::If { .. } | StmtKind::Loop(_) => {}
+            _ => self.begin_statement(*span),
+        }
+        with_stack(|| match kind {
+            StmtKind::Block(statements) => {
+                self.in_new_scope(|body| statements.iter().for_each(|&it| body.statement(it)))
+            }
             StmtKind::Expr(expr) => self.discard(*expr),
             StmtKind::Declare(variable) => self.declare(*variable),
             StmtKind::If { arms, otherwise } => self.if_chain(arms, *otherwise),
@@ -73,6 +82,11 @@ impl Body<'_, '_> {
         }
     }
 
+    fn decide(&mut self, condition: ExprId, if_true: Block, if_false: Block) {
+        self.begin_statement(self.tree[condition].span);
+        self.branch_on(condition, if_true, if_false);
+    }
+
     fn label(&mut self, label: LabelId) -> Block {
         *self.labels.entry(label).or_insert_with(|| self.code.function.add_block())
     }
@@ -96,7 +110,7 @@ impl Body<'_, '_> {
         let [join] = self.new_blocks();
         for &(condition, statement) in arms {
             let [then, rest] = self.new_blocks();
-            self.branch_on(condition, then, rest);
+            self.decide(condition, then, rest);
             self.code.block = then;
             self.statement(statement);
             self.code.jump(join);
@@ -111,6 +125,8 @@ impl Body<'_, '_> {
     fn repetition(&mut self, source: &Loop) {
         let [header, latch, exit] = self.new_blocks();
         self.code.function.blocks[header].unroll = match source.unroll {
+            // A debugger sets a breakpoint in only one copy of a line.
+            _ if self.symbols.describer.is_some() => Some(Unroll::Never),
             tree::Unroll::Unspecified => None,
             tree::Unroll::Full => Some(Unroll::Fully),
             tree::Unroll::By(0 | 1) => Some(Unroll::Never),
@@ -119,7 +135,7 @@ impl Body<'_, '_> {
         self.enter(header);
         if let Some(condition) = source.condition.filter(|_| source.tests_first) {
             let [body] = self.new_blocks();
-            self.branch_on(condition, body, exit);
+            self.decide(condition, body, exit);
             self.code.block = body;
         }
         self.continues.push(latch);
@@ -127,10 +143,11 @@ impl Body<'_, '_> {
         self.continues.pop();
         self.enter(latch);
         if let Some(step) = source.step {
+            self.begin_statement(self.tree[step].span);
             self.discard(step);
         }
         match source.condition.filter(|_| !source.tests_first) {
-            Some(condition) => self.branch_on(condition, header, exit),
+            Some(condition) => self.decide(condition, header, exit),
             None => self.code.jump(header),
         }
         self.code.block = exit;

@@ -8,8 +8,8 @@ use clarify_front::tree::{self, BuiltinId, ExprKind, FunctionId, Storage, Tree, 
 use clarify_front::types::Type as Source;
 use clarify_front::{SourceMap, Span, Unit};
 use clarify_ir::{
-    FuncRef, Function, Global, GlobalData, Inlining, Linkage, Loc, Module, OVERLOAD_MARK, Overload, Position,
-    PositionData, Relocation, SourceType,
+    DebugInfo, FuncRef, Function, Global, GlobalData, Inlining, Linkage, Loc, Module, OVERLOAD_MARK, Overload,
+    Position, PositionData, Relocation, SourceType,
 };
 use clarify_report::{Checks, Location};
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
@@ -18,6 +18,7 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
+use crate::debug::Describer;
 use crate::types::{signature, space};
 
 /// The types of a call's arguments.
@@ -26,6 +27,7 @@ pub type Arguments = SmallVec<[Source; 4]>;
 struct Spans {
     sources: Arc<SourceMap>,
     spans: Vec<Span>,
+    debug_info: Option<DebugInfo>,
 }
 
 impl clarify_ir::Source for Spans {
@@ -37,6 +39,10 @@ impl clarify_ir::Source for Spans {
         let places = self.sources.uses(self.spans[index]).filter_map(|span| self.sources.bytes(span));
         places.map(|(file, range)| &file.bytes[range]).collect()
     }
+
+    fn debug_info(&self) -> Option<&DebugInfo> {
+        self.debug_info.as_ref()
+    }
 }
 
 pub struct Symbols<'t> {
@@ -47,6 +53,8 @@ pub struct Symbols<'t> {
     pub undefined: VecDeque<(FunctionId, FuncRef)>,
     /// Variables whose address is taken.
     pub addressed: EntitySet<VariableId>,
+    /// Present if a debugger is to be told.
+    pub describer: Option<Describer>,
     assumes_finite: bool,
     sources: &'t Arc<SourceMap>,
     functions: SecondaryMap<FunctionId, Option<FuncRef>>,
@@ -64,6 +72,7 @@ impl<'t> Symbols<'t> {
             tree: &unit.tree,
             checks,
             assumes_finite: unit.switches.contains(Switches::FINITE_MATH_ONLY),
+            describer: checks.contains(Checks::DEBUG).then(Describer::default),
             module: Module::default(),
             undefined: VecDeque::new(),
             addressed: addressed_variables(&unit.tree),
@@ -77,12 +86,16 @@ impl<'t> Symbols<'t> {
     }
 
     pub fn loc(&mut self, span: Span) -> Loc {
-        Loc::at(Position::new(self.spans.insert_full(span).0))
+        let (index, _) = self.spans.insert_full(span);
+        if let Some(Describer { info, scope, .. }) = &mut self.describer {
+            info.scopes.resize(self.spans.len(), *scope);
+        }
+        Loc::at(Position::new(index))
     }
 
     pub fn into_module(self) -> Module {
-        let source: Arc<dyn clarify_ir::Source> =
-            Arc::new(Spans { sources: self.sources.clone(), spans: self.spans.iter().copied().collect() });
+        let (spans, debug_info) = (self.spans.iter().copied().collect(), self.describer.map(|it| it.info));
+        let source: Arc<dyn clarify_ir::Source> = Arc::new(Spans { sources: self.sources.clone(), spans, debug_info });
         let positions = (0..self.spans.len()).map(|index| PositionData { source: source.clone(), index }).collect();
         Module { positions, ..self.module }
     }

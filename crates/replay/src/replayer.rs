@@ -6,6 +6,7 @@ use std::time::Duration;
 use clarify_capture::{Snapshot, StoredProgram};
 use clarify_cpu::Outcome;
 use clarify_front::{Options, Profile};
+use clarify_launch::add_host_calls;
 use clarify_lint::Request;
 use clarify_report::journal::{self, Replay, Settings};
 use clarify_report::{Checks, Finding, Rule};
@@ -59,6 +60,12 @@ impl<'a> Replayer<'a> {
             checks if checks.contains(Checks::VARY) => (checks - Checks::VARY) | Checks::RACES | Checks::UNINIT,
             checks => checks,
         } | Checks::BOUNDS;
+        // Only the launch itself is counted, and that may have run on the built-in device already.
+        let checks = if self.replay.reports_faults {
+            checks | (journal::checks() & (Checks::STATS | Checks::DEBUG))
+        } else {
+            checks
+        };
         let load = || {
             let stored = StoredProgram(read()?);
             let mut recipe =
@@ -102,7 +109,8 @@ impl<'a> Replayer<'a> {
         journal::count_replay(outcome.is_partial);
         add_unwritten_notes(&mut outcome, snapshot, unwritten);
         let varied = (varies && outcome.findings.is_empty()).then(|| vary::against_other_sizes(job, unwritten, time));
-        let varied = varied.transpose()?.flatten();
+        let mut varied = varied.transpose()?.flatten();
+        outcome.findings.iter_mut().chain(&mut varied).for_each(|it| add_host_calls(it, |call| snapshot.locate(call)));
 
         let kernel = std::slice::from_ref(&snapshot.kernel);
         let is_asked = |found: &&Finding| {
@@ -144,10 +152,8 @@ fn add_unwritten_notes(outcome: &mut Outcome, snapshot: &Snapshot, unwritten: &[
         let runs = unwritten[view.store].within(&view.bytes).map(|(run, _)| run);
         let mut runs = runs.map(|run| format!("{:?}", run.start - view.bytes.start..run.end - view.bytes.start));
         let listed = runs.by_ref().take(MOST_RANGES).join(", ") + if runs.next().is_some() { ", and more" } else { "" };
-        let created = snapshot.stores[view.store].created.as_ref();
         let notes = &mut outcome.findings[finding].notes;
         notes.push(format!("before this launch, these bytes of argument {index} were unwritten: {listed}"));
-        notes.extend(created.map(|at| format!("its memory was created at {}:{}", at.file, at.line)));
     }
 }
 

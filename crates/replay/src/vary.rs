@@ -216,6 +216,7 @@ impl<'a> Baseline<'a> {
                 names[1]
             ),
             count: 1,
+            library: None,
             profiles: Vec::new(),
             locations: [(loc, cause), (param.loc, "this output differs")].into_iter().filter_map(at).collect(),
             notes,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-    pub struct Checks: u8 {
+    pub struct Checks: u16 {
         const SOURCE = 1;
         const HOST = 1 << 1;
         const BOUNDS = 1 << 2;
@@ -28,7 +28,12 @@ impl Checks {
     pub const VARY: Self = Self::from_bits_retain(1 << 7);
 
     /// Those that watch kernels as they run.
-    pub const IN_KERNELS: Self = Self::from_bits_retain(!Self::SOURCE.union(Self::HOST).bits());
+    pub const IN_KERNELS: Self =
+        Self::all().difference(Self::SOURCE.union(Self::HOST)).union(Self::NAN).union(Self::VARY);
+
+    /// These two find nothing, but like checks they change how kernels are compiled: to count for `--stats`, and for a debugger.
+    pub const STATS: Self = Self::from_bits_retain(1 << 8);
+    pub const DEBUG: Self = Self::from_bits_retain(1 << 9);
 
     /// The name of each group, as `--checks` or its own option spells it.
     fn names(self) -> impl Iterator<Item = String> {
@@ -39,7 +44,8 @@ impl Checks {
 
 impl fmt::Display for Checks {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_empty() { f.write_str("none") } else { f.write_str(&self.names().collect::<Vec<_>>().join(", ")) }
+        let names: Vec<_> = self.names().collect();
+        if names.is_empty() { f.write_str("none") } else { f.write_str(&names.join(", ")) }
     }
 }
 

@@ -4,7 +4,7 @@
 
 use indexmap::IndexMap;
 
-use crate::{Finding, Severity};
+use crate::{Finding, Rule, Severity};
 
 /// A finding, and those of its rule at the same text in other files.
 pub struct Site<'a> {
@@ -25,13 +25,25 @@ impl<'a> Entry<'a> {
         Self::of(Site { finding, copies: Vec::new(), position: 0 })
     }
 
+    pub fn findings(&self) -> impl Iterator<Item = &'a Finding> {
+        let sites = [&self.shown].into_iter().chain(&self.listed);
+        sites.flat_map(|site| [site.finding].into_iter().chain(site.copies.iter().copied()))
+    }
+
     fn of(shown: Site<'a>) -> Self {
         Self { shown, listed: Vec::new() }
     }
 }
 
-/// How many entries one rule may have.
-fn most_entries(severity: Severity) -> usize {
+/// What the findings that may be folded together share. A library's do not hide the user's own.
+pub type Kind = (Rule, Severity, bool);
+
+pub fn kind(finding: &Finding) -> Kind {
+    (finding.rule, finding.severity, finding.library.is_some())
+}
+
+/// How many entries one kind may have.
+pub fn most_entries((_, severity, _): Kind) -> usize {
     match severity {
         Severity::Error => 3,
         Severity::Warning => 1,
@@ -42,9 +54,9 @@ fn most_entries(severity: Severity) -> usize {
 pub fn fold<'a>(findings: &[&'a Finding]) -> Vec<Entry<'a>> {
     let mut by_rule: IndexMap<_, Vec<_>> = IndexMap::new();
     for site in sites(findings) {
-        by_rule.entry((site.finding.rule, site.finding.severity)).or_default().push(site);
+        by_rule.entry(kind(site.finding)).or_default().push(site);
     }
-    let of_rule = |((_, severity), sites)| entries_of_rule(sites, most_entries(severity));
+    let of_rule = |(kind, sites)| entries_of_rule(sites, most_entries(kind));
     let mut entries: Vec<_> = by_rule.into_iter().flat_map(of_rule).collect();
     entries.sort_by_key(|entry| entry.shown.position);
     entries
@@ -89,7 +101,7 @@ pub fn file(finding: &Finding) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Location, Rule};
+    use crate::Location;
 
     /// Of findings at these files and texts: for each entry, its file and its numbers of copies and listed sites.
     fn folded(severity: Severity, places: &[(&str, &str)]) -> String {
@@ -98,6 +110,7 @@ mod tests {
             severity,
             message: String::new(),
             count: 1,
+            library: None,
             profiles: vec![],
             locations: vec![Location { file: file.into(), line, column: 1, text: text.into(), ..Location::default() }],
             notes: vec![],

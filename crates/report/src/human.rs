@@ -8,7 +8,7 @@ use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer,
 
 use crate::fold::{Entry, Site, file};
 use crate::text::{counted, printable, printable_lines, wording};
-use crate::{Finding, Location, Severity};
+use crate::{Finding, Location, Severity, paths};
 
 /// How many of the sites under a finding get a line.
 const MOST_LISTED: usize = 5;
@@ -25,13 +25,27 @@ impl fmt::Display for Finding {
     }
 }
 
-/// The same text with ANSI colours, and under each finding those that are alike.
-pub fn write(entries: &[Entry], shows_all: bool, out: &mut dyn Write) -> io::Result<()> {
-    entries.iter().try_for_each(|entry| {
-        let notes = copies(&entry.shown).map(|copies| format!("the same line is at fault in {copies}"));
-        let notes = notes.into_iter().chain(list(entry)).map(|note| Level::NOTE.message(note));
-        writeln!(out, "{}\n", Renderer::styled().render(&[group(entry.shown.finding, shows_all).elements(notes)]))
-    })
+/// The same text with ANSI colours, and under the finding those that are alike.
+pub fn write(entry: &Entry, shows_all: bool, out: &mut dyn Write) -> io::Result<()> {
+    let notes = copies(&entry.shown).map(|copies| format!("the same line is at fault in {copies}"));
+    let notes = notes.into_iter().chain(list(entry)).map(|note| Level::NOTE.message(note));
+    writeln!(out, "{}\n", Renderer::styled().render(&[group(entry.shown.finding, shows_all).elements(notes)]))
+}
+
+pub fn in_a_line(finding: &Finding) -> String {
+    format!("{}: {}", rule_and_place(finding), printable(&finding.message))
+}
+
+pub fn rule_and_place(finding: &Finding) -> String {
+    let place = finding.locations.first().map(|main| match main.line {
+        0 => format!(" at {}", path_of(main)),
+        line => format!(" at {}:{line}", path_of(main)),
+    });
+    format!("{:?}[{}]", finding.severity, finding.rule).to_lowercase() + &place.unwrap_or_default()
+}
+
+fn path_of(place: &Location) -> String {
+    printable(paths::from_here(&place.file))
 }
 
 fn copies(site: &Site) -> Option<String> {
@@ -59,12 +73,12 @@ fn list(Entry { shown, listed }: &Entry) -> Option<String> {
 fn brief(site: &Site, shown: &Finding) -> String {
     let Some(main) = site.finding.locations.first() else { return printable(&site.finding.message) };
     let place = match main.line {
-        0 => main.file.clone(),
+        0 => path_of(main),
         line if shown.locations.first().is_some_and(|it| (&it.file, it.line) == (&main.file, line)) => {
             format!("line {line}, column {}", main.column)
         }
         line if file(shown) == Some(&main.file) => format!("line {line}"),
-        line => format!("{}:{line}", main.file),
+        line => format!("{}:{line}", path_of(main)),
     };
     let what = if site.finding.message == shown.message && !main.text.is_empty() {
         let start = if main.text.trim().len() > QUOTED { main.marked(&main.text).start } else { 0 };
@@ -112,13 +126,12 @@ fn line(places: &[Location], holds_main: bool) -> Vec<Element<'static>> {
         let marked = place.marked(&text);
         kind.span(skipped + marked.start..skipped + marked.end).label(label)
     });
-    let snippet =
-        Snippet::source(" ".repeat(skipped) + &text).path(printable(&first.file)).line_start(first.line as usize);
+    let snippet = Snippet::source(" ".repeat(skipped) + &text).path(path_of(first)).line_start(first.line as usize);
     vec![snippet.annotations(marks).into()]
 }
 
 fn origin(place: &Location) -> Origin<'static> {
-    let file = Origin::path(printable(&place.file));
+    let file = Origin::path(path_of(place));
     match (place.line as usize, place.column as usize) {
         (0, _) => file,
         (line, 0) => file.line(line),
@@ -140,8 +153,8 @@ mod tests {
             column,
             length,
             text: text.into(),
-            text_column: None,
             label: label.into(),
+            ..Location::default()
         }
     }
 
@@ -151,6 +164,7 @@ mod tests {
             severity: Severity::Error,
             message: "a write past the end".into(),
             count: 1,
+            library: None,
             profiles: vec![],
             locations,
             notes: vec![],

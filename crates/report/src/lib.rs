@@ -1,6 +1,7 @@
 //! Findings, rules and report formats.
 
 pub mod allow;
+mod baseline;
 mod checks;
 pub mod columns;
 mod config;
@@ -12,14 +13,18 @@ mod format;
 mod human;
 pub mod journal;
 mod libraries;
+pub mod paths;
 mod rule;
 pub mod suggest;
 pub mod text;
+mod transcript;
 
+pub use baseline::{Baseline, BaselineError};
 pub use checks::{Checks, UnknownCheck};
 pub use config::{Choices, Config, ConfigError};
 pub use exemptions::Exemptions;
-pub use finding::{Finding, Location, Severity};
+pub use finding::{Edit, Finding, FindingKey, Fix, Location, SAVED_PROGRAMS, Severity};
 pub use format::{Format, Report};
-pub use libraries::is_library_file;
+pub use libraries::{is_library_file, library_of};
 pub use rule::{Rule, UnknownRule};
+pub use transcript::Transcript;

@@ -39,6 +39,11 @@ pub fn counted(count: u64, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }
 
+/// Such as ", 2 not checked", or nothing for none.
+pub fn aside(count: u64, what: &str) -> String {
+    if count == 0 { String::new() } else { format!(", {count} {what}") }
+}
+
 /// A message without its numbers and quoted names: what those about one kind of thing have in common.
 pub fn wording(message: &str) -> String {
     message.split('`').step_by(2).flat_map(str::chars).filter(|character| !character.is_ascii_digit()).collect()

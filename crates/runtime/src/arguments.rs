@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use clarify_api::call_site::CallSite;
 use clarify_cpu::{Outcome, ProvideShadow};
 use clarify_ir::Uses;
-use clarify_launch::Argument;
+use clarify_launch::{Argument, HostCall, add_host_calls};
 use clarify_report::journal;
 use parking_lot::Mutex;
 
+use crate::call_sites;
 use crate::memory::{Memory, Shadow};
 
 /// A note lists no more ranges than this.
@@ -21,6 +23,8 @@ pub struct Arguments {
     objects: Vec<(usize, Arc<Memory>)>,
     /// How many of the values are for no parameter.
     indirect: usize,
+    pub launched_at: Option<CallSite>,
+    pub program_created_at: Option<CallSite>,
 }
 
 impl Arguments {
@@ -86,11 +90,15 @@ impl Arguments {
         for (index, object, shadow) in shadows {
             object.settle();
             for &(finding, _) in outcome.unwritten_sources.iter().filter(|&&(_, argument)| argument == index) {
-                let created =
-                    object.store().created_at.get().map(|at| format!("its memory was created at {}", at.name()));
-                outcome.findings[finding].notes.extend(unwritten_notes(index, &shadow).into_iter().chain(created));
+                outcome.findings[finding].notes.extend(unwritten_notes(index, &shadow));
             }
         }
+        let site_of = |call| match call {
+            HostCall::Launch => self.launched_at.as_ref(),
+            HostCall::Creation(index) => direct.iter().find(|it| it.0 == index)?.1.store().created_at.get(),
+            HostCall::ProgramCreation => self.program_created_at.as_ref(),
+        };
+        outcome.findings.iter_mut().for_each(|it| add_host_calls(it, |call| call_sites::locate(site_of(call))));
         outcome.unwritten_stores.iter().for_each(|(finding, store)| store.set_finding(&outcome.findings[*finding]));
         Ok(outcome)
     }

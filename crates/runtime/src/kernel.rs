@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Weak};
 
+use clarify_api::call_site::CallSite;
 use clarify_api::conditions::{GroupLimits, ImageShape};
 use clarify_api::sys::*;
 use clarify_api::{Handle, List, Object, Result, ensure, error, fail};
@@ -23,6 +24,7 @@ pub struct Kernel {
     pub attachment: Attachment,
     /// Its place among the program's kernels.
     pub index: usize,
+    pub launched_at: Mutex<Option<CallSite>>,
     settings: Mutex<Vec<Option<Setting>>>,
     /// The SVM allocations that it may reach through pointers in memory, by address.
     indirect: Mutex<BTreeMap<usize, Weak<Memory>>>,
@@ -46,6 +48,7 @@ impl Kernel {
             handle: Handle::default(),
             attachment,
             index,
+            launched_at: Mutex::default(),
             settings,
             indirect: Mutex::default(),
             indirect_kinds: Mutex::default(),
@@ -168,6 +171,8 @@ impl Kernel {
 
     pub fn arguments(&self) -> Result<Arguments> {
         let mut arguments = Arguments::default();
+        arguments.launched_at = *self.launched_at.lock();
+        arguments.program_created_at = self.attachment.program.created_at.get().copied();
         for (index, setting) in self.settings.lock().iter().enumerate() {
             let fault = |what| error!(CL_INVALID_KERNEL_ARGS, "{} {what}", self.name_argument(index));
             let setting = setting.as_ref().ok_or_else(|| fault("is not set"))?;

@@ -28,6 +28,7 @@ macro_rules! object {
 }
 
 mod arguments;
+mod call_sites;
 mod command;
 mod context;
 mod device;
@@ -42,6 +43,7 @@ mod sampler;
 use std::sync::OnceLock;
 
 use clarify_api::Dispatch;
+pub use command::has_pending_launches;
 
 /// The entry points of the built-in platform.
 #[allow(unsafe_code)]

@@ -12,14 +12,15 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
-use clap::{Args, ValueEnum};
+use clap::Args;
 use clarify_front::{MacroOption, Options};
-use clarify_report::text::{counted, printable_lines};
-use clarify_report::{Format, Report, Severity};
+use clarify_report::text::{aside, counted, printable_lines};
+use clarify_report::{Format, Report, Severity, Transcript};
 use indexmap::IndexSet;
 
 use crate::destination::Destination;
 use crate::explain;
+use crate::gate::Gate;
 use crate::inputs::Inputs;
 use crate::output::Output;
 use crate::project::Project;
@@ -60,9 +61,8 @@ pub struct Check {
     #[arg(long)]
     fix: bool,
 
-    /// Exit with 1 for warnings too
-    #[arg(long, value_enum, value_name = "WHAT")]
-    deny: Option<Deny>,
+    #[command(flatten)]
+    gate: Gate,
 
     #[command(flatten)]
     output: Output,
@@ -70,11 +70,6 @@ pub struct Check {
     /// Kernel files and SPIR-V modules, and folders to search for *.cl, *.ocl and *.spv
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Deny {
-    Warnings,
 }
 
 /// What kept the command from doing all of its job.
@@ -90,7 +85,7 @@ impl Failures {
 impl Check {
     pub fn execute(self) -> Result<u8> {
         let mut project = Project::new(self.build_options()?, &self.profiles)?;
-        let mut failures = Failures::default();
+        let (mut failures, mut baseline) = (Failures::default(), self.gate.read()?);
         let files = files::gather(&self.paths, &mut project, &mut failures);
         let mut inputs = self.inputs(&files, &project);
         let file = self.output.open(&inputs)?;
@@ -102,13 +97,17 @@ impl Check {
         };
         spare(&results)?;
         let fixed = if self.fix { fix::apply(&files, &mut results, &mut failures) } else { Vec::new() };
-        let report = |out: &mut dyn Write| self.write_report(&results, &failures, out);
+        let updated = self.gate.update(&mut baseline, results.findings(), failures.0.is_empty())?;
+        results.drop_listed(&baseline);
+        let mut transcript = Transcript::default();
+        let report = |out: &mut dyn Write| self.write_report(&results, &failures, &mut transcript, out);
         let written = match file.as_ref().and_then(Destination::replaced).filter(|old| old.exists()) {
             Some(old) if results.files.is_empty() => Err(anyhow!("nothing was checked, so {} is kept", old.display())),
             _ => spare(&results).and_then(|()| self.output.write(file.as_ref(), io::stdout(), report)),
         };
         let fixed = fixed.iter().map(|path| format!("fixed {}", path.display()));
-        for line in fixed.chain(failures.0.iter().cloned()).chain(self.summary(&results, &failures)) {
+        let remarks = fixed.chain(failures.0.iter().cloned()).chain(updated).chain(transcript.folding());
+        for line in remarks.chain(self.summary(&results, &failures)) {
             writeln!(io::stderr(), "clarify: {}", printable_lines(&line))?;
         }
         match written {
@@ -116,14 +115,14 @@ impl Check {
             Err(error) if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) => {}
             other => other?,
         }
-        let least = self.deny.map_or(Severity::Error, |Deny::Warnings| Severity::Warning);
-        Ok(if failures.0.is_empty() { results.findings().any(|it| it.severity >= least).into() } else { FAILED })
+        Ok(if failures.0.is_empty() { results.findings().any(|it| self.gate.fails(it)).into() } else { FAILED })
     }
 
     fn inputs(&self, files: &[files::File], project: &Project) -> Inputs {
         let mut inputs = Inputs::default();
         inputs.add("a kernel to check", self.paths.iter().chain(files.iter().map(|file| &file.path)));
         inputs.add("a profile", &self.profiles);
+        self.gate.protect(&mut inputs);
         project.configs().for_each(|config| inputs.add_config(config));
         inputs
     }
@@ -136,8 +135,14 @@ impl Check {
         Ok(options)
     }
 
-    fn write_report(&self, results: &Results, failures: &Failures, out: &mut dyn Write) -> io::Result<()> {
-        self.output.format.write(&self.report(results, failures), out)?;
+    fn write_report(
+        &self,
+        results: &Results,
+        failures: &Failures,
+        transcript: &mut Transcript,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        self.output.format.write(&self.report(results, failures), transcript, out)?;
         if self.output.format == Format::Human && !results.files.is_empty() {
             overview::write(results, out)?;
         }
@@ -146,7 +151,14 @@ impl Check {
 
     fn report<'a>(&self, results: &'a Results, failures: &'a Failures) -> Report<'a> {
         let (findings, failures) = (results.findings().collect(), failures.0.iter().collect());
-        Report { findings, not_checked: Vec::new(), failures, page: explain::page, shows_all: self.output.show_all }
+        Report {
+            findings,
+            fixes: results.fixes().collect(),
+            not_checked: Vec::new(),
+            failures,
+            page: explain::page,
+            shows_all: self.output.show_all,
+        }
     }
 
     fn summary(&self, results: &Results, failures: &Failures) -> impl Iterator<Item = String> {
@@ -154,14 +166,14 @@ impl Check {
         let fixable = Some(results.fixable()).filter(|&fixable| fixable > 0 && !self.fix);
         let hint = fixable.map(|fixable| format!("`--fix` mends {}", counted(fixable, "finding", "findings")));
         let totals = format!(
-            "{}, {} in {} for {}{}",
+            "{}, {}{} in {} for {}{}",
             counted(count(Severity::Error), "error", "errors"),
             counted(count(Severity::Warning), "warning", "warnings"),
+            aside(results.in_baseline, "in the baseline"),
             counted(results.files.len() as u64, "file", "files"),
             counted(results.profiles().len() as u64, "profile", "profiles"),
             if failures.0.is_empty() { "" } else { "; the check is incomplete" },
         );
-        let folding = self.output.format.folding(&self.report(results, failures));
-        folding.into_iter().chain(hint).chain([totals])
+        hint.into_iter().chain([totals])
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clarify_lint::{Judged, Judgement, Needs, Verdict, judge};
-use clarify_report::{Finding, Location, Rule, Severity};
+use clarify_report::{Baseline, Finding, Fix, Location, Rule, Severity};
 use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 
@@ -21,6 +21,8 @@ pub struct Results<'f> {
     pub files: Vec<Checked<'f>>,
     /// Those that the files included.
     pub headers: HashSet<PathBuf>,
+    /// How many findings were dropped because a baseline lists them.
+    pub in_baseline: u64,
     findings: IndexMap<HeaderFinding, Judged>,
     identities: HashMap<String, PathBuf>,
 }
@@ -64,8 +66,19 @@ impl<'f> Results<'f> {
         self.findings.values().map(|judged| &judged.finding)
     }
 
+    pub fn drop_listed(&mut self, baseline: &Baseline) {
+        let (before, mut is_listed) = (self.findings.len(), baseline.matcher());
+        self.findings.retain(|_, judged| !is_listed(&judged.finding));
+        self.in_baseline = (before - self.findings.len()) as u64;
+    }
+
+    /// One for each finding.
+    pub fn fixes(&self) -> impl Iterator<Item = Option<&Fix>> {
+        self.findings.values().map(|judged| judged.fix.as_ref())
+    }
+
     pub fn fixable(&self) -> u64 {
-        self.findings.values().filter(|judged| judged.fix.is_some()).count() as u64
+        self.fixes().flatten().count() as u64
     }
 
     /// The names of the profiles that some file was judged for.

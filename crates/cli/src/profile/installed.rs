@@ -5,7 +5,7 @@ use clarify_front::DeviceInfo;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, Device};
 use opencl3::platform::get_platforms;
 
-const NONE: &str = "no OpenCL device was found; to describe another machine's, give the output of `clinfo --raw`";
+const NONE: &str = "no OpenCL device was found; to describe another machine's, give the output of `clinfo`";
 
 pub fn devices() -> Result<Vec<Result<DeviceInfo>>> {
     let platforms = get_platforms().context(NONE)?;

@@ -35,10 +35,10 @@ enum Action {
     Capture(Capture),
 }
 
-/// Make a profile from an installed driver, or from the output of `clinfo --raw`
+/// Make a profile from an installed driver, or from the output of `clinfo`
 #[derive(Args)]
 struct Capture {
-    /// A file that holds the output of `clinfo --raw`, or - for standard input [default: the installed drivers]
+    /// A file that holds the output of `clinfo`, or - for standard input [default: the installed drivers]
     clinfo: Option<PathBuf>,
 
     /// Which device, if there are several: its number, from 0, or a part of its name

@@ -17,6 +17,8 @@ use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 pub enum Ending {
     Exited(u8),
     Killed(c_int),
+    /// By `--stop`.
+    Stopped,
 }
 
 pub struct Supervisor(SignalsInfo<WithRawSiginfo>);

@@ -9,6 +9,7 @@ use clarify_report::journal::{Replay, Settings};
 use clarify_report::{Checks, Config};
 
 use super::profiles;
+use crate::gate::Gate;
 use crate::output::Output;
 
 #[derive(Args)]
@@ -49,12 +50,23 @@ pub struct Options {
     #[arg(long = "profile", value_name = "PROFILE")]
     pub profiles: Vec<String>,
 
+    /// End the program at its first error, or stop it there if a debugger is attached
+    #[arg(long, conflicts_with = "update_baseline")]
+    stop: bool,
+
+    #[command(flatten)]
+    pub gate: Gate,
+
     #[command(flatten)]
     pub output: Output,
 
     /// Write a timeline of the commands to FILE, which ui.perfetto.dev opens
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
+
+    /// Write what each kernel and source line did to FILE: JSON, or a page if its name ends in .html
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -76,6 +88,11 @@ impl Options {
         let mut checks = self.checks;
         checks.set(Checks::NAN, self.nan);
         checks.set(Checks::VARY, self.vary);
+        checks.set(Checks::STATS, self.stats.is_some());
+        ensure!(
+            self.stats.is_none() || !(over_vendor || is_of_captures && self.vary),
+            "--stats counts on the built-in device alone: run there, or `--capture` a launch and replay just that"
+        );
         let watches_kernels = checks.intersects(Checks::IN_KERNELS);
         ensure!(watches_kernels || self.capture.is_none(), "--capture needs a check of kernels, such as `bounds`");
         let make = |folder: &PathBuf| {
@@ -97,6 +114,7 @@ impl Options {
             profiles: profiles::judged(&self.profiles, config)?,
             exemptions: config.exemptions(),
             replay: replays.then_some(replay),
+            stops: self.stop,
         })
     }
 }

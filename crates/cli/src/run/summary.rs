@@ -20,6 +20,8 @@ pub struct Summary<'a> {
     pub outcome: &'a Outcome,
     pub checks: Checks,
     pub ending: Ending,
+    /// Some finding is grave enough to fail the run.
+    pub fails: bool,
     /// What the report says of the findings that it did not show in full.
     pub folding: Option<String>,
     pub shows_all: bool,
@@ -33,7 +35,8 @@ impl Summary<'_> {
             _ if !self.outcome.failures.is_empty() => FAILED,
             Ending::Killed(signal) => 128 + signal as u8,
             Ending::Exited(0) if self.outcome.processes == 0 => FAILED,
-            Ending::Exited(0) => u8::from(self.outcome.count(Severity::Error) > 0),
+            Ending::Exited(0) => self.fails.into(),
+            Ending::Stopped => 1,
             Ending::Exited(status) => status,
         }
     }
@@ -53,6 +56,7 @@ impl Summary<'_> {
         );
         match self.ending {
             Ending::Exited(0) => {}
+            Ending::Stopped => remarks.push("the program was stopped at its first error".to_owned()),
             Ending::Exited(status) => remarks.push(format!("the program exited with status {status}")),
             Ending::Killed(number) => {
                 let name = signal_name(number).map_or_else(|| format!("signal {number}"), str::to_owned);
@@ -97,7 +101,7 @@ impl Summary<'_> {
         let advice = match self.ending {
             _ if !watches_kernels || processes == 0 || launches > 0 => return None,
             // A launch is counted once it has ended.
-            Ending::Killed(_) => return None,
+            Ending::Killed(_) | Ending::Stopped => return None,
             // An error is the likelier cause.
             _ if self.outcome.count(Severity::Error) > 0 => "",
             Ending::Exited(0) if programs == 0 => {
@@ -139,6 +143,7 @@ mod tests {
             outcome,
             checks: Checks::BOUNDS,
             ending: Ending::Exited(status),
+            fails: false,
             folding: None,
             shows_all: false,
             tells_replays: false,

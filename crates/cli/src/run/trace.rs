@@ -7,7 +7,7 @@ use clarify_report::Checks;
 use clarify_report::journal::trace;
 
 use crate::destination::Destination;
-use crate::inputs::{Identity, Inputs};
+use crate::inputs::Inputs;
 
 pub struct Trace {
     pub file: Destination,
@@ -16,21 +16,9 @@ pub struct Trace {
 
 impl Trace {
     /// Before the program starts, so that a bad path does not cost a long run.
-    pub fn begin(
-        path: &Path,
-        run: &Path,
-        checks: Checks,
-        inputs: &Inputs,
-        report: Option<&Destination>,
-    ) -> Result<Self> {
+    pub fn begin(path: &Path, run: &Path, checks: Checks, inputs: &Inputs) -> Result<Self> {
         ensure!(checks.contains(Checks::HOST), "--trace needs the host checks: add `host` to --checks");
         let file = Destination::open(path, "trace", inputs)?;
-        let both = file.replaced().zip(report.and_then(Destination::replaced));
-        ensure!(
-            both.is_none_or(|(trace, report)| Identity::of(trace) != Identity::of(report)),
-            "--trace and --output both name {}; give each a file of its own",
-            path.display()
-        );
         trace::switch_on(run).context("cannot make a folder for the trace")?;
         Ok(Self { file, began: trace::now() })
     }

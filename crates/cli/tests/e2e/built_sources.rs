@@ -22,7 +22,8 @@ impl Project {
     }
 
     fn compile(&self, flags: &[&str], environment: &[(&str, &str)]) -> Checked {
-        let builds = Program::build("programs/builds.c");
+        // With debug information, the kernels would be traced to this file.
+        let builds = Program::build_with("programs/builds.c", &[]);
         Checked::run(|run| {
             run.current_dir(&self.0).env("XDG_CACHE_HOME", self.0.path());
             run.envs(environment.to_vec()).args(flags).arg(&builds).arg("good")
@@ -30,10 +31,10 @@ impl Project {
     }
 
     fn python(&self, flags: &[&str], script: &str) -> Checked {
-        let script = in_package("tests/programs").join(script);
+        fs::copy(in_package("tests/programs").join(script), self.0.path().join(script)).unwrap();
         Checked::run(|run| {
-            run.env("XDG_CACHE_HOME", self.0.path()).env_remove("PYOPENCL_NO_CACHE");
-            run.args(flags).args([python(), script])
+            run.current_dir(&self.0).env("XDG_CACHE_HOME", self.0.path()).env_remove("PYOPENCL_NO_CACHE");
+            run.args(flags).arg(python()).arg(script)
         })
     }
 
@@ -43,14 +44,19 @@ impl Project {
 }
 
 #[test]
-fn a_template_is_judged_as_rendered_and_saved() {
+fn a_template_is_judged_as_rendered_and_shown_as_written() {
     let project = Project::with(&[]);
     let checked = project.python(&[], "template.py");
     assert_eq!(checked.verdict(), (1, vec![RULE]), "{checked:#?}");
-    let generated = "kernel void fill_float(global __read_only float *out) { out[0] = 0; }";
-    assert_eq!([&checked.place()["text"], &checked.place()["line"]], [&json!(generated), &json!(2)]);
-    let saved = fs::read_to_string(checked.place()["file"].as_str().unwrap()).unwrap();
-    assert_eq!(saved.lines().nth(1), Some(generated));
+    assert_eq!(
+        [&checked.place()["file"], &checked.place()["line"]],
+        [&json!(project.0.path().join("template.py")), &json!(10)]
+    );
+    let places = checked.findings[0]["locations"].as_array().unwrap();
+    // In one piece it would be found here, beside the interpreter.
+    let generated = "kernel void fill_T(global __read_only T *out) { out[0] = 0; }".replace('T', "float");
+    let rendered = places.iter().find(|place| place["text"] == generated).unwrap_or_else(|| panic!("{places:#?}"));
+    assert_eq!(fs::read_to_string(rendered["file"].as_str().unwrap()).unwrap().lines().nth(1), Some(&*generated));
 }
 
 #[test]
@@ -101,7 +107,7 @@ fn a_rule_can_be_allowed_or_the_group_left_out() {
         ("source", &for_header, include, 0),
         ("source", &for_header, QUALIFIED, 1),
     ] {
-        let project = Project::with(&[("clarify.toml", config), ("old.h", QUALIFIED)]);
+        let project = Project::with(&[("clarify.toml", config), ("old.h", "void old(global read_only float *);")]);
         let checked = project.compile(&["--checks", checks], &[("KERNEL", kernel)]);
         assert_eq!(checked.done.status, status, "{config}\n{kernel}\n{checked:#?}");
     }

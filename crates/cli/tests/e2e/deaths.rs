@@ -24,5 +24,5 @@ fn a_launch_that_does_not_end_names_its_loop() {
     let program = Program::build("programs/dies.c");
     let said = Checked::run(|run| run.arg("--checks=bounds").arg(&program).arg("endless")).done.stderr;
     assert!(said.contains("clarify: kernel `endless` was still running, in the loop at "), "{said}");
-    assert!(said.contains(".cl:4: for (uchar k = 0; k < 256; k++)"), "{said}");
+    assert!(said.contains("dies.c:12: ") && said.contains("for (uchar k = 0; k < 256; k++)"), "{said}");
 }

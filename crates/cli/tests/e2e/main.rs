@@ -2,6 +2,7 @@
 //!
 //! `UPDATE_EXPECT=1 cargo test -p clarify-cl` rewrites the snapshots and `docs/rules.md`.
 
+mod adopting;
 mod allowing;
 mod built_sources;
 mod call_sites;
@@ -10,6 +11,7 @@ mod cavity;
 mod check;
 mod command;
 mod deaths;
+mod debugging;
 mod explain;
 mod faults;
 mod fix;
@@ -30,12 +32,15 @@ mod outputs;
 mod piglit;
 mod processes;
 mod profiles;
+mod python;
 mod random;
 mod replay;
 mod reports;
 mod sarif;
 mod signals;
 mod spirv;
+mod stats;
+mod stored;
 mod stress;
 mod support;
 mod system;

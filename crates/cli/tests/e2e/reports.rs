@@ -17,7 +17,7 @@ fn bad_run(flags: &[&str], program: &Program) -> Command {
 /// The report without the cases' folder, and with a fixed name for the program that it points into, if any. That must
 /// have been saved.
 fn masked(report: &str) -> String {
-    let report = report.replace(in_package("tests/cases/run/").to_str().unwrap(), "");
+    let report = report.replace(in_package("tests/cases/run/").to_str().unwrap(), "").replace("tests/cases/run/", "");
     let Some(from_path) = report.find(CACHE).map(|start| &report[start..]) else { return report };
     let path = from_path.split_inclusive(".cl").next().unwrap();
     assert!(fs::exists(path).unwrap(), "{report}");

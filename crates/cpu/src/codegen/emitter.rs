@@ -7,6 +7,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::alias::Alias;
+use super::debug::Scopes;
 use super::{LIKELY, Plan, Shared};
 use crate::gang::{GangFunction, GangPosition, Shapes};
 
@@ -142,6 +143,7 @@ pub struct Emitter<'a> {
     pub text: String,
     pub label: String,
     pub is_in_loop: bool,
+    pub scopes: Scopes,
     names: u32,
 }
 
@@ -161,6 +163,7 @@ impl<'a> Emitter<'a> {
             text: String::new(),
             label: "start".to_owned(),
             is_in_loop: false,
+            scopes: Scopes::default(),
             names: 0,
         }
     }
@@ -175,12 +178,12 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn line(&mut self, instruction: &str) {
-        _ = writeln!(self.text, "  {instruction}");
+        _ = writeln!(self.text, "  {instruction}{}", self.scopes.suffix);
     }
 
     pub fn define(&mut self, instruction: &str) -> String {
         let name = self.fresh("%t");
-        _ = writeln!(self.text, "  {name} = {instruction}");
+        _ = writeln!(self.text, "  {name} = {instruction}{}", self.scopes.suffix);
         name
     }
 

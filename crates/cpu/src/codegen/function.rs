@@ -16,10 +16,7 @@ type Incoming = SecondaryMap<Block, Vec<Vec<String>>>;
 
 pub fn region(plan: Plan, shared: &mut Shared, code: &GangFunction, index: usize) -> String {
     let body = Emitter::new(plan, shared, code).body(&[Ty::scalar(Type::I32)]);
-    format!(
-        "define internal {{i32}} @region{index}(ptr %common, {}) alwaysinline #0 {{\n{body}}}\n",
-        list(common_operands())
-    )
+    format!("define internal {{i32}} @region{index}(ptr %common, {}) alwaysinline #0{body}", list(common_operands()))
 }
 
 /// A callee takes the mask of its callers last, and gives vectors.
@@ -30,7 +27,7 @@ pub fn callee(plan: Plan, shared: &mut Shared, code: &GangFunction) -> String {
     params.extend(code.function.params().iter().map(|&param| emitter.param(param)));
     params.push(emitter.entered());
     let (name, body) = (code.source, emitter.body(&results));
-    format!("define internal fastcc {{{}}} @{name}({}) noinline #0 {{\n{body}}}\n", list(&results), list(params))
+    format!("define internal fastcc {{{}}} @{name}({}) noinline #0{body}", list(&results), list(params))
 }
 
 impl Emitter<'_> {
@@ -48,10 +45,12 @@ impl Emitter<'_> {
         let loops = Loops::new(&cfg, &Dominators::new(&cfg));
         let mut incoming = Incoming::new();
         let mut texts = Vec::new();
+        self.begin_debugging();
         for &block in &cfg.order {
             self.label = block.to_string();
             self.is_in_loop = loops.innermost(block).is_some();
             self.at_hand = Default::default();
+            self.scopes.suffix.clear();
             for &param in &function.blocks[block].params {
                 self.defined[param] = Some(self.param(param));
             }
@@ -60,7 +59,8 @@ impl Emitter<'_> {
             texts.push(std::mem::take(&mut self.text));
         }
 
-        let mut body = format!("start:\n{}  br label %{}\n", self.prologue, function.entry);
+        let mut body =
+            format!("{} {{\nstart:\n{}  br label %{}\n", self.scopes.attachment(), self.prologue, function.entry);
         for (&block, text) in cfg.order.iter().zip(texts) {
             _ = writeln!(body, "{block}:");
             for (&param, sources) in function.blocks[block].params.iter().zip(&incoming[block]) {
@@ -68,10 +68,11 @@ impl Emitter<'_> {
             }
             body += &text;
         }
-        body
+        body + "}\n"
     }
 
     fn instruction(&mut self, inst: &InstData) {
+        self.move_to(inst);
         let results = match inst.op {
             Op::Gang(op) => self.gang_op(op, inst).into_iter().collect(),
             Op::Load(access) | Op::Store(access) if access.space == Space::Private => self.private_access(inst),
@@ -80,6 +81,7 @@ impl Emitter<'_> {
             Op::Collective(collective) => vec![self.collective(inst, collective)],
             Op::Call(callee) => self.call(inst, callee),
             Op::Check(check) => return self.check(inst, check),
+            Op::Observe { event, bytes } if event.is_for_debugger() => return self.tell_debugger(inst, event, bytes),
             Op::Observe { event, bytes } => self.observe(inst, event, bytes),
             Op::ShadowOffset => vec![self.word_of_object(inst.args[0], Record::ShadowOffset)],
             Op::Locate { bytes, reads, writes } => vec![self.locate(inst.args[0], bytes, reads, writes)],

@@ -89,6 +89,7 @@ impl Emitter<'_> {
         let lanes = self.bits_of(lanes);
         let gang = [GangPosition::Group.index(0)].into_iter().chain((0..3).map(|d| GangPosition::First.index(d)));
         let mut bits = value!(self, "call i64 @host(ptr %launch, i32 {number}, {lanes}, {})", list(gang.map(position)));
+        self.trap_if_asked();
         let (width, ty) = (self.width, self.wide(Type::Bool));
         if width < 64 {
             bits = value!(self, "trunc i64 {bits} to i{width}");

@@ -2,7 +2,7 @@
 //!
 //! A value with a certain stride is one scalar, and any other a vector. Memory accesses take the cheapest form that
 //! their address allows; whatever is rare, a fault included, is left to the host (see [`Site`]). No name from the
-//! program is ever written: everything is numbered.
+//! program is written, except for a debugger: everything is numbered.
 
 /// Writes an instruction that has a result, and gives the result's name.
 macro_rules! value {
@@ -26,6 +26,7 @@ mod atomics;
 mod bounds;
 mod caches;
 mod collectives;
+mod debug;
 mod division;
 mod driver;
 mod emitter;
@@ -51,6 +52,7 @@ use crate::layout::memory_map::{ArgumentLayout, Record};
 use crate::layout::objects::KnownObject;
 use crate::layout::partition::Arrangement;
 
+pub use debug::DebugPlan;
 pub use frame_layout::FrameLayout;
 pub use host::{Site, SiteKind};
 pub use shield::needs_shield;
@@ -73,6 +75,7 @@ pub struct Plan<'a> {
     pub streamed: &'a [u32],
     /// See [`needs_shield`].
     pub is_shielded: bool,
+    pub debug: Option<&'a DebugPlan>,
 }
 
 impl Plan<'_> {
@@ -87,6 +90,7 @@ struct Shared {
     declarations: BTreeSet<String>,
     sites: Vec<Site>,
     rows: usize,
+    metadata: debug::Metadata,
 }
 
 pub struct Generated {
@@ -124,5 +128,5 @@ pub fn generate(plan: Plan) -> Generated {
     text += &driver::run_groups(plan, &mut shared);
     text += &host::trampoline();
     text.extend(shared.declarations.iter().map(|declaration| format!("declare {declaration}\n")));
-    Generated { text: text + TRAILER, sites: shared.sites, rows: shared.rows }
+    Generated { text: text + TRAILER + &shared.metadata.text(), sites: shared.sites, rows: shared.rows }
 }

@@ -23,8 +23,8 @@ impl Emitter<'_> {
             let fetch = |&result| emitter.load(emitter.held_type(result), &filled[0], None, Alias::Frame);
             inst.results.iter().map(fetch).collect()
         };
-        let is_touch = event.is_touch();
-        match self.shapes.of(inst.args[0]).stride().filter(|&stride| is_touch && [0, bytes.into()].contains(&stride)) {
+        let stride = event.is_touch().then(|| self.shapes.of(inst.args[0]).stride()).flatten();
+        match stride.filter(|&stride| [0, bytes.into()].contains(&stride)) {
             Some(stride) => self.extend_open_run(inst, stride as u64, bytes, tell),
             None => tell(self),
         }

@@ -2,8 +2,11 @@
 
 use clarify_ir::analysis::CallGraph;
 use clarify_ir::{Builtin, Effects, FuncRef, Kernel, Module, Op, ParamKind, Query, Space, pass};
+use clarify_report::Checks;
+use clarify_report::journal::stats::{Counts, WARP};
 use cranelift_entity::SecondaryMap;
 
+use super::onlookers;
 use crate::layout::memory_map::ArgumentLayout;
 use crate::layout::statics::Statics;
 use crate::{LaunchError, gang};
@@ -24,16 +27,30 @@ pub struct Linked {
     pub sub_group_size: u32,
     /// It is compiled as seldom as possible. One with a barrier never counts: it gains too much from a known size.
     pub is_huge: bool,
+    /// For `--stats`: the operations of one work-item at each of its tallies.
+    pub tallies: Vec<Counts>,
 }
 
-pub fn link(program: &Module, kernel: &Kernel, statics: &Statics, sub_group_size: u32) -> Result<Linked, LaunchError> {
-    let mut module = program.part(&CallGraph::new(program, kernel.function).order);
+pub fn link(
+    program: &Module,
+    kernel: &Kernel,
+    statics: &Statics,
+    sub_group_size: u32,
+    checks: Checks,
+) -> Result<Linked, LaunchError> {
+    let (functions, counts) = (CallGraph::new(program, kernel.function).order, checks.contains(Checks::STATS));
+    let mut module = program.part(&functions);
+    let tallies = if counts { onlookers::add_tallies(&mut module, &functions) } else { Vec::new() };
+    if checks.contains(Checks::DEBUG) {
+        onlookers::show_ids(&mut module.functions[kernel.function]);
+    }
     clarify_library::link(&mut module, kernel.function).map_err(|error| LaunchError::Internal(error.to_string()))?;
     let statics = Statics::new(&module, statics).map_err(|error| LaunchError::OutOfResources(error.to_string()))?;
     let is_huge = is_huge(&module, kernel);
     // Whether a wait can end depends on who is in lock-step with whom.
-    let sees_sub_groups =
-        sees_sub_groups(&module, kernel) || !is_huge && clarify_guard::may_wait(&module, kernel.function);
+    let knows_sub_groups = sees_sub_groups(&module, kernel);
+    let sees_sub_groups = knows_sub_groups || counts || !is_huge && clarify_guard::may_wait(&module, kernel.function);
+    let sub_group_size = if counts && !knows_sub_groups { WARP } else { sub_group_size };
     if sees_sub_groups {
         pass::on_module("gang.pollers", &mut module, kernel.function, |module| {
             gang::inline_pollers(module, kernel.function)
@@ -49,6 +66,7 @@ pub fn link(program: &Module, kernel: &Kernel, statics: &Statics, sub_group_size
         sees_sub_groups,
         sub_group_size,
         is_huge,
+        tallies,
     })
 }
 

@@ -9,7 +9,7 @@ use clarify_report::Checks;
 use parking_lot::Mutex;
 
 use super::dump::Dump;
-use crate::codegen::{self, ENTRY_SYMBOL, FrameLayout, Generated, Plan};
+use crate::codegen::{self, DebugPlan, ENTRY_SYMBOL, FrameLayout, Generated, Plan};
 use crate::gang::GangCode;
 use crate::layout::memory_map::ArgumentLayout;
 use crate::layout::objects::KnownObject;
@@ -44,12 +44,26 @@ pub struct Blueprint {
     pub checks: Checks,
     pub streamed: Vec<u32>,
     pub dump: Dump,
+    pub debug: Option<DebugPlan>,
+    /// The kernel's.
+    pub name: String,
 }
 
 impl Blueprint {
     pub fn plan(&self, is_shielded: bool) -> Plan<'_> {
         let Blueprint { code, objects, arguments, known, frame, arrangement, checks, streamed, .. } = self;
-        Plan { code, objects, arguments, known, frame, arrangement, checks: *checks, streamed, is_shielded }
+        Plan {
+            code,
+            objects,
+            arguments,
+            known,
+            frame,
+            arrangement,
+            checks: *checks,
+            streamed,
+            is_shielded,
+            debug: self.debug.as_ref(),
+        }
     }
 
     fn full_effort(&self) -> Effort {
@@ -64,7 +78,9 @@ impl Blueprint {
             object_file = compile(&codegen::generate(self.plan(true)).text)?;
         }
         self.dump.file("o", || &object_file);
-        Loaded::new(&object_file, ENTRY_SYMBOL).map_err(LaunchError::Internal)
+        Loaded::new(&object_file, ENTRY_SYMBOL)
+            .inspect(|it| it.name_for_perf(&self.name))
+            .map_err(LaunchError::Internal)
     }
 }
 
@@ -102,7 +118,9 @@ impl MachineCode {
         };
         if is_cheap {
             code.cheap = Some(blueprint.translate(text, Effort::Least)?);
-            code.warming = Mutex::new(Some(Warming { blueprint, ran: Duration::ZERO, launches: 0 }));
+            // Good code would lose what a debugger needs.
+            let may_warm = blueprint.debug.is_none();
+            code.warming = Mutex::new(may_warm.then_some(Warming { blueprint, ran: Duration::ZERO, launches: 0 }));
         } else {
             code.good = blueprint.translate(text, blueprint.full_effort())?.into();
         }

@@ -5,6 +5,7 @@ mod dump;
 mod entry;
 mod linked;
 mod machine_code;
+mod onlookers;
 #[cfg(test)]
 mod tests;
 mod variants;
@@ -12,6 +13,7 @@ mod variants;
 pub use arguments::{aliases, argument_at, memory_of};
 pub use entry::Specialisation;
 pub use linked::{Linked, link};
+pub use onlookers::IDS;
 pub use variants::Variants;
 
 use std::ops::RangeInclusive;
@@ -26,10 +28,11 @@ use clarify_opt as opt;
 use clarify_opt::Stage;
 use clarify_report::Checks;
 use clarify_report::journal::KernelNote;
+use clarify_report::journal::stats::Sheet;
 use clarify_shadow::Scopes;
 use clarify_solver::Bindings;
 
-use crate::codegen::{FrameLayout, Site};
+use crate::codegen::{DebugPlan, FrameLayout, Site};
 use crate::gang::{self, Estimate, GangCode, LARGEST_SMALL_OBJECT};
 use crate::layout::memory_map::PrivateLayout;
 use crate::layout::objects::{KnownObject, Storage};
@@ -81,6 +84,7 @@ pub struct Variant {
     /// So many of those, the first ones, are only places where a gang gives way to the others.
     pub yields: u32,
     pub note: KernelNote,
+    pub sheet: Sheet,
 }
 
 impl Variant {
@@ -124,6 +128,9 @@ impl Draft {
         clarify_guard::optimise(&mut module, root, settings.checks);
         let functions = defined_functions(&module, root);
         dump.functions("faithful", functions.iter().map(|&id| &module.functions[id]));
+        for &id in functions.iter().filter(|_| settings.checks.contains(Checks::STATS)) {
+            pass::on_function("compile.traffic", &mut module.functions[id], onlookers::observe_traffic);
+        }
 
         let objects = Objects::used_by(&module, &functions, &facts);
         let subject = Subject { functions: &functions, objects: &objects, facts: &facts };
@@ -170,7 +177,8 @@ impl Draft {
         let outputs = code.outputs();
         tuning.streams &= !outputs.is_empty();
         arrangement.width *= tuning.vectors;
-        let frame = FrameLayout::new(&code, &private, arrangement.width);
+        let debug = checks.contains(Checks::DEBUG).then(|| DebugPlan::new(&linked, &code, arrangement.width));
+        let frame = FrameLayout::new(&code, &private, debug.as_ref().map_or(0, |it| it.view_bytes), arrangement.width);
         if frame.bytes > LARGEST_FRAME {
             let bytes = private.bytes;
             return Err(LaunchError::OutOfResources(format!("a work-item needs {bytes} bytes of private memory")));
@@ -178,8 +186,19 @@ impl Draft {
         let (can_stream, streamed) = (!outputs.is_empty(), if tuning.streams { outputs } else { Vec::new() });
         let (frame_bytes, barriers, arguments) = (frame.bytes, code.barriers.clone(), linked.arguments.clone());
         let yields = code.yields as u32;
-        let blueprint =
-            Blueprint { code, objects, arguments, known: known.clone(), frame, arrangement, checks, streamed, dump };
+        let blueprint = Blueprint {
+            code,
+            objects,
+            arguments,
+            known: known.clone(),
+            frame,
+            arrangement,
+            checks,
+            streamed,
+            dump,
+            debug,
+            name: linked.kernel.name.clone(),
+        };
         let launch_block_bytes = blueprint.plan(false).launch_block_bytes().into();
         let (code, generated) = MachineCode::new(blueprint, expected.unwrap_or(Duration::MAX), start)?;
         let (mut expects, mut needs_tags) = (Vec::new(), Vec::new());
@@ -205,6 +224,7 @@ impl Draft {
             tracking,
             flaws,
             note: KernelNote::default(),
+            sheet: Sheet::default(),
             scopes,
             provision,
             sites: generated.sites,

@@ -11,7 +11,7 @@ use crate::layout::statics::Statics;
 fn each_pass_gives_what_its_file_has() {
     filetests::run(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/passes"), &["compile", "gang"], |module| {
         let (kernel, statics) = (&module.kernels[0], Statics::new(&module, &Statics::default()).unwrap());
-        let linked = link(&module, kernel, &statics, 4).unwrap().into();
+        let linked = link(&module, kernel, &statics, 4, Checks::RACES).unwrap().into();
         let range = Range { dimensions: 1, offset: [0; 3], global: [16, 1, 1], local: Some([8, 1, 1]) };
         let Partition { arrangement, size, .. } = Partition::in_sub_groups(&range, 4);
         let (modes, aliases) = Default::default();

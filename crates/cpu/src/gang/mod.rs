@@ -96,7 +96,9 @@ pub fn widen(
         }
         opt::simplify(&mut function, &module.globals, Stage::Checked);
         opt::canonicalise_loops(&mut function);
-        opt::hoist_loads(&mut function);
+        if !settings.checks.contains(Checks::DEBUG) {
+            opt::hoist_loads(&mut function);
+        }
         if !settings.checks.is_empty() {
             on_function("gang.whereabouts", &mut function, whereabouts::note_loops);
         }

@@ -66,10 +66,12 @@ pub enum Passed {
 
 /// The counter that is not 0 while the host keeps a flaw.
 pub const KEPT_FLAWS: u64 = 24;
+/// The counter that holds the lanes, if any, in which the debugger is to stop as the host returns.
+pub const TRAP: u64 = 32;
 
 /// Then come two for each site that notes a footprint: the start and end of the bytes last touched.
 pub fn open_run_offset(site: usize) -> u64 {
-    KEPT_FLAWS + 8 + 16 * site as u64
+    TRAP + 8 + 16 * site as u64
 }
 
 /// The start of a frame, as offsets.

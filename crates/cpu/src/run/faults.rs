@@ -149,7 +149,7 @@ impl Tally {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Faults(FxHashMap<Key, Tally>);
 
 /// A site, and what tells its faults apart.
@@ -158,6 +158,15 @@ type Key = (u32, Discriminant<Fault>, Distinction);
 impl Faults {
     pub fn record(&mut self, site: u32, item: [u64; 3], fault: Fault) {
         self.add(site, Tally { count: 1, item, fault });
+    }
+
+    pub fn kinds(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether this work-item is the example of a fault at the site.
+    pub fn names(&self, site: u32, item: [u64; 3]) -> bool {
+        self.0.iter().any(|(key, tally)| (key.0, tally.item) == (site, item))
     }
 
     pub fn merge(&mut self, other: Faults) {

@@ -16,7 +16,9 @@ use std::time::{Duration, Instant};
 use clarify_guard::Origin;
 use clarify_ir::Loc;
 use clarify_launch::{Argument, Range, Target};
+use clarify_report::Checks;
 use clarify_report::journal::RunningKernel;
+use clarify_report::journal::stats::{Counts, Heading};
 use clarify_shadow::{Detector, Touched, Witness};
 use parking_lot::Mutex;
 
@@ -55,6 +57,8 @@ struct Observations {
     /// Some accesses were not judged, since their site had raced too often.
     has_unwatched: bool,
     stored: host::unwritten::Stored,
+    /// For `--stats`: one for each site, once anything is counted.
+    counts: Vec<Counts>,
     /// A check has failed, so neither the results nor the findings can be trusted.
     failure: Option<LaunchError>,
 }
@@ -67,7 +71,7 @@ impl Execution<'_> {
     pub unsafe fn run(&self, portion: Portion, pace: &AtomicU64) -> Result<Outcome, LaunchError> {
         let product = |sizes: [u64; 3]| sizes.into_iter().fold(1, u64::saturating_mul);
         let (items, started) = (product(self.range.global), Instant::now());
-        let is_serial = self.judges_waits();
+        let is_serial = self.judges_waits() || self.is_debugged();
         let groups = Groups::new(&self.partition, self.range.global, portion, is_serial);
         let last_pace = pace.load(Ordering::Relaxed);
         let looks_short = last_pace != 0 && u128::from(last_pace) * u128::from(items) / 1000 < WORTH_SHARING.as_nanos();
@@ -133,6 +137,26 @@ impl Execution<'_> {
             && !self.arguments.iter().filter_map(Argument::buffer).any(|buffer| buffer.is_fine_grained)
     }
 
+    fn is_debugged(&self) -> bool {
+        self.variant.checks.contains(Checks::DEBUG)
+    }
+
+    fn record_stats(&self, counts: &[Vec<Counts>]) {
+        let Variant { linked, sites, arrangement, sheet, .. } = self.variant;
+        let is_counting = |site: &Site| matches!(site.kind, SiteKind::Observe { event, .. } if event.is_onlooker());
+        let counting = || sites.iter().enumerate().filter(|(_, site)| is_counting(site));
+        let locate =
+            |loc| linked.module.locate(loc).or_else(|| linked.module.locate(linked.kernel.loc)).unwrap_or_default();
+        let heading = || Heading {
+            kernel: linked.kernel.name.clone(),
+            declared: locate(linked.kernel.loc),
+            warp: arrangement.width,
+            places: counting().map(|(_, site)| locate(site.loc)).collect(),
+        };
+        let rows = counting().map(|(number, _)| counts.iter().filter_map(|of_worker| of_worker.get(number)).sum());
+        sheet.add_launch(heading, self.range.work_items(), rows);
+    }
+
     /// For the journal, which says what was running if the process dies.
     fn describe(&self) -> RunningKernel {
         let linked = &self.variant.linked;
@@ -183,7 +207,9 @@ impl Execution<'_> {
     }
 
     fn outcome(&self, mut all: Observations, others: Vec<Observations>) -> Result<Outcome, LaunchError> {
+        let mut counts = vec![all.counts];
         for other in others {
+            counts.push(other.counts);
             all.faults.merge(other.faults);
             all.has_unwatched |= other.has_unwatched;
             all.stored.merge(other.stored);
@@ -194,6 +220,7 @@ impl Execution<'_> {
         if let Some(failure) = all.failure {
             return Err(failure);
         }
+        self.variant.checks.contains(Checks::STATS).then(|| self.record_stats(&counts));
         all.printed.sort_by_key(|&(group, _)| group);
         let printed = all.printed.into_iter().flat_map(|(_, text)| text).collect();
         let [read, written, updated] = all.touched.map(|touched| touched.ranges());

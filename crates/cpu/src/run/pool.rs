@@ -23,6 +23,7 @@ fn pool() -> Option<&'static ThreadPool> {
     let (mut current, process) = (POOL.lock(), std::process::id());
     if current.is_none_or(|(owner, _)| owner != process) {
         let builder = ThreadPoolBuilder::new().num_threads(thread_count() as usize - 1).stack_size(STACK);
+        let builder = builder.start_handler(|_| std::mem::forget(clarify_tsan::Unseen::begin()));
         let pool = builder.thread_name(|index| format!("clarify-{index}")).build().ok()?;
         *current = Some((process, Box::leak(Box::new(pool))));
     }

@@ -9,11 +9,17 @@ use clarify_report::text::decode;
 use super::{Profile, ProfileError, Version};
 use crate::Resolver;
 
-/// Real devices, as `clarify profile capture` wrote them down.
+/// Real devices: captured here, or written from the public reports that their files name.
 const DEVICES: &[(&str, &str)] = &[
+    ("adreno-650", include_str!("../../profiles/adreno-650.toml")),
+    ("amd-rdna2", include_str!("../../profiles/amd-rdna2.toml")),
+    ("apple-m1", include_str!("../../profiles/apple-m1.toml")),
+    ("intel-arc", include_str!("../../profiles/intel-arc.toml")),
     ("intel-cpu", include_str!("../../profiles/intel-cpu.toml")),
+    ("mali-g610", include_str!("../../profiles/mali-g610.toml")),
     ("nvidia-h200", include_str!("../../profiles/nvidia-h200.toml")),
     ("pocl-cpu", include_str!("../../profiles/pocl-cpu.toml")),
+    ("rusticl-radeon", include_str!("../../profiles/rusticl-radeon.toml")),
 ];
 
 #[derive(Debug, thiserror::Error)]

@@ -1,4 +1,4 @@
-//! Profiles from what `clinfo --raw` printed for real devices.
+//! Profiles from what `clinfo` printed for real devices.
 
 use clarify_front::{ClinfoError, DeviceInfo, Feature, Profile, Version, read_clinfo};
 use expect_test::expect_file;
@@ -33,6 +33,25 @@ fn text_from_a_mail_reads_as_the_original() {
 }
 
 #[test]
+fn plain_text_gives_what_raw_text_gives() {
+    let plain = include_str!("../devices/pocl-3.1.plain");
+    let raw = profile(include_str!("../devices/pocl-3.1.clinfo"));
+    assert_eq!(read_clinfo(&plain.repeat(2)).unwrap().len(), 2);
+    assert_eq!(profile(plain), raw);
+    let mailed = plain.split_whitespace().collect::<Vec<_>>().chunks(9).map(|it| it.join(" ")).collect::<Vec<_>>();
+    assert_eq!(profile(&mailed.join("\r\n> ")), raw);
+}
+
+#[test]
+fn every_shipped_profile_is_a_device_that_the_specification_allows() {
+    for name in ["adreno-650", "amd-rdna2", "apple-m1", "intel-arc", "mali-g610", "rusticl-radeon"] {
+        let text = std::fs::read_to_string(format!("{}/profiles/{name}.toml", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        assert!(text.contains("# Source: https://"), "{name}");
+        assert_eq!(Profile::named(name), Some(Profile::from_toml(&text).unwrap()));
+    }
+}
+
+#[test]
 fn every_device_of_a_machine_is_read() {
     let devices = read_clinfo(&format!("{NVIDIA}{INTEL}")).unwrap();
     assert_eq!(devices, [device(NVIDIA), device(INTEL)]);
@@ -49,7 +68,7 @@ fn an_old_device_has_the_features_that_its_other_answers_imply() {
 
 #[test]
 fn other_text_is_refused() {
-    assert_eq!(device("Number of platforms 1\n  Device Name  NVIDIA H200"), Err(ClinfoError::NoDevice));
+    assert_eq!(device("Number of platforms 0"), Err(ClinfoError::NoDevice));
     let cut = &NVIDIA[..NVIDIA.find("CL_DEVICE_EXTENSIONS").unwrap()];
     assert!(matches!(device(cut), Err(ClinfoError::Query { query: "CL_DEVICE_EXTENSIONS", .. })));
 }

@@ -78,7 +78,9 @@ impl<'a> Code<'a> {
                     slots[slot][0].extend(&function.insts[inst].args[1..]);
                     slots[slot][1].extend(&function.insts[inst].results);
                 }
-                function.insts[inst].args.iter().for_each(|&arg| uses[arg].push(Use::Operand(inst)));
+                if !function.insts[inst].op.is_onlooker() {
+                    function.insts[inst].args.iter().for_each(|&arg| uses[arg].push(Use::Operand(inst)));
+                }
             }
             let returns = matches!(data.terminator, Terminator::Return(_));
             let own = if returns { Use::Returned(block) } else { Use::Condition(block) };
@@ -172,7 +174,7 @@ impl<'a> Code<'a> {
         let is_quiet = |inst: &InstData| match inst.op {
             Op::Store(access) => access.space == Space::Private,
             Op::Call(callee) => self.module.functions[callee].has_body(),
-            op => op.is_pure() || op.is_declaration() || matches!(op, Op::Load(_) | Op::Check(_)),
+            op => op.is_pure() || op.is_declaration() || op.is_onlooker() || matches!(op, Op::Load(_) | Op::Check(_)),
         };
         let Op::Call(callee) = inst.op else { return is_quiet(inst) && !inst.op.writes_memory() };
         let mut reached = CallGraph::new(self.module, callee).order.into_iter().map(|id| &self.module.functions[id]);

@@ -87,7 +87,7 @@ fn touches(function: &Function) -> (IndexMap<Inst, Touch>, FxHashSet<Slot>) {
                     let bytes = offset.map(|start| start..start.saturating_add(access.size.into()));
                     touches.insert(inst, Touch { slot, bytes, ty, is_recast });
                 }
-                op if op.is_declaration() || matches!(op, Op::Compare(_)) => {}
+                op if op.is_declaration() || op.is_onlooker() || matches!(op, Op::Compare(_)) => {}
                 _ => _ = escaped.insert(slot),
             }
         }

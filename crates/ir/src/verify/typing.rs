@@ -67,7 +67,11 @@ fn event_fits(event: Event, args: &[Type], results: &[Type]) -> bool {
             | (Spin, [I32], [I32])
             | (KeepFlaw, [Ptr, I32, I32], [])
             | (FindFlaw, [Ptr, I32], [I32])
-            | (AliasedRead | AliasedWrite, [Ptr], [])
+            | (AliasedRead | AliasedWrite | ShowPlace, [Ptr], [])
+            | (Statement | Tally, [], [])
+            | (ShowValue, [_], [])
+            | (ShowId, [I64], [])
+            | (Traffic, [Ptr, I32, I32, I32], [])
     )
 }
 

@@ -31,6 +31,9 @@ macro_rules! write_checks {
             /// Told of every call that is about to return an error to the program.
             fn failed(&self, _call: &'static str, _error: &Error) {}
 
+            /// Told when the queues have run dry, and all that has been found so far is wanted in the journal.
+            fn settle(&self) {}
+
             /// Told when the process ends normally, after every exit handler. The driver's have run too, so it must
             /// not be called.
             fn exiting(&self) {}

@@ -42,8 +42,13 @@ pub(crate) fn beneath() -> &'static Beneath {
     &LAYER.get().expect("the layer is stacked").beneath
 }
 
+/// None until the layer is stacked.
+pub(crate) fn checks() -> &'static [Box<dyn Check>] {
+    LAYER.get().map_or(&[], |layer| &layer.checks)
+}
+
 fn tell_of_exit() {
-    LAYER.get().into_iter().flat_map(|layer| &layer.checks).for_each(|check| check.exiting());
+    checks().iter().for_each(|check| check.exiting());
 }
 
 /// A call on its way down, which reads as its arguments. A check that returns without forwarding it refuses it.

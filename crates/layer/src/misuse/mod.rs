@@ -8,6 +8,7 @@ mod errors;
 mod handles;
 mod kernels;
 mod leaks;
+mod numpy;
 mod svm;
 mod withheld;
 
@@ -26,10 +27,11 @@ macro_rules! around_every_call {
 use around_every_call;
 
 /// They go first, so that no other check sees a bad handle and they see every error. What one refuses, it has reported.
-pub fn checks() -> [Box<dyn Check>; 5] {
+pub fn checks() -> [Box<dyn Check>; 6] {
     [
         Box::new(handles::Handles),
         Box::new(errors::Errors),
+        Box::new(numpy::NumPy),
         Box::new(kernels::Kernels),
         Box::new(svm::FreedSvm),
         Box::new(leaks::Leaks::default()),

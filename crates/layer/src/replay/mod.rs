@@ -130,6 +130,10 @@ impl Check for Replays {
         call.forward().inspect(|()| stream::poll())
     }
 
+    fn settle(&self) {
+        stream::mark();
+    }
+
     fn exiting(&self) {
         self.schedule.lock().left_out().for_each(|kernel| not_replayed(kernel, schedule::NO_ROOM));
     }
@@ -214,6 +218,7 @@ impl Replays {
         }
 
         let (mut snapshot, ids) = subject.describe(&mut excerpt, site);
+        snapshot.program_created = details.program.created.known_location();
         snapshot.knows_local_size = knows_local_size;
         snapshot.knows_sub_group_size =
             asked.sub_group_size.load(Ordering::Relaxed) || self.knows_warp_size.load(Ordering::Relaxed);

@@ -188,6 +188,7 @@ impl<'a> Subject<'a> {
             arguments,
             stores,
             launched: site.known_location(),
+            program_created: None,
         };
         (snapshot, ids)
     }

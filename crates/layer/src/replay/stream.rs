@@ -157,6 +157,13 @@ pub fn spool(launch: Spooled, read: impl FnOnce(*mut u8) -> (Option<Owned>, Resu
     Ok(Pending { progress, copied })
 }
 
+/// Ends what has been spooled with an empty entry. Once that is gone, the replayer has caught up.
+pub fn mark() {
+    poll();
+    flush();
+    _ = write(None).map(|(status, _)| status.reach(Stage::Void));
+}
+
 /// Notes the events that have ended, and lets go of them.
 pub fn poll() {
     let mut running = mem::take(&mut *RUNNING.lock());

@@ -27,7 +27,7 @@ const MANY_STACKS: usize = 1 << 15;
 struct Stack {
     /// Innermost first, from the caller of the loader on.
     returns: walk::Returns,
-    python: Option<python::Line>,
+    python: python::Lines,
 }
 
 type Stacks = IndexMap<Stack, Option<Arc<Resolved>>, FxBuildHasher>;
@@ -47,7 +47,7 @@ impl CallSite {
     }
 
     fn of(returns: walk::Returns) -> Self {
-        let mut stack = Stack { returns, python: python::current_line() };
+        let mut stack = Stack { python: python::current_lines(returns.first().copied()), returns };
         let stacks = STACKS.read();
         let mut known = stacks.get_index_of(&stack);
         if known.is_none() && stacks.len() > MANY_STACKS {
@@ -64,18 +64,13 @@ impl CallSite {
             (_, Some(resolved)) => return resolved.clone(),
             (stack, None) => stack.clone(),
         };
-        let resolved = Arc::new(Resolved::new(&stack));
+        let resolved = Arc::new(crate::with_headroom(|| Resolved::new(&stack)));
         STACKS.write()[index] = Some(resolved.clone());
         resolved
     }
 
     pub fn location(self, label: impl Into<String>) -> Location {
-        let (resolved, label) = (self.resolved(), label.into());
-        let label = match &resolved.caller {
-            Some(caller) => format!("{label} (called from {caller})").trim_start().to_owned(),
-            None => label,
-        };
-        Location { label, ..resolved.location.clone() }
+        self.resolved().location.clone().labelled(&label.into())
     }
 
     pub(crate) fn known_location(self) -> Option<Location> {
@@ -84,8 +79,22 @@ impl CallSite {
 
     /// Whether a shared library made the call, and not the executable itself.
     pub(crate) fn is_in_library(self) -> bool {
-        let caller = STACKS.read().get_index(self.0 as usize).and_then(|(stack, _)| stack.returns.first().copied());
-        caller.is_some_and(|address| Library::at(address).is_none_or(|library| !library.is_executable))
+        self.return_address().is_some_and(|address| Library::at(address).is_none_or(|library| !library.is_executable))
+    }
+
+    /// Whether the user's own Python made the call, and no package's on its behalf.
+    pub(crate) fn is_users_python(self) -> bool {
+        let innermost = STACKS.read().get_index(self.0 as usize).and_then(|(stack, _)| stack.python.first().copied());
+        innermost.is_some_and(|line| line.author == python::Author::User)
+    }
+
+    pub(crate) fn is_in_pyopencl(self) -> bool {
+        self.return_address().and_then(Library::at).is_some_and(|library| library.name().starts_with("_cl."))
+    }
+
+    /// Where the call returns to, if that is known.
+    pub(crate) fn return_address(self) -> Option<usize> {
+        STACKS.read().get_index(self.0 as usize).and_then(|(stack, _)| stack.returns.first().copied())
     }
 
     /// The file names of the libraries that the call came through, up to the program's own code.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, ptr};
 
 use clarify_api::on_large_stack;
-use clarify_report::{Location, is_library_file};
+use clarify_report::{Location, is_library_file, library_of};
 use itertools::Itertools;
 
 use super::library::Library;
@@ -14,10 +14,12 @@ use super::{Stack, python};
 const WRAPPER_NAMES: &[&str] =
     &["cl::", "sycl::", "boost::compute::", "std::", "cl3::", "opencl3::", "ocl::", "ocl_core::"];
 
+/// Folders of headers that only wrap.
+const WRAPPER_LIBRARIES: [&str; 2] = ["CL", "c++"];
+
 pub struct Resolved {
+    /// Its label names the next place of the program's own, since the call may be in a helper that many places share.
     pub location: Location,
-    /// The next place of the program's own, since the call may be in a helper that many places share.
-    pub caller: Option<String>,
     pub libraries: Vec<String>,
 }
 
@@ -33,7 +35,7 @@ impl Resolved {
     pub fn new(stack: &Stack) -> Self {
         let frames = on_large_stack(|| stack.returns.iter().flat_map(|&address| Frame::all_at(address)).collect());
         let mut frames: Vec<Frame> = frames.unwrap_or_default();
-        let is_native = |frame: &Frame| stack.python.is_none() || !python::is_in(&frame.library);
+        let is_native = |frame: &Frame| stack.python.is_empty() || !python::is_in(&frame.library);
         let native = frames.iter().take_while(|frame| is_native(frame) && !frame.is_c_library()).count();
         frames.truncate(native.max(1));
 
@@ -41,18 +43,35 @@ impl Resolved {
         let innermost = own.peek().map(|&(_, frame)| frame).or(frames.first());
         let mut lines = own.filter(|(_, frame)| is_native(frame)).filter_map(|(index, frame)| {
             // Python's line is of more use than one of an extension whose source is not at hand.
-            frame.line.as_ref().filter(|(file, ..)| stack.python.is_none() || file.exists()).map(|line| (index, line))
+            frame.line.as_ref().filter(|(file, ..)| stack.python.is_empty() || file.exists()).map(|line| (index, line))
         });
-        let (depth, location) = match (lines.next(), stack.python) {
-            (Some((index, (file, line, column))), _) => (index + 1, source_location(file, *line, *column)),
-            (None, Some(line)) => (frames.len(), source_location(&line.file(), line.number, 0)),
-            (None, None) => (frames.len(), Location { file: describe(innermost), ..Location::default() }),
+        let python = stack.python.iter().enumerate().rev().max_by_key(|(_, line)| line.author);
+        let (depth, inner, location, caller) = match (lines.next(), python) {
+            (Some((index, (file, line, column))), _) => {
+                let caller = lines.next().map(|(_, (file, line, _))| (file.clone(), *line));
+                (index + 1, 0, source_location(file, *line, *column), caller)
+            }
+            (None, Some((index, line))) => {
+                let caller = stack.python.get(index + 1).filter(|next| next.author == python::Author::User);
+                (
+                    frames.len(),
+                    index,
+                    source_location(&line.file(), line.number, 0),
+                    caller.map(|it| (it.file(), it.number)),
+                )
+            }
+            (None, None) => {
+                let file = innermost.map_or("<unknown>".into(), |frame| frame.describe(&frame.library.name()));
+                (frames.len(), 0, Location { file, ..Location::default() }, None)
+            }
         };
         let name = |file: &Path| file.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let caller = lines.next().map(|(_, (file, line, _))| format!("{}:{line}", name(file)));
+        let label = caller.map(|(file, line)| format!("(called from {}:{line})", name(&file))).unwrap_or_default();
+        let in_python =
+            stack.python[..inner].iter().rev().map(|line| format!("{}:{}", line.file().display(), line.number));
+        let through = in_python.chain(frames[..depth].iter().rev().filter_map(Frame::in_library)).collect();
         Self {
-            location,
-            caller,
+            location: Location { label, through, ..location },
             libraries: frames[..depth].iter().map(|frame| frame.library.name()).unique().collect(),
         }
     }
@@ -82,13 +101,28 @@ impl Frame {
         let name = self.function.as_deref().and_then(|name| name.split(['<', '(']).next()?.rsplit(' ').next());
         is_library_file(&file) || WRAPPER_NAMES.iter().any(|start| name.is_some_and(|name| name.starts_with(start)))
     }
-}
 
-/// A place without debug information, in the terms that `addr2line` takes.
-fn describe(frame: Option<&Frame>) -> String {
-    let Some(Frame { library, address, function, .. }) = frame else { return "<unknown>".into() };
-    let function = function.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
-    format!("{}+{:#x}{function}", library.name(), address - library.base)
+    /// Its description, if it is the work of a library and no mere wrapper.
+    fn in_library(&self) -> Option<String> {
+        match &self.line {
+            Some((file, line, _)) if self.is_wrapper() => {
+                let place = format!("{}:{line}", file.display());
+                let is_crate = place.contains("/.cargo/");
+                library_of(&place).is_some_and(|name| !is_crate && !WRAPPER_LIBRARIES.contains(&name)).then_some(place)
+            }
+            Some((file, ..)) if file.exists() => None,
+            _ if self.library.is_executable || python::is_binding(&self.library) || python::is_in(&self.library) => {
+                None
+            }
+            _ => Some(self.describe(&self.library.path.to_string_lossy())),
+        }
+    }
+
+    /// A place without debug information, in the terms that `addr2line` takes.
+    fn describe(&self, file: &str) -> String {
+        let function = self.function.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+        format!("{file}+{:#x}{function}", self.address - self.library.base)
+    }
 }
 
 fn source_location(file: &Path, line: u32, column: u32) -> Location {

@@ -13,11 +13,11 @@ use clarify_binary::Unit;
 use clarify_front::{Options, Profile};
 use clarify_lint::Request;
 use clarify_report::journal::{self, Settings};
-use clarify_report::{Checks, Rule, Severity};
+use clarify_report::{Checks, Location, Rule, Severity};
 use itertools::Itertools;
 use parking_lot::Mutex;
 
-use crate::{Beneath, macros};
+use crate::{Beneath, CallSite, macros};
 
 pub struct SourceRules {
     other_profiles: Vec<Profile>,
@@ -70,7 +70,14 @@ impl SourceRules {
         }
     }
 
-    pub(super) fn judge(&self, beneath: &Beneath, context: cl_context, devices: &[cl_device_id], unit: Unit) {
+    pub(super) fn judge(
+        &self,
+        beneath: &Beneath,
+        context: cl_context,
+        devices: &[cl_device_id],
+        unit: Unit,
+        created: CallSite,
+    ) {
         if devices.is_empty() || (unit.is_spirv() && self.other_profiles.is_empty()) {
             return;
         }
@@ -78,17 +85,24 @@ impl SourceRules {
         let earlier = self.judged.lock().get(&key).cloned();
         // A program may write a header anew between two builds of one source.
         let earlier = earlier.filter(|verdict| verdict.read.iter().all(FileRead::is_unchanged));
-        let verdict = earlier.unwrap_or_else(|| self.judge_anew(beneath, context, devices, unit));
+        let verdict = earlier.unwrap_or_else(|| self.judge_anew(beneath, context, devices, unit, created));
         if verdict.has_errors {
             crate::report::count_error();
         }
         self.judged.lock().insert(key, verdict);
     }
 
-    fn judge_anew(&self, beneath: &Beneath, context: cl_context, devices: &[cl_device_id], mut unit: Unit) -> Verdict {
+    fn judge_anew(
+        &self,
+        beneath: &Beneath,
+        context: cl_context,
+        devices: &[cl_device_id],
+        mut unit: Unit,
+        created: CallSite,
+    ) -> Verdict {
         let (reads_disk, mut has_errors) = (unit.includes.is_none(), false);
         match self.profiles(beneath, context, devices, &unit) {
-            Ok(profiles) => on_large_stack(|| has_errors = self.report(&mut unit, &profiles))
+            Ok(profiles) => on_large_stack(|| has_errors = self.report(&mut unit, &profiles, created))
                 .unwrap_or_else(|panic| journal::failure(format!("the source rules failed inside Clarify: {panic}"))),
             Err(error) => journal::not_checked(format!("source rules: {}", error.reason)),
         }
@@ -117,7 +131,7 @@ impl SourceRules {
     }
 
     /// Tells whether there are errors.
-    fn report(&self, unit: &mut Unit, profiles: &[Profile]) -> bool {
+    fn report(&self, unit: &mut Unit, profiles: &[Profile], created: CallSite) -> bool {
         // Options that are not standard are between the program and its driver.
         let options = match Options::parse_known(&unit.options) {
             Ok((options, _)) => options,
@@ -132,7 +146,10 @@ impl SourceRules {
             Request { name, source, options: &options, profiles, allowed: &self.left_out, pedantic: self.pedantic };
         let findings = clarify_lint::judge(&request, &mut files).findings;
         let has_errors = findings.iter().any(|judged| judged.finding.severity == Severity::Error);
-        findings.into_iter().for_each(|judged| journal::finding(judged.finding));
+        for mut finding in findings.into_iter().map(|judged| judged.finding) {
+            finding.locations.extend(created.known_location().map(|call| call.labelled(Location::PROGRAM_CREATED)));
+            journal::finding(finding);
+        }
         has_errors
     }
 }

@@ -32,7 +32,9 @@ impl Check for SourceRules {
         let program = call.forward()?;
         for (device, binary) in builds::binaries(&call) {
             match builds::units_of(binary) {
-                Some(units) => units.into_iter().for_each(|it| self.judge(call.beneath, call.context, &[device], it)),
+                Some(units) => {
+                    units.into_iter().for_each(|it| self.judge(call.beneath, call.context, &[device], it, call.site))
+                }
                 None => journal::not_checked(format!(
                     "source rules: a program was made from a vendor's binary; {}",
                     builds::REBUILD
@@ -54,11 +56,12 @@ pub struct Build<'a> {
 impl SourceRules {
     fn judge_build(&self, beneath: &Beneath, build: Build<'_>) {
         // Arguments that cannot be read are the driver's to refuse. A program without source was dealt with when made.
+        let created = objects::find(build.program).map(|program| program.created).unwrap_or_default();
         if let Ok(context) = build.context(beneath)
             && let Ok((devices, unit)) = build.read(beneath)
             && !unit.source.is_empty()
         {
-            self.judge(beneath, context, &devices, unit);
+            self.judge(beneath, context, &devices, unit, created);
         }
     }
 }

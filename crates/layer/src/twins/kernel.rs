@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 
 use super::arguments::{ForeignExecInfo, Given};
 use super::logs::{Log, Record};
+use crate::CallSite;
 use crate::objects::Object;
 use crate::owned::Owned;
 
@@ -55,7 +56,7 @@ impl Checked {
         &self,
         kernel: &Object,
         queue: &Arc<Object>,
-        range: Range,
+        (range, launched): (Range, CallSite),
         enqueue: impl FnOnce(cl_kernel) -> Result<Owned>,
     ) -> Result<bool, Refusal> {
         let given = Given::to(kernel, range)?;
@@ -70,7 +71,18 @@ impl Checked {
         }
         let Some(chosen) = state.last.as_ref().and_then(|last| last.1) else { return Ok(false) };
         let (twin, built) = state.twins[chosen].1.as_ref().map_err(Clone::clone)?;
-        let record = Record { plan: Arc::clone(&self.plan), twin: Arc::clone(twin), launch: given.launch.clone() };
+        let record = Record {
+            plan: Arc::clone(&self.plan),
+            twin: Arc::clone(twin),
+            launch: given.launch.clone(),
+            launched,
+            created: given
+                .values
+                .iter()
+                .map(|it| it.object().map(|it| it.root().0.created).unwrap_or_default())
+                .collect(),
+            program_created: kernel.kernel().map(|kernel| kernel.program.created).unwrap_or_default(),
+        };
         let launched = Log::fill(record, queue, |log| {
             given.pass_to(built)?;
             self.pass_hidden(twin, built, &given.launch, log)?;

@@ -8,13 +8,13 @@ use std::sync::{Arc, Once};
 
 use clarify_api::{Result, error};
 use clarify_emit::{Plan, Twin};
-use clarify_launch::Launch;
+use clarify_launch::{HostCall, Launch, add_host_calls};
 use clarify_report::journal;
 use parking_lot::Mutex;
 
-use crate::exit;
 use crate::objects::{Object, ObjectId};
 use crate::owned::Owned;
+use crate::{CallSite, exit};
 
 /// How many of the latest logs are looked through for one to share.
 const SHARED_WITHIN: usize = 16;
@@ -31,6 +31,10 @@ pub struct Record {
     pub plan: Arc<Plan>,
     pub twin: Arc<Twin>,
     pub launch: Launch<'static>,
+    pub launched: CallSite,
+    /// For each argument.
+    pub created: Vec<CallSite>,
+    pub program_created: CallSite,
 }
 
 pub struct Log {
@@ -98,7 +102,7 @@ impl Log {
     }
 
     fn read(self) {
-        let Record { plan, twin, launch } = &self.record;
+        let Record { plan, twin, launch, launched, created, program_created } = &self.record;
         let Ok(bytes) = self.pool.reader.read(&self.buffer, twin.log_bytes()) else {
             return journal::not_checked(format!("bounds: the log of kernel `{}` could not be read", plan.name()));
         };
@@ -106,7 +110,15 @@ impl Log {
         if findings.is_empty() {
             self.pool.blank.lock().push((twin.log_bytes(), self.buffer));
         }
-        findings.into_iter().for_each(|found| journal::finding_in(found, &[plan.name().to_owned()], &[]));
+        let site_of = |call| match call {
+            HostCall::Launch => Some(launched),
+            HostCall::Creation(index) => created.get(index),
+            HostCall::ProgramCreation => Some(program_created),
+        };
+        for mut found in findings {
+            add_host_calls(&mut found, |call| site_of(call)?.known_location());
+            journal::finding_in(found, &[plan.name().to_owned()], &[]);
+        }
     }
 }
 

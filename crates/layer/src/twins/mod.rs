@@ -64,6 +64,10 @@ impl Check for Twins {
         call.forward().inspect(|()| logs::read_finished())
     }
 
+    fn settle(&self) {
+        logs::read_finished();
+    }
+
     fn clReleaseContext(&self, call: Call<'_, clReleaseContext>) -> Reply<clReleaseContext> {
         objects::find(call.context).filter(|context| context.references() == 1).inspect(|context| logs::close(context));
         call.forward()
@@ -81,7 +85,9 @@ fn launch<A: Arguments<Value = ()>>(
     let Some((kernel, queue)) = objects::find(kernel).zip(objects::find(queue)) else { return call.forward() };
     // SAFETY: the twin takes the same range.
     let enqueue = |twin: cl_kernel| unsafe { call.forward_for_event(|place| with(twin, place)) };
-    match program::kernel(&kernel, &queue).and_then(|checked| checked.launch(&kernel, &queue, range, enqueue)) {
+    match program::kernel(&kernel, &queue)
+        .and_then(|checked| checked.launch(&kernel, &queue, (range, call.site), enqueue))
+    {
         Ok(true) => Ok(()),
         Ok(false) => call.forward(),
         // If the driver refuses the program's own launch too, there was nothing to check.

@@ -96,7 +96,10 @@ impl Watch {
         lists.waits.push(Wait { thread, origin, needs: needs.clone(), since: Instant::now(), warned: false });
         if !lists.watched {
             let watch = self.clone();
-            lists.watched = thread::Builder::new().name("clarify-watch".into()).spawn(move || watch.keep()).is_ok();
+            lists.watched = thread::Builder::new()
+                .name("clarify-watch".into())
+                .spawn(clarify_tsan::unseen(move || watch.keep()))
+                .is_ok();
             if !lists.watched {
                 journal::not_checked("deadlock: no thread could be started to watch the waits");
             }

@@ -5,28 +5,13 @@ mod pragma;
 mod text;
 
 use std::collections::{BTreeSet, HashMap};
-use std::ops::Range;
 
 use clarify_front::{Diagnostic, Extension, SourceMap, TextKind};
 use clarify_report::Rule;
 pub use mend::{Mended, mend};
 
 use crate::Request;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fix {
-    /// What it does, for a menu.
-    pub title: String,
-    pub edits: Vec<Edit>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Edit {
-    /// The request's name, or the path that the resolver was asked for.
-    pub file: String,
-    pub bytes: Range<usize>,
-    pub replacement: String,
-}
+pub use clarify_report::{Edit, Fix};
 
 /// Makes the fixes for one translation unit.
 pub(crate) struct Fixer<'a> {
@@ -51,38 +36,36 @@ impl<'a> Fixer<'a> {
             (Rule::NeedlessPragma, Some(extension)) if pragma::is_needed(extension, self.request) => {
                 pragma::guard(diagnostic.span, sources)
             }
-            _ => Fix::as_suggested(diagnostic, sources),
+            _ => as_suggested(diagnostic, sources),
         }
     }
 }
 
-impl Fix {
-    fn as_suggested(diagnostic: &Diagnostic, sources: &SourceMap) -> Option<Self> {
-        let edit = |edit: &clarify_front::Edit| {
-            let (file, bytes) = sources.bytes(edit.span).filter(|(file, _)| file.origin != TextKind::Generated)?;
-            let bytes = if edit.replacement.is_empty() { text::with_spacing(&file.bytes, bytes) } else { bytes };
-            let fits = text::fits(&file.bytes, &bytes, &edit.replacement);
-            fits.then(|| Edit { file: file.name.clone(), bytes, replacement: edit.replacement.clone() })
-        };
-        let edits: Vec<_> = diagnostic.fix.iter().map(edit).collect::<Option<_>>()?;
-        let title = match &edits[..] {
-            [] => return None,
-            [only] if only.replacement.is_empty() => "delete it".to_owned(),
-            _ => diagnostic.help.clone().unwrap_or_else(|| format!("fix `{}`", diagnostic.rule)),
-        };
-        Some(Self { title, edits })
-    }
+fn as_suggested(diagnostic: &Diagnostic, sources: &SourceMap) -> Option<Fix> {
+    let edit = |edit: &clarify_front::Edit| {
+        let (file, bytes) = sources.bytes(edit.span).filter(|(file, _)| file.origin != TextKind::Generated)?;
+        let bytes = if edit.replacement.is_empty() { text::with_spacing(&file.bytes, bytes) } else { bytes };
+        let fits = text::fits(&file.bytes, &bytes, &edit.replacement);
+        fits.then(|| Edit { file: file.name.clone(), bytes, replacement: edit.replacement.clone() })
+    };
+    let edits: Vec<_> = diagnostic.fix.iter().map(edit).collect::<Option<_>>()?;
+    let title = match &edits[..] {
+        [] => return None,
+        [only] if only.replacement.is_empty() => "delete it".to_owned(),
+        _ => diagnostic.help.clone().unwrap_or_else(|| format!("fix `{}`", diagnostic.rule)),
+    };
+    Some(Fix { title, edits })
+}
 
-    /// The first fix, with each edit of the others that collides with none before it.
-    pub(crate) fn joined(fixes: &[Self]) -> Option<Self> {
-        let mut edits = Edits::default();
-        for edit in fixes.iter().flat_map(|fix| &fix.edits) {
-            if edits.has_room_for(edit) {
-                edits.add(edit);
-            }
+/// The first fix, with each edit of the others that collides with none before it.
+pub(crate) fn joined(fixes: &[Fix]) -> Option<Fix> {
+    let mut edits = Edits::default();
+    for edit in fixes.iter().flat_map(|fix| &fix.edits) {
+        if edits.has_room_for(edit) {
+            edits.add(edit);
         }
-        Some(Self { title: fixes.first()?.title.clone(), edits: edits.in_order.into_iter().cloned().collect() })
     }
+    Some(Fix { title: fixes.first()?.title.clone(), edits: edits.in_order.into_iter().cloned().collect() })
 }
 
 /// Distinct edits, of which no two overlap.

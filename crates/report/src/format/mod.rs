@@ -6,8 +6,7 @@ use std::io::{self, Write};
 
 use strum::{EnumString, VariantNames};
 
-use crate::fold::{Entry, fold};
-use crate::{Finding, Rule, human};
+use crate::{Finding, Fix, Rule, Transcript};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase")]
@@ -23,6 +22,8 @@ pub enum Format {
 /// What a command has to say. Only SARIF has a place for more than the findings.
 pub struct Report<'a> {
     pub findings: Vec<&'a Finding>,
+    /// For each finding in turn, as far as there are any.
+    pub fixes: Vec<Option<&'a Fix>>,
     /// What Clarify cannot check.
     pub not_checked: Vec<&'a String>,
     /// What kept the command from doing its job.
@@ -34,9 +35,13 @@ pub struct Report<'a> {
 }
 
 impl Format {
-    pub fn write(self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    /// The human report goes on from `transcript`.
+    pub fn write(self, report: &Report, transcript: &mut Transcript, out: &mut dyn Write) -> io::Result<()> {
         match self {
-            Self::Human => human::write(&entries(report), report.shows_all, out)?,
+            Self::Human => {
+                transcript.write(&report.findings, report.shows_all, out)?;
+                transcript.recapitulate(&report.findings, out)?;
+            }
             Self::Json => {
                 for finding in &report.findings {
                     writeln!(out, "{}", serde_json::to_string(finding)?)?;
@@ -46,14 +51,4 @@ impl Format {
         }
         out.flush()
     }
-
-    /// A line for the summary, if the report shows fewer findings in full than the summary counts.
-    pub fn folding(self, report: &Report) -> Option<String> {
-        let (all, shown) = (report.findings.len(), (self == Self::Human).then(|| entries(report).len())?);
-        (shown < all).then(|| format!("{all} findings are shown as {shown}; `--show-all` shows each in full"))
-    }
-}
-
-fn entries<'a>(report: &Report<'a>) -> Vec<Entry<'a>> {
-    if report.shows_all { report.findings.iter().copied().map(Entry::alone).collect() } else { fold(&report.findings) }
 }

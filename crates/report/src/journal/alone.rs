@@ -53,6 +53,7 @@ impl Alone {
             profiles: Vec::new(),
             exemptions: config.exemptions(),
             replay: None,
+            stops: false,
         };
         let mut outcome = Outcome::default();
         outcome.processes = 1;

@@ -14,9 +14,12 @@ mod alone;
 mod format;
 mod outcome;
 mod process;
+mod questions;
 mod running;
 mod settings;
 mod sources;
+pub mod stats;
+mod stop;
 mod table;
 pub mod trace;
 mod writer;
@@ -29,9 +32,11 @@ pub use alone::{conclude, stand_alone};
 pub use format::RunningKernel;
 use format::{Counter, Entry};
 pub use outcome::Outcome;
+pub use questions::{Question, Stopper};
 pub use running::{Interrupted, KernelNote, Running};
 pub use settings::{Replay, Settings, stay_out};
-pub use sources::{name_source, note_header, was_compiled};
+pub use sources::{name_source, note_header, read_source, save_sources, was_compiled};
+pub use stop::stops_at;
 
 use crate::{Checks, Finding};
 
@@ -39,7 +44,8 @@ static FAILED: AtomicBool = AtomicBool::new(false);
 
 /// The checks that are switched on in this process.
 pub fn checks() -> Checks {
-    Settings::current().map_or(Checks::empty(), |settings| settings.checks)
+    let Some(settings) = Settings::current() else { return Checks::empty() };
+    settings.checks | if stop::debugs_kernels() { Checks::DEBUG } else { Checks::empty() }
 }
 
 /// Notes that an OpenCL call reached Clarify in this process. Cheap, and implied by every other record.
@@ -64,24 +70,31 @@ pub fn count_replay(is_partial: bool) {
 
 /// Keeps this process from being counted among the program's.
 pub fn attach_as_replayer() {
+    stop::IS_REPLAYER.store(true, Ordering::Relaxed);
     count(Counter::Replayers);
 }
 
 /// Records a fault of the program. A repeat of an earlier one adds its `count` to that one's.
-pub fn finding(mut finding: Finding) {
-    finding.demangle();
-    if finding.locations.iter().any(crate::Location::is_in_module) {
-        finding.notes.push("the module has no debug information: compile it with `-g` to see source lines".to_owned());
-    }
-    let times = finding.count;
-    record(Entry::Finding(finding), times);
+pub fn finding(found: Finding) {
+    finding_in(found, &[], &[]);
 }
 
 /// As [`finding`], unless `clarify.toml` allows its rule for one of the kernels or calling libraries that take part.
 pub fn finding_in(found: Finding, kernels: &[String], libraries: &[String]) {
-    if !Settings::current().is_some_and(|settings| settings.exemptions.cover(found.rule, kernels, libraries)) {
-        finding(found);
+    record_finding(found, kernels, libraries).then(stop::trap);
+}
+
+/// As [`finding_in`], but leaves it to the caller to trap, and says whether that is due.
+pub fn record_finding(mut finding: Finding, kernels: &[String], libraries: &[String]) -> bool {
+    if Settings::current().is_some_and(|settings| settings.exemptions.cover(finding.rule, kernels, libraries)) {
+        return false;
     }
+    finding.demangle();
+    if finding.locations.iter().any(crate::Location::is_in_module) {
+        finding.notes.push("the module has no debug information: compile it with `-g` to see source lines".to_owned());
+    }
+    let (times, error) = (finding.count, stops_at(&finding).then(|| finding.clone()));
+    record(Entry::Finding(finding), times) && error.is_some_and(stop::consider)
 }
 
 /// Whether Clarify itself has failed in this process. A call's error may then be no fault of the program.
@@ -122,14 +135,14 @@ fn count(counter: Counter) {
     }
 }
 
-fn record(entry: Entry, times: u64) {
+/// Says whether it is the first of its repeats in a run's journal.
+fn record(entry: Entry, times: u64) -> bool {
     if let Some(alone) = ALONE.get() {
         alone.record(entry, times);
-    } else if let Some(writer) = process::writer()
-        && let Err(error) = writer.record(&entry, times)
-    {
-        complain(format_args!("cannot record {entry:?}: {error}"));
+        return false;
     }
+    let recorded = process::writer().map_or(Ok(false), |writer| writer.record(&entry, times));
+    recorded.inspect_err(|error| complain(format_args!("cannot record {entry:?}: {error}"))).unwrap_or(false)
 }
 
 fn complain(message: std::fmt::Arguments<'_>) {

@@ -1,6 +1,6 @@
 //! Merges the files of a run.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use indexmap::IndexMap;
@@ -9,8 +9,8 @@ use super::format::{Counter, EXTENSION, Entry, Line, SLOTS, TABLE_BYTES, TABLE_W
 use super::sources::{self, Comments};
 use super::{Interrupted, RunningKernel};
 use crate::finding::{Finding, FindingKey};
-use crate::text::counted;
-use crate::{Checks, Report, Rule, Severity};
+use crate::text::{aside, counted};
+use crate::{Baseline, Checks, Report, Rule, Severity};
 
 /// All that the processes of a run recorded, in the order of first occurrence.
 #[derive(Debug, Default)]
@@ -23,6 +23,8 @@ pub struct Outcome {
     /// Each of Clarify's own failures, and how often it happened.
     pub failures: IndexMap<String, u64>,
     pub interrupted: Vec<Interrupted>,
+    /// How many findings were dropped because a baseline lists them.
+    pub in_baseline: u64,
     pub programs: u64,
     pub launches: u64,
     pub replays: u64,
@@ -32,9 +34,7 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn read(folder: &Path) -> io::Result<Self> {
-        let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-        paths.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
-        paths.sort();
+        let paths = journals(folder)?;
         let mut outcome = Self::default();
         for path in paths {
             outcome.add_process(&fs::read(path)?);
@@ -43,10 +43,27 @@ impl Outcome {
         Ok(outcome)
     }
 
-    /// A store of an unwritten value is a warning until something uses the value, and then an error in its stead.
+    /// The bytes of a run's files, which grow with each new entry.
+    pub fn size(folder: &Path) -> u64 {
+        journals(folder).unwrap_or_default().iter().flat_map(fs::metadata).map(|file| file.len()).sum()
+    }
+
+    pub fn of(finding: Finding) -> Self {
+        Self { findings: [(finding.fault(), finding)].into(), ..Self::default() }
+    }
+
+    /// Findings that come to share a place become one.
+    pub fn change_findings(&mut self, mut change: impl FnMut(&mut Finding)) {
+        for mut finding in std::mem::take(&mut self.findings).into_values() {
+            change(&mut finding);
+            let times = finding.count;
+            self.add(Entry::Finding(finding), times);
+        }
+        self.drop_superseded();
+    }
+
     fn drop_superseded(&mut self) {
-        let is_stored = |found: &&Finding| (found.rule, found.severity) == (Rule::UninitializedRead, Severity::Warning);
-        for warning in self.findings().filter(is_stored).cloned().collect::<Vec<_>>() {
+        for warning in self.findings().filter(|found| found.may_become_error()).cloned().collect::<Vec<_>>() {
             if let Some(error) =
                 self.findings.get_mut(&Finding { severity: Severity::Error, ..warning.clone() }.fault())
             {
@@ -64,6 +81,12 @@ impl Outcome {
         self.findings.retain(|_, finding| !is_allowed(finding));
     }
 
+    pub fn drop_listed(&mut self, baseline: &Baseline) {
+        let before = self.findings.len();
+        self.drop_findings(baseline.matcher());
+        self.in_baseline += (before - self.findings.len()) as u64;
+    }
+
     /// Drops the run-time findings that a comment allows at one of their locations. `run` is the run's folder.
     pub fn drop_commented(&mut self, run: &Path) {
         let mut comments = Comments::new(run);
@@ -76,12 +99,10 @@ impl Outcome {
 
     /// The last line of a run.
     pub fn totals(&self, checks: Checks) -> String {
-        let unchecked = match self.not_checked.len() {
-            0 => String::new(),
-            count => format!(", {count} not checked"),
-        };
+        let (listed, unchecked) =
+            (aside(self.in_baseline, "in the baseline"), aside(self.not_checked.len() as u64, "not checked"));
         format!(
-            "{}, {}{unchecked} in {}, {} and {} (checks: {checks})",
+            "{}, {}{listed}{unchecked} in {}, {} and {} (checks: {checks})",
             counted(self.count(Severity::Error), "error", "errors"),
             counted(self.count(Severity::Warning), "warning", "warnings"),
             counted(self.programs, "program", "programs"),
@@ -93,12 +114,19 @@ impl Outcome {
     /// Copies the programs that findings point into from the folder `run` to `lasting`, and points the findings there.
     pub fn save_sources(&mut self, run: &Path, lasting: &Path) -> io::Result<()> {
         let loops = self.interrupted.iter_mut().flat_map(|launch| &mut launch.in_loop);
-        sources::save(self.findings.values_mut().flat_map(|finding| &mut finding.locations).chain(loops), run, lasting)
+        sources::save_sources(
+            self.findings.values_mut().flat_map(|finding| &mut finding.locations).chain(loops),
+            run,
+            lasting,
+        )
     }
 
+    /// The user's own findings come first.
     pub fn report(&self, page: fn(Rule) -> Option<&'static str>, shows_all: bool) -> Report<'_> {
         let (not_checked, failures) = (self.not_checked.keys().collect(), self.failures.keys().collect());
-        Report { findings: self.findings().collect(), not_checked, failures, page, shows_all }
+        let mut findings: Vec<_> = self.findings().collect();
+        findings.sort_by_key(|found| found.library.is_some());
+        Report { findings, fixes: Vec::new(), not_checked, failures, page, shows_all }
     }
 
     fn add_process(&mut self, file: &[u8]) {
@@ -156,4 +184,12 @@ impl Outcome {
         };
         *count = count.saturating_add(times);
     }
+}
+
+/// In the order in which their processes began.
+fn journals(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
+    paths.sort();
+    Ok(paths)
 }

@@ -20,6 +20,8 @@ pub struct Settings {
     pub exemptions: Exemptions,
     /// Present if copies of launches are run again.
     pub replay: Option<Replay>,
+    /// The first error ends the program, or stops it in its debugger.
+    pub stops: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

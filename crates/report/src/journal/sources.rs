@@ -78,7 +78,7 @@ impl<'a> Comments<'a> {
     pub fn allow(&mut self, found: &Finding) -> bool {
         let is_allowed = |location: &Location| {
             let (allowances, starts) = self.files.entry(location.file.clone()).or_insert_with(|| {
-                let source = read(location, self.run);
+                let source = read_source(location, self.run);
                 let starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', &source).map(|end| end + 1));
                 (Allowances::scan(&source), starts.collect())
             });
@@ -92,13 +92,13 @@ impl<'a> Comments<'a> {
 }
 
 /// The program or file that a location is in, or nothing if it is not at hand.
-fn read(location: &Location, run: &Path) -> Vec<u8> {
+pub fn read_source(location: &Location, run: &Path) -> Vec<u8> {
     let path = digest_in(location).map_or_else(|| location.file.as_str().into(), |digest| run.join(file_name(digest)));
     if path.is_file() { fs::read(path).unwrap_or_default() } else { Vec::new() }
 }
 
 /// Copies each program that a location is in from `run` to `lasting`, and points the location there.
-pub(super) fn save<'a>(
+pub fn save_sources<'a>(
     locations: impl Iterator<Item = &'a mut Location>,
     run: &Path,
     lasting: &Path,

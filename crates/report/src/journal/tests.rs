@@ -13,6 +13,7 @@ fn overrun(line: u32, item: u32) -> Entry {
         severity: Severity::Error,
         message: format!("work-item {item}"),
         count: 2,
+        library: None,
         profiles: vec![],
         locations: vec![Location { file: "a.cl".into(), line, label: format!("at {item}"), ..Location::default() }],
         notes: vec![],
@@ -52,7 +53,7 @@ fn repeats_take_no_room() {
     let size = || only_file(folder.path()).metadata().unwrap().len();
     writer.record(&overrun(3, 0), 1).unwrap();
     let first = size();
-    (1..5000).for_each(|item| writer.record(&overrun(3, item), 1).unwrap());
+    (1..5000).for_each(|item| assert!(!writer.record(&overrun(3, item), 1).unwrap()));
     assert_eq!(size(), first);
 }
 
@@ -60,7 +61,7 @@ fn repeats_take_no_room() {
 fn what_cannot_be_kept_is_a_failure() {
     let folder = tempfile::tempdir().unwrap();
     let writer = Writer::create(folder.path()).unwrap();
-    (0..SLOTS).for_each(|n| writer.record(&Entry::NotChecked(n.to_string()), 1).unwrap());
+    (0..SLOTS).for_each(|n| _ = writer.record(&Entry::NotChecked(n.to_string()), 1).unwrap());
     fs::File::options().append(true).open(only_file(folder.path())).unwrap().write_all(b"{\"slot\":").unwrap();
     let outcome = Outcome::read(folder.path()).unwrap();
     assert_eq!(outcome.not_checked.len() as u64 + outcome.failures[0], SLOTS as u64 + 1);

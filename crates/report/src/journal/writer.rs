@@ -43,7 +43,8 @@ impl Writer {
         self.add_to_slot(counter as usize, times);
     }
 
-    pub fn record(&self, entry: &Entry, times: u64) -> io::Result<()> {
+    /// Says whether the entry is new.
+    pub fn record(&self, entry: &Entry, times: u64) -> io::Result<bool> {
         let key = entry.key();
         let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
         let next = Counter::COUNT + slots.len();
@@ -55,8 +56,9 @@ impl Writer {
             self.append(&Line::Counted { slot: next, entry }).inspect_err(|_| self.add(Counter::Lost, 1))?;
             self.add_to_slot(next, times);
             slots.insert(key, next);
+            return Ok(true);
         }
-        Ok(())
+        Ok(false)
     }
 
     /// Gives its number, which is not 0.

@@ -21,7 +21,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use smallvec::SmallVec;
 
 use crate::context::Context;
-pub use process::{PendingLaunch, watch as watch_process};
+pub use process::{PendingLaunch, has_pending_launches, watch as watch_process};
 pub use queue::{Enqueue, Queue};
 pub use scheduler::{flush, wait, wait_while};
 

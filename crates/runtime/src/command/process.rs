@@ -34,8 +34,13 @@ impl PendingLaunch {
 
 impl Drop for PendingLaunch {
     fn drop(&mut self) {
-        PENDING_LAUNCHES.fetch_sub(1, Ordering::Relaxed);
+        PENDING_LAUNCHES.fetch_sub(1, Ordering::Release);
     }
+}
+
+/// Once this is false, the findings of the launches are in the journal.
+pub fn has_pending_launches() -> bool {
+    PENDING_LAUNCHES.load(Ordering::Acquire) > INHERITED_LAUNCHES.load(Ordering::Relaxed)
 }
 
 /// The scheduler and the compiler, both held still.
@@ -82,7 +87,7 @@ fn pause_for_exit() {
 
 extern "C" fn at_exit() {
     pause_for_exit();
-    if PENDING_LAUNCHES.load(Ordering::Relaxed) > INHERITED_LAUNCHES.load(Ordering::Relaxed) {
+    if has_pending_launches() {
         journal::not_checked("the program exited without waiting for all of its kernels");
     }
 }

@@ -234,7 +234,11 @@ impl State {
             self.roused = true;
             WORK_CAME.notify_one();
         } else if self.workers < MAX_WORKERS {
-            match thread::Builder::new().name("clarify-queue".into()).stack_size(WORKER_STACK).spawn(work) {
+            match thread::Builder::new()
+                .name("clarify-queue".into())
+                .stack_size(WORKER_STACK)
+                .spawn(clarify_tsan::unseen(work))
+            {
                 Ok(_) => (self.workers, self.roused) = (self.workers + 1, true),
                 Err(error) => journal::failure(format!("cannot start a thread to run commands: {error}")),
             }

@@ -4,13 +4,12 @@ use std::ptr;
 use std::sync::Arc;
 
 use clarify_api::conditions::{HostAccess, Rect, discards_contents, map_access};
-use clarify_api::creation_site::CreationSite;
 use clarify_api::sys::*;
 use clarify_api::{Events, List, Object, Properties, Query, Result, UserData, ensure};
 
 use super::callback;
 use crate::command::Enqueue;
-use crate::memory::{Backing, HeldBytes, Memory, svm};
+use crate::memory::{Backing, HeldBytes, Memory};
 
 pub fn clRetainMemObject(memory: cl_mem) -> Result<()> {
     Memory::retain(memory)
@@ -84,12 +83,6 @@ pub(super) fn host_may_write(mapped: &HeldBytes, access: HostAccess) {
     }
     if access != HostAccess::READ {
         mapped.mark(true);
-    }
-}
-
-pub(super) extern "C" fn set_creation_site(memory: *mut c_void, created_at: CreationSite) {
-    if let Some(memory) = svm::around(memory.addr()).or_else(|| Memory::lookup(memory).ok()) {
-        memory.created_at.get_or_init(|| created_at);
     }
 }
 

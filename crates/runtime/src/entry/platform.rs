@@ -1,6 +1,6 @@
 //! The platform, and finding its device.
 
-use clarify_api::creation_site::{self, SetCreationSite};
+use clarify_api::call_site::{self, SetCallSite};
 use clarify_api::footprint::{self, Observer};
 use clarify_api::sys::*;
 use clarify_api::{Object, Out, Query, RawHandle, Result, address_of, ensure};
@@ -96,8 +96,8 @@ pub fn clGetExtensionFunctionAddress(name: &[u8]) -> Result<*mut c_void> {
     if name == footprint::FUNCTION_NAME.to_bytes() {
         return Ok(Observer::function());
     }
-    if name == creation_site::FUNCTION_NAME.to_bytes() {
-        return Ok(super::memory::set_creation_site as SetCreationSite as *mut c_void);
+    if name == call_site::FUNCTION_NAME.to_bytes() {
+        return Ok(crate::call_sites::set as SetCallSite as *mut c_void);
     }
     let of_extension = |(extension, functions): (_, &'static str)| {
         functions.split(' ').find(|function| function.as_bytes() == name && Device::get().reports(extension))

@@ -10,8 +10,8 @@ mod unwritten;
 
 use std::sync::{Arc, OnceLock};
 
+use clarify_api::call_site::CallSite;
 use clarify_api::conditions::{HostAccess, ImageShape, Rect};
-use clarify_api::creation_site::CreationSite;
 use clarify_api::sys::*;
 use clarify_api::{Handle, Object, Properties, Result, ensure, error};
 use clarify_cpu::UnwrittenStore;
@@ -41,7 +41,7 @@ pub struct Memory {
     pub backing: Backing,
     pub destructors: Destructors,
     /// Where the program created it, if a layer has told us.
-    pub created_at: OnceLock<CreationSite>,
+    pub created_at: OnceLock<CallSite>,
     /// The maps that have been enqueued and not yet unmapped, by address.
     maps: Mutex<Vec<(Rect, HostAccess)>>,
     /// Only that of the [`Memory::store`] counts.

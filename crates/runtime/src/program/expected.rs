@@ -21,6 +21,8 @@ pub fn compile_all() {
     let waiting = Mutex::new(compilations.into_iter());
     let work = || std::iter::from_fn(|| waiting.lock().next()).for_each(|compile| compile());
     if threads > 1 {
-        thread::scope(|scope| (0..threads).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, work)));
+        thread::scope(|scope| {
+            (0..threads).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, clarify_tsan::unseen(work)))
+        });
     }
 }

@@ -4,8 +4,9 @@ mod compiler;
 pub mod expected;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use clarify_api::call_site::CallSite;
 use clarify_api::sys::*;
 use clarify_api::{Error, Handle, Result, ensure, error};
 use clarify_binary::{Binary, Files, Specialisation, Unit};
@@ -20,6 +21,7 @@ pub struct Program {
     handle: Handle<Self>,
     pub context: Arc<Context>,
     pub ingredient: Ingredient,
+    pub created_at: OnceLock<CallSite>,
     build: Mutex<Build>,
 }
 
@@ -63,7 +65,7 @@ impl Program {
     pub fn new(context: Arc<Context>, ingredient: Ingredient) -> Arc<Self> {
         let binary = if let Ingredient::Binary(binary) = &ingredient { Some(binary.clone()) } else { None };
         let build = Mutex::new(Build { status: CL_BUILD_NONE, binary, ..Build::default() });
-        Arc::new(Self { handle: Handle::default(), context, ingredient, build })
+        Arc::new(Self { handle: Handle::default(), context, ingredient, created_at: OnceLock::new(), build })
     }
 
     pub fn source(&self) -> Option<&[u8]> {

@@ -36,8 +36,14 @@ fn alone(body: impl FnOnce(Setup)) -> String {
 pub fn checked(checks: Checks, profile: Option<Profile>, body: impl FnOnce(Setup)) {
     let folder = env::var_os(MARK).is_none().then(|| tempfile::tempdir().unwrap());
     let impersonated = profile.map(|profile| profile.to_toml().unwrap());
-    let settings =
-        Settings { checks, impersonated, profiles: Vec::new(), exemptions: Default::default(), replay: None };
+    let settings = Settings {
+        checks,
+        impersonated,
+        profiles: Vec::new(),
+        exemptions: Default::default(),
+        replay: None,
+        stops: false,
+    };
     let folder = folder.as_ref().map(tempfile::TempDir::path).inspect(|folder| settings.save(folder).unwrap());
     rerun(folder, body);
 }

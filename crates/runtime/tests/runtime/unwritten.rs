@@ -1,6 +1,6 @@
 //! Which bytes count as never written. A picture has `#` for each written cell of a buffer, and `.` for the others.
 
-use clarify_api::creation_site::{self, CreationSite, Name};
+use clarify_api::call_site::{self, CallSite, Description};
 use clarify_report::{Checks, Severity};
 
 use crate::images::{describe, image};
@@ -165,8 +165,9 @@ fn svm_shares_its_state_with_the_buffers_over_it() {
 
 #[test]
 fn a_finding_says_which_bytes_are_unwritten_and_where_they_come_from() {
-    extern "C" fn describe(place: u32, name: &mut Name) -> usize {
-        std::io::Write::write(&mut name.as_mut_slice(), format!("app.c:{place}").as_bytes()).unwrap()
+    extern "C" fn describe(place: u32, room: &mut Description) -> usize {
+        let location = clarify_report::Location::at_point("app.c", place, 0, b"");
+        std::io::Write::write(&mut room.as_mut_slice(), &location.to_json()).unwrap()
     }
     probing(|s, probe| {
         let buffer = probe.buffer();
@@ -176,8 +177,8 @@ fn a_finding_says_which_bytes_are_unwritten_and_where_they_come_from() {
         let adder = s.kernel("kernel void k(global int *sum) { *sum += 1; }");
         let address_of = |name: &std::ffi::CStr| cl!(clGetExtensionFunctionAddress(name.as_ptr()));
         // SAFETY: the runtime itself answers.
-        let (set_creation_site, sums) = (unsafe { creation_site::find(address_of) }.unwrap(), probe.buffer());
-        set_creation_site(sums, CreationSite { place: 7, describe });
+        let (set_call_site, sums) = (unsafe { call_site::find(address_of) }.unwrap(), probe.buffer());
+        set_call_site(sums, CallSite { place: 7, describe });
         assert_eq!([set(adder, 0, second_half(sums)), s.launch(adder, 1)], [CL_SUCCESS; 2]);
         let outcome = recorded(&s);
         let notes: Vec<_> = outcome.findings().flat_map(|finding| &finding.notes[2..]).collect();
@@ -185,9 +186,10 @@ fn a_finding_says_which_bytes_are_unwritten_and_where_they_come_from() {
             "before this launch, argument 0 was written up to byte 32",
             "these bytes of argument 0 are still unwritten: 32..96, 128..256",
             "no byte of argument 0 had been written before this launch",
-            "its memory was created at app.c:7",
         ];
         assert_eq!(notes, expected);
+        let created = outcome.findings().last().and_then(|finding| finding.locations.last()).unwrap();
+        assert_eq!((&*created.file, created.line, &*created.label), ("app.c", 7, "argument 0 was created here"));
     });
 }
 

@@ -8,6 +8,8 @@ mod owners;
 mod prefilter;
 mod progress;
 mod restrict;
+mod stats;
+mod stop;
 pub mod unwritten;
 mod watch;
 
@@ -114,7 +116,8 @@ pub unsafe extern "C" fn serve(host: *mut Host, number: u32, lanes: u64, group: 
     let answer = std::panic::AssertUnwindSafe(|| {
         let group = [group, host.row[0], host.row[1]];
         let call = Call { number, site: &host.launch.variant.sites[number as usize], lanes, group, first: [x, y, z] };
-        match call.site.kind {
+        let kinds = host.observed.faults.kinds();
+        let answer = match call.site.kind {
             SiteKind::Access { access, size, guarded } => host.access(call, access, size, guarded),
             SiteKind::Check(fault) if fault.is_unwritten() => host.unwritten(call, fault),
             SiteKind::Check(fault) if fault.is_of_flaw() => host.flawed(call, fault),
@@ -123,7 +126,14 @@ pub unsafe extern "C" fn serve(host: *mut Host, number: u32, lanes: u64, group: 
             SiteKind::Divergence => host.diverged(call),
             SiteKind::Print(function) => host.print(call, function),
             SiteKind::Loop => unreachable!("it makes no call"),
+        };
+        if host.observed.faults.kinds() > kinds
+            && host.launch.is_debugged()
+            && !matches!(call.site.kind, SiteKind::Divergence)
+        {
+            host.consider_stopping(call);
         }
+        answer
     });
     std::panic::catch_unwind(answer).unwrap_or_else(|panic| {
         host.observed.failure.get_or_insert_with(|| LaunchError::from_panic("a check", &*panic));

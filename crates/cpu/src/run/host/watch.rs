@@ -92,7 +92,11 @@ impl Host<'_> {
             Event::KeepFlaw => self.keep_flaws(call, bytes),
             Event::FindFlaw => self.find_flaws(call, bytes),
             Event::AliasedRead | Event::AliasedWrite => self.log_aliased(call, bytes, event == Event::AliasedWrite),
-            Event::Declare => unreachable!("the checks remove it"),
+            Event::Tally => self.tally(call, bytes),
+            Event::Traffic => self.traffic(call, bytes.into()),
+            Event::Declare | Event::Statement | Event::ShowValue | Event::ShowPlace | Event::ShowId => {
+                unreachable!("it makes no call")
+            }
         }
         0
     }

@@ -48,6 +48,7 @@ pub fn read_and_written(launch: &Execution) -> Option<Finding> {
             clarify_launch::name_argument(written, &params[written].name)
         ),
         count: 1,
+        library: None,
         profiles: Vec::new(),
         locations: [(written, "written through this"), (read, "and read through this")]
             .into_iter()

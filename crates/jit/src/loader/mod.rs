@@ -3,6 +3,10 @@
 //! The code reaches its constants by 32-bit distances. LLVM's loaders map each section by itself, so a program that
 //! maps large buffers meanwhile can leave them too far apart.
 
+#[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
+mod processor;
+
 use std::collections::HashMap;
 use std::error::Error;
 use std::ffi::CStr;
@@ -12,23 +16,41 @@ use libloading::Library;
 use memmap2::{Mmap, MmapMut};
 use object::read::elf::{ElfFile64, ElfSection64};
 use object::{Endianness, Object, ObjectSection, ObjectSymbol, Relocation, RelocationFlags, RelocationTarget};
-use object::{SectionIndex, SectionKind, SymbolIndex, elf};
+use object::{RelocationKind, SectionIndex, SectionKind, SymbolIndex, elf};
+
+use crate::announce::{self, Debugged};
 
 type Result<T, E = Box<dyn Error>> = std::result::Result<T, E>;
 
 /// A stub for each symbol: a jump through the address that follows it, which also serves as its GOT entry.
-const JUMP: [u8; 8] = [0xff, 0x25, 2, 0, 0, 0, 0, 0];
 const STUB_BYTES: usize = 16;
+
+/// The addresses that a relocation is worked out from.
+struct Reference {
+    place: i64,
+    symbol: i64,
+    addend: i64,
+    /// The symbol if it is in the mapping, or else its stub.
+    callee: i64,
+    got_entry: i64,
+}
 
 /// An object file, loaded. The address is that of one of its functions, and is valid while this lives.
 pub struct Loaded {
-    _memory: Mmap,
+    /// If it has debug information. This goes before its memory.
+    _debugged: Option<Debugged>,
+    memory: Mmap,
     pub address: usize,
 }
 
 impl Loaded {
     pub fn new(object: &[u8], symbol: &CStr) -> Result<Loaded, String> {
         load(object, symbol).map_err(|error| format!("the machine code cannot be loaded: {error}"))
+    }
+
+    pub fn name_for_perf(&self, name: &str) {
+        let code = self.memory.as_ptr_range();
+        announce::name_for_perf(code.start.addr()..code.end.addr(), name);
     }
 }
 
@@ -55,7 +77,12 @@ fn load(object: &[u8], symbol: &CStr) -> Result<Loaded> {
         }
     }
     let entry = file.symbol_by_name_bytes(symbol.to_bytes()).ok_or("it has no entry")?;
-    Ok(Loaded { address: image.address_of(entry.index())?, _memory: image.memory.make_exec()? })
+    let (address, placed) =
+        (image.address_of(entry.index())?, file.section_by_name(".debug_info").map(|_| image.placed(object)));
+    let memory = image.memory.make_exec()?;
+    #[cfg(target_arch = "aarch64")]
+    processor::flush_caches(&memory);
+    Ok(Loaded { address, _debugged: placed.map(Debugged::new), memory })
 }
 
 struct Image<'a> {
@@ -67,6 +94,17 @@ struct Image<'a> {
 impl Image<'_> {
     fn write(&mut self, at: usize, bytes: &[u8]) {
         self.memory[at..][..bytes.len()].copy_from_slice(bytes);
+    }
+
+    /// The object file with the address of each section in its header, from which a debugger relocates it.
+    fn placed(&self, object: &[u8]) -> Vec<u8> {
+        type Header = elf::SectionHeader64<Endianness>;
+        let (mut placed, headers) = (object.to_vec(), self.file.elf_header().e_shoff.get(self.file.endian()) as usize);
+        for (section, start) in &self.starts {
+            let field = headers + section.0 * size_of::<Header>() + std::mem::offset_of!(Header, sh_addr);
+            placed[field..][..8].copy_from_slice(&(self.memory.as_ptr().addr() + start).to_ne_bytes());
+        }
+        placed
     }
 
     fn address_of(&self, symbol: SymbolIndex) -> Result<usize> {
@@ -85,20 +123,21 @@ impl Image<'_> {
             return Err("a relocation has no symbol".into());
         };
         let (base, address, stub) = (self.memory.as_ptr().addr(), self.address_of(symbol)?, symbol.0 * STUB_BYTES);
-        self.write(stub, &[JUMP, address.to_le_bytes()].concat());
+        self.write(stub, &[processor::JUMP, address.to_le_bytes()].concat());
         let is_own = (base..base + self.memory.len()).contains(&address);
-        let target = match r_type {
-            elf::R_X86_64_64 => {
-                self.write(at, &(address as i64 + relocation.addend()).to_le_bytes());
-                return Ok(());
-            }
-            elf::R_X86_64_PC32 | elf::R_X86_64_PLT32 if is_own => address,
-            elf::R_X86_64_PLT32 => base + stub,
-            elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX => base + stub + JUMP.len(),
-            _ => return Err(format!("relocations of type {r_type:?} are not supported").into()),
+        let reference = Reference {
+            place: (base + at) as i64,
+            symbol: address as i64,
+            addend: relocation.addend(),
+            callee: if is_own { address } else { base + stub } as i64,
+            got_entry: (base + stub + processor::JUMP.len()) as i64,
         };
-        let distance = i32::try_from(target as i64 + relocation.addend() - (base + at) as i64)?;
-        self.write(at, &distance.to_le_bytes());
+        if relocation.kind() == RelocationKind::Absolute && relocation.size() == 64 {
+            self.write(at, &(reference.symbol + reference.addend).to_le_bytes());
+        } else {
+            let word = self.memory[at..].first_chunk_mut().ok_or("a relocation lies past the end")?;
+            *word = processor::relocate(r_type, &reference, u32::from_le_bytes(*word))?.to_le_bytes();
+        }
         Ok(())
     }
 }
