@@ -33,15 +33,16 @@ struct Frame {
 
 impl Resolved {
     pub fn new(stack: &Stack) -> Self {
-        let frames = on_large_stack(|| stack.returns.iter().flat_map(|&address| Frame::all_at(address)).collect());
-        let mut frames: Vec<Frame> = frames.unwrap_or_default();
-        let is_native = |frame: &Frame| stack.python.is_empty() || !python::is_in(&frame.library);
-        let native = frames.iter().take_while(|frame| is_native(frame) && !frame.is_c_library()).count();
-        frames.truncate(native.max(1));
+        let is_native = |library: &Library| stack.python.is_empty() || !python::is_in(library);
+        // The debug information of the C library and of Python takes long to read, and names no line of the user's.
+        let is_wanted = |address: &&usize| Library::at(**address).is_none_or(|it| is_native(&it) && !is_c_library(&it));
+        let returns = stack.returns.iter().take(stack.returns.iter().take_while(is_wanted).count().max(1));
+        let frames = on_large_stack(|| returns.flat_map(|&address| Frame::all_at(address)).collect());
+        let frames: Vec<Frame> = frames.unwrap_or_default();
 
         let mut own = frames.iter().enumerate().filter(|(_, frame)| !frame.is_wrapper()).peekable();
         let innermost = own.peek().map(|&(_, frame)| frame).or(frames.first());
-        let mut lines = own.filter(|(_, frame)| is_native(frame)).filter_map(|(index, frame)| {
+        let mut lines = own.filter(|(_, frame)| is_native(&frame.library)).filter_map(|(index, frame)| {
             // Python's line is of more use than one of an extension whose source is not at hand.
             frame.line.as_ref().filter(|(file, ..)| stack.python.is_empty() || file.exists()).map(|line| (index, line))
         });
@@ -91,10 +92,6 @@ impl Frame {
         if frames.is_empty() { vec![frame(None, None)] } else { frames }
     }
 
-    fn is_c_library(&self) -> bool {
-        ["libc.so", "libpthread.so", "ld-linux"].iter().any(|name| self.library.name().starts_with(name))
-    }
-
     fn is_wrapper(&self) -> bool {
         let file = self.line.as_ref().map(|(file, ..)| file.to_string_lossy()).unwrap_or_default();
         // The name of a template's instance starts with the type that it returns.
@@ -123,6 +120,10 @@ impl Frame {
         let function = self.function.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
         format!("{file}+{:#x}{function}", self.address - self.library.base)
     }
+}
+
+fn is_c_library(library: &Library) -> bool {
+    ["libc.so", "libpthread.so", "ld-linux"].iter().any(|name| library.name().starts_with(name))
 }
 
 fn source_location(file: &Path, line: u32, column: u32) -> Location {
