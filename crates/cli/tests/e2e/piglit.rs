@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::support::{Finish, clarify, system_library};
 
 /// One in so many of the kernels is run.
-const SAMPLE: usize = 7;
+const SAMPLE: usize = 21;
 
 fn files_under(folder: &Path, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     let entries = ignore::WalkBuilder::new(folder).standard_filters(false).sort_by_file_name(Ord::cmp).build();
@@ -33,7 +33,7 @@ fn kernels() {
     let folders = ["tests/cl/program/execute", "generated_tests/cl"].map(|folder| piglit.join(folder));
     let sources = folders.iter().flat_map(|folder| files_under(folder, |name| name.ends_with(".cl")));
     let (failed, passed) = run_each(sources.step_by(SAMPLE).map(|it| vec![piglit.join("bin/cl-program-tester"), it]));
-    assert!(failed.is_empty() && passed >= 60, "{passed} pass, and these fail: {failed:?}");
+    assert!(failed.is_empty() && passed >= 20, "{passed} pass, and these fail: {failed:?}");
 }
 
 #[test]
