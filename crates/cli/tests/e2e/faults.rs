@@ -15,9 +15,9 @@ pub fn flags_of(case: &Path) -> &'static [&'static str] {
     }
 }
 
-fn judge(case: &Path, program: &Program, environment: (&str, &str)) {
+fn judge(case: &Path, program: &Program, environment: Option<(&str, &str)>) {
     let rule = expected_rules(case).remove(0);
-    let run = |mode| Checked::run(|run| run.envs([environment]).args(flags_of(case)).arg(program).arg(mode));
+    let run = |mode| Checked::run(|run| run.envs(environment).args(flags_of(case)).arg(program).arg(mode));
 
     let good = run("good");
     assert_eq!(good.verdict(), (0, vec![]), "{case:?} {environment:?}: {good:#?}");
@@ -35,10 +35,7 @@ fn judge(case: &Path, program: &Program, environment: (&str, &str)) {
 fn each_case_is_judged_right_at_any_width_and_without_proofs() {
     for case in files("tests/cases/run", "c") {
         let program = Program::build(&case);
-        // The snapshots in reports.rs judge the bad mode under the default settings.
-        let good = Checked::run(|run| run.args(flags_of(&case)).arg(&program).arg("good"));
-        assert_eq!(good.verdict(), (0, vec![]), "{case:?}: {good:#?}");
-        for environment in [("CLARIFY_WIDTH", "1"), ("CLARIFY_PROOFS", "off")] {
+        for environment in [None, Some(("CLARIFY_WIDTH", "1")), Some(("CLARIFY_PROOFS", "off"))] {
             judge(&case, &program, environment);
         }
     }
