@@ -106,6 +106,7 @@ mod tests {
         cut_anywhere(profile, PROFILE.to_toml().unwrap().as_bytes());
         cut_anywhere(binary, &Binary { kind: BinaryKind::Executable, units }.to_bytes());
         cut_anywhere(spirv, MODULE);
+        cut_anywhere(baseline, b"clarify-baseline 1\ndata-race | a b.cl | sum | p[0] += 1;\n");
         cut_anywhere(capture, &include_bytes!("../../crates/cli/tests/stored/format-1.capture")[28..]);
     }
 
