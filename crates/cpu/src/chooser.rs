@@ -1,10 +1,10 @@
 //! Finds the variant of a kernel that suits a launch, or has one compiled.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use clarify_guard::{Needs, Provision};
 use clarify_launch::{Argument, Contents, Range};
-use clarify_solver::{Bindings, Geometry};
+use clarify_solver::{Bindings, Geometry, Memory};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::compile::{Draft, Linked, Specialisation, Tuning, Variant, Variants, aliases, argument_at, memory_of};
@@ -23,11 +23,17 @@ const WORTH_BETTER_CODE: u64 = 1 << 14;
 /// What a launch writes is no longer in any cache at its end, if it has this many work-items and bytes of buffers.
 const STREAMED_ITEMS: u64 = 1 << 18;
 const STREAMED_BYTES: u64 = 24 << 20;
+/// Searching more of a shadow than this for each work-item may take longer than following it would.
+const MOST_SEARCHED: u64 = 256;
+
+/// Whether no bit is set at these addresses, which lie inside an argument's shadow.
+pub type IsClear<'a> = &'a (dyn Fn(std::ops::Range<usize>) -> bool + Sync);
 
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub range: &'a Range,
     pub arguments: &'a [Argument],
+    pub is_clear: IsClear<'a>,
     pub footprint: bool,
 }
 
@@ -59,6 +65,9 @@ struct Fitted<'a> {
     arguments: &'a [Argument],
     partition: Partition,
     fixed: Specialisation,
+    is_clear: IsClear<'a>,
+    /// For each argument: what the bytes that the launch may read hold. Any variant can tell which those are.
+    contents_read: OnceLock<Vec<Contents>>,
 }
 
 impl Chooser {
@@ -109,7 +118,8 @@ impl Chooser {
             let sizes: FxHashSet<_> = self.variants.keys().filter_map(|other| other.arrangement.size).collect();
             fixed.arrangement.size.take_if(|size| sizes.len() >= MOST_EXACT_SIZES && !sizes.contains(size));
         }
-        Fitted { linked, settings, range: request.range, arguments, partition, fixed }
+        let Request { range, is_clear, .. } = request;
+        Fitted { linked, settings, range, arguments, partition, fixed, is_clear, contents_read: OnceLock::new() }
     }
 
     fn variant(&mut self, launch: Fitted, vectors: u32, draft: Option<Draft>) -> Result<Choice, LaunchError> {
@@ -147,6 +157,30 @@ impl Fitted<'_> {
         self.arguments.iter().map(Argument::contents).collect()
     }
 
+    fn contents_read(&self, provision: Option<&Provision>, index: usize) -> Contents {
+        let Some(provision) = provision.filter(|_| self.arguments[index].shadow().is_some()) else {
+            return self.arguments[index].contents();
+        };
+        let of_argument = |(index, argument): (u32, &Argument)| {
+            let read = || self.with_bindings(|launch| provision.read_through(launch, index));
+            if argument.shadow().is_some() && self.are_written(index, read()) {
+                Contents::Written
+            } else {
+                argument.contents()
+            }
+        };
+        self.contents_read.get_or_init(|| (0..).zip(self.arguments).map(of_argument).collect())[index]
+    }
+
+    /// Of a buffer with a shadow. The bytes are counted as the solver counts them.
+    fn are_written(&self, index: u32, bytes: std::ops::Range<i64>) -> bool {
+        let Some(shadow) = self.arguments[index as usize].buffer().and_then(|it| it.shadow) else { return false };
+        let Memory { start, size, .. } = memory_of(self.arguments, &self.fixed.aliases, index as usize);
+        let [first, end] = [bytes.start, bytes.end].map(|at| (at.max(0) as u64).saturating_sub(start).min(size));
+        end - first <= self.range.work_items().saturating_mul(MOST_SEARCHED)
+            && (self.is_clear)(shadow.bits + first as usize..shadow.bits + end as usize)
+    }
+
     fn with_bindings<T>(&self, work: impl FnOnce(Bindings) -> T) -> T {
         let argument = |offset, ty| argument_at(self.linked, self.arguments, &self.fixed.aliases, offset, ty);
         let memory = |index: u32| memory_of(self.arguments, &self.fixed.aliases, index as usize);
@@ -155,8 +189,9 @@ impl Fitted<'_> {
     }
 
     fn draft(&self, also: &Needs) -> Draft {
+        let are_written = |index, bytes| self.are_written(index, bytes);
         self.with_bindings(|launch| {
-            Draft::new(self.linked, &self.fixed, &self.contents(), (launch, also), self.settings)
+            Draft::new(self.linked, &self.fixed, (&self.contents(), &are_written), (launch, also), self.settings)
         })
     }
 
@@ -168,8 +203,9 @@ impl Fitted<'_> {
     fn is_suited_by(&self, variant: &Variant, tuning: Tuning, may_check_more: bool) -> bool {
         let may_be_slower = self.range.work_items() < WORTH_BETTER_CODE || variant.code.is_costly();
         let expects_enough = |(index, best): &(usize, std::ops::RangeInclusive<Contents>)| {
-            let contents = self.arguments[*index].contents();
-            best.contains(&contents) || contents < *best.start() && may_be_slower
+            let serves = |contents| best.contains(&contents) || contents < *best.start() && may_be_slower;
+            may_be_slower && serves(self.arguments[*index].contents())
+                || serves(self.contents_read(variant.provision.as_ref(), *index))
         };
         let checks_enough = |provision: &Provision| {
             let excess = self.with_bindings(|launch| provision.excess(launch));

@@ -22,6 +22,6 @@ pub use compiler_thread::{pause_compiling, warm_up};
 pub use layout::partition::{PREFERRED_GROUP, dividing_size};
 pub use outcome::{Footprint, LaunchError, Outcome, ProvideShadow};
 pub use program::{BuildError, Program};
-pub use run::Portion;
+pub use run::{Portion, skip_zeros};
 pub use settings::{MAX_GROUP_SIZE, Settings, Start, is_gang_width, native_width, thread_count};
 pub use unwritten_store::{UnwrittenStore, Use};

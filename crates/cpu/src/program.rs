@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use crate::chooser::{Choice, Chooser, Request};
 use crate::compile::{self, Linked};
 use crate::layout::statics::Statics;
-use crate::run::Execution;
+use crate::run::{Execution, skip_zeros};
 use crate::tuner::Timing;
 use crate::{LaunchError, Outcome, Portion, ProvideShadow, Settings, compiler_thread, is_gang_width};
 
@@ -131,7 +131,9 @@ impl Program {
             return Ok(Outcome::default());
         }
         let Choice { variant, partition, trial } = loop {
-            let choice = self.choose(kernel, Request { range, arguments: &arguments, footprint })?;
+            // SAFETY: the arguments' shadows stay valid, as the caller promises.
+            let is_clear = &|bits: std::ops::Range<usize>| unsafe { skip_zeros(bits.clone()) } == bits.end;
+            let choice = self.choose(kernel, Request { range, arguments: &arguments, is_clear, footprint })?;
             let untagged =
                 choice.variant.needs_tags.iter().filter(|&&index| arguments[index].contents() < Contents::Tagged);
             let provided: Vec<_> = untagged.filter_map(|&index| Some((index, provide_shadow(index)?))).collect();
@@ -160,7 +162,7 @@ impl Program {
 
     /// Compiles what such a launch will need. A failure is kept for that launch.
     pub fn prepare(&self, kernel: usize, range: &Range, arguments: &[Argument], footprint: bool) {
-        _ = self.choose(kernel, Request { range, arguments, footprint });
+        _ = self.choose(kernel, Request { range, arguments, is_clear: &|_| false, footprint });
     }
 
     fn choose(&self, kernel: usize, request: Request) -> Result<Choice, LaunchError> {

@@ -20,6 +20,8 @@ mod rules;
 mod uninit;
 mod values;
 
+use std::ops::Range;
+
 use clarify_ir::pass::{on_function, on_module};
 use clarify_ir::{Check, Event, FuncRef, Function, Module, Op, Type, Value, ValueDef};
 use clarify_opt::Stage;
@@ -56,6 +58,8 @@ pub struct Wanted<'a> {
     pub footprint: bool,
     /// The launch that the code is made for.
     pub launch: Bindings<'a>,
+    /// Whether these bytes of the argument with this index are known to be written, though it has a shadow.
+    pub are_written: &'a dyn Fn(u32, Range<i64>) -> bool,
     /// The code is to serve launches of other sizes too, at the price of more checks.
     pub is_general: bool,
     /// Checks to keep for other launches, though that one needs none of them.
@@ -127,7 +131,8 @@ pub fn instrument(module: &mut Module, subject: Subject, wanted: Wanted) -> Inst
         needs.extend([wanted.launch].into_iter().chain(larger).flat_map(|launch| prover.needs(launch)));
         let watch = seeds.map(|seeds| RaceWatch::new(module, subject, &pointees, wanted, seeds, &needs));
         if wanted.checks.contains(Checks::UNINIT) {
-            tracking = uninit::plan(module, subject, &pointees, wanted.proofs, &needs);
+            let reads_written = |index| (wanted.are_written)(index, prover.read_through(wanted.launch, index));
+            tracking = uninit::plan(module, subject, &pointees, wanted.proofs, &needs, reads_written);
         }
         let guards = on_module("guard.bounds", module, root, |it| bounds::prove(it, subject, wanted.proofs, &needs));
         if wanted.checks.contains(Checks::RACES) {
@@ -135,7 +140,8 @@ pub fn instrument(module: &mut Module, subject: Subject, wanted: Wanted) -> Inst
         }
         flaws = on_module("guard.flaws", module, root, |module| values::follow(module, subject, &pointees));
         if wanted.checks.contains(Checks::VALUES) {
-            on_module("guard.restrict", module, root, |it| values::restrict::observe(it, subject, &pointees, &guards));
+            let observe = |module: &mut Module| values::restrict::observe(module, subject, &pointees, &guards, &needs);
+            on_module("guard.restrict", module, root, observe);
         }
         if wanted.checks.contains(Checks::UNINIT) {
             let instrument =

@@ -29,6 +29,7 @@ fn each_pass_gives_what_its_file_has() {
                 equal_scopes: true,
                 footprint: checks.is_all(),
                 launch,
+                are_written: &|_, _| false,
                 is_general: false,
                 also,
             };

@@ -3,10 +3,12 @@
 //! Most addresses are a [`form::Form`]: a sum of multiples of ids and loop counters, each within an interval that the
 //! branches above the access narrow. Code that rests on such facts serves only the launches for which they hold.
 
+mod branches;
 mod digits;
 mod form;
 pub mod interval;
 mod overlap;
+mod permutation;
 mod rounds;
 mod scope;
 mod variable;

@@ -113,8 +113,12 @@ impl Evaluator<'_> {
         if !self.step() {
             return true;
         }
-        let (mut forms, mut unknowns, mut apart) = ([a.address.clone(), b.address.clone()], SmallVec::new(), false);
+        let (mut forms, mut unknowns, mut apart) = (vec![a.address.clone(), b.address.clone()], SmallVec::new(), false);
+        // A digit that is permuted is spelt with the addresses. If it stays whole, its permutation takes its place.
+        let permuted = self.permuted_digits(&a.address, [&a.scope, &b.scope]);
+        forms.extend(permuted.iter().map(|&(digit, _)| Form::of(digit)));
         for id in (0..3).flat_map(|d| self.ids(&mut forms, d, same_group)).collect::<SmallVec<[_; 6]>>() {
+            let id = permuted.iter().find(|it| it.0 == id).map_or(id, |it| it.1);
             let [in_a, in_b] = [a, b].map(|access| self.interval(&access.scope, id));
             let differences = in_a.plus(in_b.negated());
             let is_shared = same_group && matches!(id.id(), Some(Variable::Group(_)));
@@ -139,7 +143,7 @@ impl Evaluator<'_> {
     }
 
     /// The variables that tell work-items apart in one dimension, in which the forms are then spelt.
-    fn ids(&self, forms: &mut [Form; 2], d: u8, same_group: bool) -> SmallVec<[Variable; 4]> {
+    fn ids(&self, forms: &mut [Form], d: u8, same_group: bool) -> SmallVec<[Variable; 4]> {
         let uses = |id| forms.iter().flat_map(|form| &form.terms).any(|term| term.0.id() == Some(id));
         if !same_group && uses(Variable::Global(d)) && !uses(Variable::Group(d)) && !uses(Variable::Local(d)) {
             return spell_in_digits(forms, Variable::Global(d));

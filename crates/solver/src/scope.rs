@@ -1,14 +1,13 @@
 //! Turns values into forms, as they stand in one block.
 
 use clarify_ir::analysis::{Cfg, Dominators};
-use clarify_ir::{
-    BinaryOp, Block, CastOp, CompareOp, Function, GangOp, InstData, Op, Query, Terminator, Type, Value, ValueDef,
-};
+use clarify_ir::{BinaryOp, Block, CastOp, Function, GangOp, InstData, Op, Query, Type, Value, ValueDef};
 use clarify_opt::evaluate;
 use rustc_hash::FxHashMap;
 
 use crate::form::Form;
 use crate::interval::{self, Interval};
+use crate::permutation::Remainder;
 use crate::variable::Variable;
 use crate::{Bindings, Premises};
 
@@ -36,8 +35,9 @@ impl Analysed {
 /// What holds wherever a block runs.
 #[derive(Clone, Default)]
 pub struct Scope {
-    intervals: FxHashMap<Variable, Interval>,
-    forms: FxHashMap<Value, Form>,
+    pub(crate) intervals: FxHashMap<Variable, Interval>,
+    pub(crate) forms: FxHashMap<Value, Form>,
+    pub(crate) remainders: FxHashMap<Value, Remainder>,
     /// No work-item of this launch comes here.
     pub unreached: bool,
     /// Not every work-item within the intervals is sure to come here.
@@ -101,63 +101,6 @@ impl<'a> Evaluator<'a> {
             self.scopes.insert(block, scope.clone());
         }
         scope
-    }
-
-    pub(crate) fn follow_edge(&mut self, scope: &mut Scope, from: Block, to: Block) {
-        if let Terminator::Branch { condition, ref edges, .. } = self.kernel.function.blocks[from].terminator
-            && edges[0].target != edges[1].target
-        {
-            self.assume(scope, condition, edges[0].target == to);
-        }
-    }
-
-    fn assume(&mut self, scope: &mut Scope, condition: Value, holds: bool) {
-        let function = &self.kernel.function;
-        let Some(inst) = function.defining_inst(condition).filter(|_| self.step()) else {
-            return scope.is_loose = true;
-        };
-        self.depth += 1;
-        match inst.op {
-            Op::Binary(BinaryOp::Xor) if function.as_const(inst.args[1]) == Some(1) => {
-                self.assume(scope, inst.args[0], !holds);
-            }
-            Op::Binary(op) if op == if holds { BinaryOp::And } else { BinaryOp::Or } => {
-                inst.args.iter().for_each(|&part| self.assume(scope, part, holds));
-            }
-            Op::Compare(op) if function.ty(inst.args[0]).is_int() => self.assume_comparison(scope, inst, op, holds),
-            _ => scope.is_loose = true,
-        }
-        self.depth -= 1;
-    }
-
-    fn assume_comparison(&mut self, scope: &mut Scope, inst: &InstData, op: CompareOp, holds: bool) {
-        let signed = !matches!(op, CompareOp::LtU | CompareOp::LeU);
-        let [a, b] = [0, 1].map(|side| self.exact(scope, inst.args[side], signed));
-        let difference = self.sum(a, &b, -1);
-        let now = self.hull(scope, &difference);
-        let (low, high) = match (op, holds) {
-            (CompareOp::LtS | CompareOp::LtU, true) => (now.low, -1),
-            (CompareOp::LtS | CompareOp::LtU, false) => (0, now.high),
-            (CompareOp::LeS | CompareOp::LeU, true) => (now.low, 0),
-            (CompareOp::LeS | CompareOp::LeU, false) => (1, now.high),
-            (CompareOp::Eq, true) | (CompareOp::Ne, false) => (0, 0),
-            _ => (now.low + i128::from(now.low == 0), now.high - i128::from(now.high == 0)),
-        };
-        let is_sharp = matches!(difference.terms[..], [] | [(Variable::Global(_), _)]);
-        scope.is_loose |= !is_sharp || matches!((op, holds), (CompareOp::Eq, false) | (CompareOp::Ne, true));
-        scope.unreached |= low.max(now.low) > high.min(now.high);
-        if scope.unreached || !now.is_within(Interval::new(1 - HUGE, HUGE - 1)) {
-            return;
-        }
-        for &(variable, factor) in &difference.terms {
-            let own = self.interval(scope, variable);
-            let part = own.times(Interval::exactly(factor));
-            let allowed = Interval::new(low - (now.high - part.high), high - (now.low - part.low));
-            let narrowed = own.within(allowed.divided(factor));
-            scope.unreached |= narrowed.is_none();
-            scope.intervals.insert(variable, narrowed.unwrap_or(own));
-        }
-        scope.forms.clear();
     }
 
     pub(crate) fn interval(&self, scope: &Scope, variable: Variable) -> Interval {
@@ -311,7 +254,7 @@ impl<'a> Evaluator<'a> {
     fn binary(&mut self, scope: &mut Scope, inst: &InstData, op: BinaryOp, value: Value) -> Option<Form> {
         let ty = self.kernel.function.ty(value);
         let [a, b] = [0, 1].map(|side| self.form(scope, inst.args[side]));
-        let count = b.as_number().map(|count| count.rem_euclid(ty.bits().into()));
+        let (number, count) = (b.as_number(), b.as_number().map(|count| count.rem_euclid(ty.bits().into())));
         let linear = match (op, a.as_number(), b.as_number()) {
             (_, Some(a), Some(b)) => {
                 evaluate(inst.op, ty, ty, &[a as u64 & ty.ones(), b as u64 & ty.ones()]).map(Form::number)
@@ -332,6 +275,9 @@ impl<'a> Evaluator<'a> {
             _ => None,
         };
         linear.or_else(|| {
+            if let Some(remainder) = number.and_then(|number| self.remainder(scope, inst.args[0], op, number)) {
+                scope.remainders.insert(value, remainder);
+            }
             let [a, b] = [0, 1].map(|side| {
                 let form = self.exact(scope, inst.args[side], true);
                 self.tight_hull(scope, &form)

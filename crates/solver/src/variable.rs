@@ -80,4 +80,9 @@ impl Variable {
     pub fn id(self) -> Option<Variable> {
         Digit::of(self).map(Digit::id)
     }
+
+    /// That of its id.
+    pub fn dimension(self) -> Option<u8> {
+        Digit::of(self).map(|Digit { id: Id::Global(d) | Id::Group(d) | Id::Local(d), .. }| d)
+    }
 }

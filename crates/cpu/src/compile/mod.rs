@@ -16,7 +16,7 @@ pub use linked::{Linked, link};
 pub use onlookers::IDS;
 pub use variants::Variants;
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -71,7 +71,7 @@ pub struct Variant {
     /// If races are looked for.
     pub scopes: Option<Scopes>,
     pub provision: Option<Provision>,
-    /// For each buffer that the code loads from: its argument, and the contents that the code is best for.
+    /// For each buffer that the code loads from: its argument, and what the bytes that it loads had best hold.
     pub expects: Vec<(usize, RangeInclusive<Contents>)>,
     /// The arguments that must have a shadow with tags, even if all their bytes are written.
     pub needs_tags: Vec<usize>,
@@ -118,7 +118,7 @@ impl Draft {
     pub fn new(
         linked: &Arc<Linked>,
         fixed: &Specialisation,
-        contents: &[Contents],
+        (contents, are_written): (&[Contents], &dyn Fn(u32, Range<i64>) -> bool),
         (launch, also): (Bindings, &Needs),
         settings: Settings,
     ) -> Draft {
@@ -141,6 +141,7 @@ impl Draft {
             equal_scopes,
             footprint: fixed.footprint,
             launch,
+            are_written,
             is_general: linked.is_huge,
             also,
         };
@@ -205,8 +206,9 @@ impl Draft {
         for (number, object) in known[..tracking.loaded.len()].iter().enumerate() {
             let Storage::Argument(index) = object.storage else { continue };
             let is_local = matches!(linked.kernel.params[index].kind, ParamKind::Pointer { space: Space::Local, .. });
-            let most = if tracking.tagged[number] { Contents::Tagged } else { contents[index] };
-            expects.extend((tracking.loaded[number] && !is_local).then_some((index, contents[index]..=most)));
+            let least = if tracking.followed[number] { contents[index] } else { Contents::Written };
+            let most = if tracking.tagged[number] { Contents::Tagged } else { least };
+            expects.extend((tracking.loaded[number] && !is_local).then_some((index, least..=most)));
             needs_tags
                 .extend(((tracking.tagged[number] || tracking.given_spare[number]) && !is_local).then_some(index));
         }

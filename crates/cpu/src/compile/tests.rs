@@ -27,6 +27,6 @@ fn each_pass_gives_what_its_file_has() {
             Bindings { geometry: Geometry::new(range, size), argument: &|_, _| 0, memory: &|_| Memory::of_size(128) };
         let settings = Settings { width: Some(4), proofs: true, ..Settings::new(Checks::RACES) };
         let contents = vec![Contents::Written; kernel.params.len()];
-        Draft::new(&linked, &fixed, &contents, (bindings, &Default::default()), settings);
+        Draft::new(&linked, &fixed, (&contents, &|_, _| false), (bindings, &Default::default()), settings);
     });
 }

@@ -9,6 +9,7 @@ mod pool;
 mod printf;
 mod report;
 mod worker;
+mod zeros;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -33,6 +34,7 @@ use worker::Worker;
 
 pub use float_mode::DefaultFloatMode;
 pub use groups::Portion;
+pub use zeros::skip_zeros;
 
 /// A launch that takes less than this is over before another thread would have woken.
 const WORTH_SHARING: Duration = Duration::from_micros(40);

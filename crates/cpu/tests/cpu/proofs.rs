@@ -1,5 +1,7 @@
 //! Kernels that a proof very nearly covers keep their findings. What is proved is tested in `guard`.
 
+use std::collections::BTreeSet;
+
 use clarify_report::Rule;
 
 use crate::harness::{Kernel, buffer, partly_written, value, zeros};
@@ -78,6 +80,45 @@ fn code_that_was_proved_for_one_launch_does_not_serve_another() {
     assert_eq!(rules(31, 0, 15), [Rule::OutOfBounds]);
     assert_eq!(rules(32, -1, 15), [Rule::OutOfBounds]);
     assert_eq!(rules(32, 0, 7), [Rule::DataRace]);
+}
+
+#[test]
+fn a_launch_that_reads_only_the_written_part_of_a_buffer_says_nothing_for_the_next() {
+    let kernel = Kernel::new(
+        "kernel void run(global int *out, global const int *half_written, int shift, int step) {
+            out[get_global_id(0)] = half_written[get_global_id(0) * step + shift];
+        }",
+    );
+    let rules = |written: usize, shift: i32, step: i32| {
+        let args = [zeros::<i32>(16), partly_written(&vec![1; written], 64), value(shift), value(step)];
+        Vec::from_iter(kernel.run_faulty(&[16], &[16], &args).rules())
+    };
+    assert_eq!(rules(32, 16, 1), []);
+    assert_eq!(rules(32, 17, 1), [Rule::UninitializedRead]);
+    assert_eq!(rules(31, 16, 1), [Rule::UninitializedRead]);
+    assert_eq!(rules(32, 31, -2), []);
+    assert_eq!(rules(32, 32, -2), [Rule::UninitializedRead]);
+}
+
+/// Each address takes remainders of sums of ids. The harness compares with a run that has no proofs.
+#[test]
+fn remainders_of_ids_race_just_where_two_work_items_meet() {
+    let kernel = Kernel::new(
+        "kernel void run(global int *out, uint a, uint b, uint c, uint d, uint width, uint height) {
+            uint x = get_global_id(0), y = get_global_id(1);
+            out[(a * x + b * y + 3) % height * 8 + (c * x + d * y) % width] = 1 + x + 8 * y;
+        }",
+    );
+    let mut random = fastrand::Rng::with_seed(1);
+    let others = (0..300).map(|_| [0..3, 0..3, 0..3, 0..3, 3..7, 3..7].map(|values| random.u32(values)));
+    // The first launch is proved, so its code is offered to all the others.
+    for [a, b, c, d, width, height] in [[1, 1, 1, 0, 4, 4]].into_iter().chain(others) {
+        let place = |id: u32| (a * (id % 4) + b * (id / 4) + 3) % height * 8 + (c * (id % 4) + d * (id / 4)) % width;
+        let is_racy = BTreeSet::from_iter((0..16).map(place)).len() < 16;
+        let args = [vec![zeros::<i32>(64)], [a, b, c, d, width, height].map(value).into()].concat();
+        let rules = Vec::from_iter(kernel.run_faulty(&[4, 4], &[2, 2], &args).rules());
+        assert_eq!(rules, Vec::from_iter(is_racy.then_some(Rule::DataRace)), "{:?}", [a, b, c, d, width, height]);
+    }
 }
 
 #[test]

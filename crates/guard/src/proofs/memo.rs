@@ -14,18 +14,18 @@ const MOST_KEPT: usize = 16;
 const ALLOWANCE: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
-pub struct Memo(Mutex<Kept>);
+pub struct Memo<T = Needs>(Mutex<Kept<T>>);
 
 #[derive(Default)]
-struct Kept {
+struct Kept<T> {
     /// The latest first.
-    answers: VecDeque<(Premises, Arc<Needs>)>,
+    answers: VecDeque<(Premises, Arc<T>)>,
     spent: Duration,
     saved: Duration,
 }
 
-impl Memo {
-    pub fn get(&self, launch: Bindings, prove: impl FnOnce() -> (Premises, Needs)) -> Arc<Needs> {
+impl<T> Memo<T> {
+    pub fn get(&self, launch: Bindings, prove: impl FnOnce() -> (Premises, T)) -> Arc<T> {
         let mut kept = self.0.lock();
         kept.find(launch).unwrap_or_else(|| kept.add(prove))
     }
@@ -36,25 +36,25 @@ impl Memo {
         &self,
         launch: Bindings,
         saving: Duration,
-        prove: impl FnOnce() -> (Premises, Needs),
-    ) -> Option<Arc<Needs>> {
+        prove: impl FnOnce() -> (Premises, T),
+    ) -> Option<Arc<T>> {
         let (mut kept, items) = (self.0.lock(), launch.geometry.work_items());
         kept.saved += saving * u32::try_from(items / 1000).unwrap_or(u32::MAX);
         kept.find(launch).or_else(|| (kept.spent < kept.saved + ALLOWANCE).then(|| kept.add(prove)))
     }
 }
 
-impl Kept {
-    fn find(&self, launch: Bindings) -> Option<Arc<Needs>> {
-        self.answers.iter().find(|(premises, _)| premises.hold_for(launch)).map(|(_, needs)| needs.clone())
+impl<T> Kept<T> {
+    fn find(&self, launch: Bindings) -> Option<Arc<T>> {
+        self.answers.iter().find(|(premises, _)| premises.hold_for(launch)).map(|(_, answer)| answer.clone())
     }
 
-    fn add(&mut self, prove: impl FnOnce() -> (Premises, Needs)) -> Arc<Needs> {
+    fn add(&mut self, prove: impl FnOnce() -> (Premises, T)) -> Arc<T> {
         let started = Instant::now();
-        let (premises, needs) = prove();
+        let (premises, answer) = prove();
         self.spent += started.elapsed();
         self.answers.truncate(MOST_KEPT - 1);
-        self.answers.push_front((premises, Arc::new(needs)));
+        self.answers.push_front((premises, Arc::new(answer)));
         self.answers[0].1.clone()
     }
 }

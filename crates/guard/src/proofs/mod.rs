@@ -3,8 +3,10 @@
 mod conflicts;
 mod memo;
 mod operands;
+mod reach;
 mod rehearsal;
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,14 +19,17 @@ use rustc_hash::FxHashSet;
 use self::conflicts::ConflictSets;
 use self::memo::Memo;
 pub use self::operands::OperandTests;
+use self::reach::{ArgumentAccesses, Reaches};
 use self::rehearsal::Script;
 use crate::pointees::Pointees;
+use crate::values::restrict;
 use crate::{Object, Subject, Wanted};
 
 pub type InstRef = (FuncRef, Inst);
 
 /// About what the checks that each kind of proof removes cost for a thousand work-items.
 const BOUNDS_SAVING: Duration = Duration::from_nanos(200);
+const REACH_SAVING: Duration = Duration::from_micros(1);
 const REHEARSAL_SAVING: Duration = Duration::from_micros(50);
 
 /// A check that some launches can do without.
@@ -38,6 +43,8 @@ pub enum Need {
     Shadow(u32),
     /// The operands of this mark or subscript of the root are tested.
     Operands(Inst),
+    /// The host sees the accesses through the argument with this index, for `restrict-aliasing`.
+    Aliased(u32),
 }
 
 pub type Needs = FxHashSet<Need>;
@@ -78,6 +85,11 @@ pub struct Prover {
     /// Every `Bounds` of the root.
     all_bounds: Arc<Needs>,
     shadows: Vec<Need>,
+    argument_accesses: ArgumentAccesses,
+    unproved_reaches: Arc<Reaches>,
+    /// The pairs of arguments that must not meet.
+    restricted: Vec<[u32; 2]>,
+    reaches: Memo<Reaches>,
     contested: Memo,
     unbounded: Memo,
     rehearsed: Memo,
@@ -111,6 +123,7 @@ impl Prover {
             wanted.checks.contains(Checks::UNINIT)
                 && matches!(pointees.spaces[number as usize], Some(Space::Local | Space::Private))
         };
+        let argument_accesses = ArgumentAccesses::new(module, subject, pointees);
         Prover {
             kernel: wanted.proofs.then(|| Analysed::new(function.clone())),
             conflicts: seeds.map(|seeds| ConflictSets::new(module, subject, pointees, seeds, wanted.proofs)),
@@ -118,6 +131,14 @@ impl Prover {
             script: wanted.proofs.then(|| Script::new(module, subject, pointees)).flatten(),
             all_bounds: Arc::new(all_bounds),
             shadows: (0..objects.len() as u32).filter(is_own).map(Need::Shadow).collect(),
+            unproved_reaches: Arc::new(argument_accesses.in_any_launch()),
+            argument_accesses,
+            restricted: if wanted.checks.contains(Checks::VALUES) {
+                restrict::sharers(subject.facts)
+            } else {
+                Vec::new()
+            },
+            reaches: Memo::default(),
             contested: Memo::default(),
             unbounded: Memo::default(),
             rehearsed: Memo::default(),
@@ -140,7 +161,24 @@ impl Prover {
         {
             needs.retain(|need| !cleared.contains(need));
         }
+        if !self.restricted.is_empty() {
+            let reaches = self.reaches(launch);
+            let meeting = self.restricted.iter().filter(|&&[a, b]| reaches.of(a).meets(&reaches.of(b)));
+            needs.extend(meeting.flatten().copied().map(Need::Aliased).collect::<Needs>());
+        }
         needs
+    }
+
+    /// Outside these bytes, the launch reads nothing through the argument with this index.
+    pub fn read_through(&self, launch: Bindings, argument: u32) -> Range<i64> {
+        self.reaches(launch).of(argument).read
+    }
+
+    fn reaches(&self, launch: Bindings) -> Arc<Reaches> {
+        let proved = self.kernel.as_ref().and_then(|kernel| {
+            self.reaches.get_if_it_pays(launch, REACH_SAVING, || self.argument_accesses.in_launch(kernel, launch))
+        });
+        proved.unwrap_or_else(|| self.unproved_reaches.clone())
     }
 
     fn unbounded(&self, kernel: &Analysed, launch: Bindings) -> (Premises, Needs) {
@@ -176,6 +214,10 @@ impl Provision {
         let mut needs = self.prover.needs(launch);
         needs.extend(self.tests.needs(launch).iter());
         needs
+    }
+
+    pub fn read_through(&self, launch: Bindings, argument: u32) -> Range<i64> {
+        self.prover.read_through(launch, argument)
     }
 
     /// How many of them a launch does not need, or `None` if it needs others.

@@ -36,7 +36,15 @@ pub struct Tracking {
     written_first: Vec<u32>,
 }
 
-pub fn plan(module: &Module, subject: Subject, pointees: &Pointees, proofs: bool, needs: &Needs) -> Tracking {
+/// `reads_written` says whether the launch keeps to the written part of the argument with that index.
+pub fn plan(
+    module: &Module,
+    subject: Subject,
+    pointees: &Pointees,
+    proofs: bool,
+    needs: &Needs,
+    reads_written: impl Fn(u32) -> bool,
+) -> Tracking {
     let count = subject.objects.all().len();
     let mut tracking = Tracking { loaded: vec![false; count], ..Tracking::default() };
     let mut given = FxHashSet::default();
@@ -57,10 +65,10 @@ pub fn plan(module: &Module, subject: Subject, pointees: &Pointees, proofs: bool
         Object::Null | Object::Unknown => false,
         Object::Slot(id, slot) => module.functions[id].slots[slot].loc != Loc::NONE && !given.contains(&object),
         Object::Global(global) => module.globals[global].space == Space::Local,
-        Object::Argument(index) => subject
-            .facts
-            .memories()
-            .any(|p| p.index == index && (p.contents > Contents::Written || p.space == Space::Local || !proofs)),
+        Object::Argument(index) => subject.facts.memories().any(|p| {
+            p.index == index
+                && (p.space == Space::Local || !proofs || p.contents > Contents::Written && !reads_written(index))
+        }),
     };
     tracking.followed = subject.objects.all().iter().enumerate().map(starts_unwritten).collect();
     for (number, followed) in (0..).zip(&mut tracking.followed).filter(|(_, followed)| **followed) {

@@ -1,29 +1,23 @@
 //! `restrict-aliasing`: has the host see the accesses through arguments that share memory with a `restrict` one.
 
-use clarify_ir::analysis::Cfg;
 use clarify_ir::{Event, Module, Op};
 
 use crate::bounds::Guards;
 use crate::pointees::Pointees;
 use crate::races::moved_bytes;
-use crate::{Object, PointerArgument, Subject};
+use crate::{Facts, Need, Needs, Object, Subject};
 
-pub fn observe(module: &mut Module, subject: Subject, pointees: &Pointees, guards: &Guards) {
+/// Each `restrict` argument with each other that shares its memory.
+pub fn sharers(facts: &Facts) -> Vec<[u32; 2]> {
+    let restricted = facts.pointers.iter().filter(|it| it.is_restrict);
+    let pairs = restricted.flat_map(|a| facts.pointers.iter().map(move |b| [a.index, b.index]));
+    pairs.filter(|&[a, b]| a != b && facts.first_sharing(a) == facts.first_sharing(b)).collect()
+}
+
+pub fn observe(module: &mut Module, subject: Subject, pointees: &Pointees, guards: &Guards, needs: &Needs) {
     let Subject { facts, objects, functions } = subject;
-    let number = |pointer: &PointerArgument| objects.number(Object::Argument(pointer.index));
-    let is_written = |pointer: &PointerArgument| {
-        functions.iter().any(|&id| {
-            let (function, object) = (&module.functions[id], number(pointer));
-            let writes = |inst| function.insts[inst].op.writes_memory() && pointees.of(id, inst).contains(&object);
-            Cfg::new(function).insts(function).any(writes)
-        })
-    };
-    let may_clash = |a: &PointerArgument, b: &PointerArgument| {
-        let share = a.index != b.index && facts.first_sharing(a.index) == facts.first_sharing(b.index);
-        share && (a.is_restrict || b.is_restrict) && (is_written(a) || is_written(b))
-    };
-    let watched: Vec<u32> =
-        facts.pointers.iter().filter(|a| facts.pointers.iter().any(|b| may_clash(a, b))).map(number).collect();
+    let watched = facts.pointers.iter().filter(|it| needs.contains(&Need::Aliased(it.index)));
+    let watched: Vec<u32> = watched.map(|it| objects.number(Object::Argument(it.index))).collect();
     for &id in functions.iter().filter(|_| !watched.is_empty()) {
         module.functions[id].rewrite(|builder, inst| {
             let data = builder.function.insts[inst].clone();

@@ -6,7 +6,7 @@ use std::ptr;
 
 use clarify_api::conditions::Rect;
 
-/// Fills and searches work in pieces of about this size.
+/// Fills work in pieces of about this size.
 const BLOCK: usize = 4096;
 
 /// The two may overlap, as a `CL_MEM_USE_HOST_PTR` buffer and its memory do.
@@ -35,21 +35,6 @@ pub unsafe fn fill(target: &Rect, pattern: &[u8]) {
             unsafe { ptr::copy_nonoverlapping(block.as_ptr(), pointer(start), block.len().min(row.end - start)) };
         }
     }
-}
-
-/// The address of the first byte that is not zero, or else the end.
-///
-/// # Safety
-/// The bytes are valid.
-pub unsafe fn skip_zeros(bytes: Range<usize>) -> usize {
-    static ZEROS: [u8; BLOCK] = [0; BLOCK];
-    // SAFETY: no block reaches past the end.
-    let differs = |&start: &usize| unsafe {
-        libc::memcmp(pointer(start).cast(), ZEROS.as_ptr().cast(), BLOCK.min(bytes.end - start)) != 0
-    };
-    let block = bytes.clone().step_by(BLOCK).find(differs).unwrap_or(bytes.end);
-    // SAFETY: as the caller promises.
-    (block..bytes.end).find(|&address| unsafe { pointer(address).read_volatile() } != 0).unwrap_or(bytes.end)
 }
 
 /// The address of the first byte that has this value, or else the end.

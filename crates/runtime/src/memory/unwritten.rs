@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use clarify_api::conditions::Rect;
-use clarify_cpu::{UnwrittenStore, Use};
+use clarify_cpu::{UnwrittenStore, Use, skip_zeros};
 use clarify_report::journal;
 use parking_lot::Mutex;
 
@@ -241,7 +241,7 @@ impl Unwritten {
             // Only what has changed of the prefix is searched again.
             let again = part.span().start..part.span().end.min(map.address() + *first);
             // SAFETY: it is empty or lies within the map.
-            let found = unsafe { bytes::skip_zeros(again.clone()) };
+            let found = unsafe { skip_zeros(again.clone()) };
             if found < again.end {
                 *first = found - map.address();
             }
@@ -252,7 +252,7 @@ impl Unwritten {
     fn advance(&self, state: &mut State) {
         let State::Some { map, first } = state else { return };
         // SAFETY: the map has this size.
-        *first = unsafe { bytes::skip_zeros(map.address() + *first..map.address() + self.size) } - map.address();
+        *first = unsafe { skip_zeros(map.address() + *first..map.address() + self.size) } - map.address();
         if *first == self.size {
             *state = State::None;
         }
@@ -297,7 +297,7 @@ fn unwritten_runs(map: &Map, offsets: Range<usize>) -> impl Iterator<Item = Rang
     let mut next = origin + offsets.start;
     std::iter::from_fn(move || {
         // SAFETY: the addresses lie within the map, which is borrowed.
-        let start = unsafe { bytes::skip_zeros(next..end) };
+        let start = unsafe { skip_zeros(next..end) };
         // SAFETY: likewise.
         next = unsafe { bytes::find(start..end, 0) };
         (start < next).then(|| start - origin..next - origin)

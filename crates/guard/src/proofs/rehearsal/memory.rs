@@ -75,7 +75,7 @@ impl<'a> Judge<'a> {
         self.cleared.retain(|need| match need {
             Need::Watch(_) => false,
             Need::Shadow(object) => !is_local(object),
-            Need::Bounds(_) | Need::Operands(_) => true,
+            Need::Bounds(_) | Need::Operands(_) | Need::Aliased(_) => true,
         });
     }
 

@@ -29,6 +29,8 @@ pub struct Script {
     /// The local and private objects, by their numbers.
     props: FxHashMap<u32, Prop>,
     slots: FxHashMap<Slot, u32>,
+    /// The indices of the arguments in global memory.
+    buffers: Vec<u32>,
     /// With those of the objects that each may reach.
     accesses: FxHashMap<Inst, Numbers>,
     /// The values that their addresses rest on, and the branches that lead to them.
@@ -89,7 +91,8 @@ impl Script {
         let (loops, joins) =
             is_reducible.then(|| (Loops::new(&cfg, &dominators), PostDominators::new(function, &cfg)))?;
         let (order, (relevant, lines)) = (cfg.order.clone(), Default::default());
-        let mut script = Script { root, order, loops, joins, props, slots, accesses, relevant, lines, claims };
+        let buffers = subject.facts.pointers.iter().filter(|it| it.space == Space::Global).map(|it| it.index).collect();
+        let mut script = Script { root, order, loops, joins, props, slots, buffers, accesses, relevant, lines, claims };
         script.cut(function, &cfg);
         Some(script)
     }

@@ -1,6 +1,7 @@
 //! Takes the work-items of a rehearsal through the code: block by block in order, and loop by loop.
 
 use std::hash::{Hash, Hasher};
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use clarify_ir::analysis::Loop;
@@ -18,8 +19,10 @@ use super::memory::{Judge, Visit};
 use super::path::{Mask, NOBODY, Path};
 use crate::proofs::Needs;
 
-/// A step is one operation of one work-item, and takes a few nanoseconds. After so many, nothing is proved.
-const MOST_STEPS: usize = 1 << 22;
+/// A step is one operation of one work-item, and takes a few nanoseconds. When they are used up, nothing is proved.
+const STEPS: RangeInclusive<u64> = 1 << 22..=1 << 28;
+/// Within those limits, a whole group gets so many for each work-item or word of the launch, whose checks it may save.
+const STEPS_FOR_WORD: u64 = 256;
 /// What an instruction or a block costs besides.
 const OVERHEAD: usize = 16;
 /// A loop that touches no memory is followed round by round for this long.
@@ -34,6 +37,7 @@ struct Run<'a> {
     premises: Premises,
     /// Those of a group, or just 1 that stands for each in turn.
     items: usize,
+    most_steps: usize,
     values: SecondaryMap<Value, Option<Known>>,
     waiting: FxHashMap<Block, Path>,
     returned: Option<Path>,
@@ -53,10 +57,26 @@ pub fn rehearse(script: &Script, function: &Function, launch: Bindings) -> (Prem
     let is_whole_group = script.props.values().any(|prop| prop.is_local)
         && (0..3).all(|d| geometry.global[d].is_multiple_of(geometry.local[d]));
     let items = if is_whole_group { geometry.local.iter().product::<u64>() as usize } else { 1 };
+    let words =
+        script.buffers.iter().map(|&index| (launch.memory)(index).size / 4).fold(geometry.work_items(), u64::max);
+    let earned = if is_whole_group { words.saturating_mul(STEPS_FOR_WORD) } else { 0 };
+    let most_steps = earned.clamp(*STEPS.start(), *STEPS.end()) as usize;
     let (values, waiting, left, args, parted, visits) = Default::default();
     let judge = Judge::new(script, function, sizes);
-    let mut run =
-        Run { script, function, launch, premises, items, values, waiting, returned: None, left, round: None, judge };
+    let mut run = Run {
+        script,
+        function,
+        launch,
+        premises,
+        items,
+        most_steps,
+        values,
+        waiting,
+        returned: None,
+        left,
+        round: None,
+        judge,
+    };
     run.waiting.insert(function.entry, Path { mask: vec![true; items].into(), args, parted, writers, visits });
     if run.blocks(&script.order, None).is_none() {
         run.judge.cleared.clear();
@@ -85,7 +105,7 @@ impl Run<'_> {
     /// Follows the rounds one by one while they differ, and then finds what holds for all the rest.
     fn repeat(&mut self, each: Loop) -> Option<()> {
         let (body, outer_round) = (&self.script.loops.all[each], self.round.take());
-        let last_exact_step = self.judge.steps + MOST_STEPS.saturating_sub(self.judge.steps) / 8;
+        let last_exact_step = self.judge.steps + self.most_steps.saturating_sub(self.judge.steps) / 8;
         let (mut all_rounds, mut last_round, mut last_args) = (None::<FxHasher>, None, None);
         let (mut widened, mut is_dull, mut is_stale) = (None::<Path>, false, false);
         self.left.remove(&each);
@@ -147,7 +167,7 @@ impl Run<'_> {
         }
         for &inst in &self.script.lines[block] {
             self.instruction(inst, &mut path);
-            (self.judge.steps < MOST_STEPS).then_some(())?;
+            (self.judge.steps < self.most_steps).then_some(())?;
         }
         match &data.terminator {
             Terminator::Jump(edge) => self.follow(block, edge, path),
@@ -158,7 +178,7 @@ impl Run<'_> {
             },
         }
         self.judge.steps += OVERHEAD;
-        (self.judge.steps < MOST_STEPS).then_some(())
+        (self.judge.steps < self.most_steps).then_some(())
     }
 
     fn branch(&mut self, block: Block, condition: &Known, edges: &[Edge; 2], mut path: Path) {
