@@ -162,8 +162,8 @@ impl Fitted<'_> {
             return self.arguments[index].contents();
         };
         let of_argument = |(index, argument): (u32, &Argument)| {
-            let read = || self.with_bindings(|launch| provision.read_through(launch, index));
-            if argument.shadow().is_some() && self.are_written(index, read()) {
+            let input = argument.shadow().and_then(|_| self.with_bindings(|launch| provision.input(launch, index)));
+            if input.is_some_and(|bytes| self.are_written(index, bytes)) {
                 Contents::Written
             } else {
                 argument.contents()

@@ -131,7 +131,8 @@ pub fn instrument(module: &mut Module, subject: Subject, wanted: Wanted) -> Inst
         needs.extend([wanted.launch].into_iter().chain(larger).flat_map(|launch| prover.needs(launch)));
         let watch = seeds.map(|seeds| RaceWatch::new(module, subject, &pointees, wanted, seeds, &needs));
         if wanted.checks.contains(Checks::UNINIT) {
-            let reads_written = |index| (wanted.are_written)(index, prover.read_through(wanted.launch, index));
+            let reads_written =
+                |index| prover.input(wanted.launch, index).is_some_and(|it| (wanted.are_written)(index, it));
             tracking = uninit::plan(module, subject, &pointees, wanted.proofs, &needs, reads_written);
         }
         let guards = on_module("guard.bounds", module, root, |it| bounds::prove(it, subject, wanted.proofs, &needs));

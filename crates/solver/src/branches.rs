@@ -1,9 +1,9 @@
 //! Narrows a scope's intervals by the branches that lead to it.
 
-use clarify_ir::{BinaryOp, Block, CompareOp, Op, Terminator, Value};
+use clarify_ir::{BinaryOp, Block, CompareOp, Edge, Op, Terminator, Value, ValueDef};
 
 use crate::interval::Interval;
-use crate::scope::{Evaluator, HUGE, Scope};
+use crate::scope::{Analysed, Evaluator, HUGE, Scope};
 use crate::variable::Variable;
 
 impl Evaluator<'_> {
@@ -58,15 +58,32 @@ impl Evaluator<'_> {
             _ => return None,
         };
         let function = &self.kernel.function;
-        let inst = function.defining_inst(value)?;
-        match (inst.op, &inst.args[..]) {
-            (Op::Binary(op), &[a, b]) if op == extremes[usize::from(is_minimum)] => Some([a, b]),
-            (Op::Select, &[condition, a, b]) => {
-                let test = function.defining_inst(condition).filter(|it| orders.map(Op::Compare).contains(&it.op))?;
-                (test.args[..] == if is_minimum { [a, b] } else { [b, a] }).then_some([a, b])
+        if let Some(inst) =
+            function.defining_inst(value).filter(|it| it.op == Op::Binary(extremes[usize::from(is_minimum)]))
+        {
+            return Some([inst.args[0], inst.args[1]]);
+        }
+        let (condition, [a, b]) = self.choice(value)?;
+        let test = function.defining_inst(condition).filter(|it| orders.map(Op::Compare).contains(&it.op))?;
+        (test.args[..] == if is_minimum { [a, b] } else { [b, a] }).then_some([a, b])
+    }
+
+    /// Of the parameter of a block where two short arms join: the condition, and the values if it holds and if not.
+    fn choice(&self, param: Value) -> Option<(Value, [Value; 2])> {
+        let Analysed { function, cfg, dominators } = self.kernel;
+        let ValueDef::Param(join) = function.def(param) else { return None };
+        let (fork, index) =
+            (dominators.parent(join)?, function.blocks[join].params.iter().position(|&it| it == param)?);
+        let Terminator::Branch { condition, edges, .. } = &function.blocks[fork].terminator else { return None };
+        let brought = |edge: &Edge| match &function.blocks[edge.target].terminator {
+            _ if edge.target == join => Some(edge.args[index]),
+            Terminator::Jump(on) if on.target == join && cfg.predecessors(edge.target) == [fork] => {
+                Some(on.args[index])
             }
             _ => None,
-        }
+        };
+        let is_arm = |&from: &Block| from == fork || from != join && edges.iter().any(|edge| edge.target == from);
+        cfg.predecessors(join).iter().all(is_arm).then_some((*condition, [brought(&edges[0])?, brought(&edges[1])?]))
     }
 
     fn assume_comparison(&mut self, scope: &mut Scope, sides: [Value; 2], op: CompareOp, holds: bool) {

@@ -169,9 +169,9 @@ impl Prover {
         needs
     }
 
-    /// Outside these bytes, the launch reads nothing through the argument with this index.
-    pub fn read_through(&self, launch: Bindings, argument: u32) -> Range<i64> {
-        self.reaches(launch).of(argument).read
+    /// The bytes that the launch may read through the argument with this index, if it writes none of them.
+    pub fn input(&self, launch: Bindings, argument: u32) -> Option<Range<i64>> {
+        self.reaches(launch).input(argument)
     }
 
     fn reaches(&self, launch: Bindings) -> Arc<Reaches> {
@@ -216,8 +216,8 @@ impl Provision {
         needs
     }
 
-    pub fn read_through(&self, launch: Bindings, argument: u32) -> Range<i64> {
-        self.prover.read_through(launch, argument)
+    pub fn input(&self, launch: Bindings, argument: u32) -> Option<Range<i64>> {
+        self.prover.input(launch, argument)
     }
 
     /// How many of them a launch does not need, or `None` if it needs others.

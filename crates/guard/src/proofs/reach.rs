@@ -17,15 +17,20 @@ const ANYWHERE: Range<i64> = i64::MIN..i64::MAX;
 /// From the lowest byte to the highest, counted as in [`Bindings::memory`].
 #[derive(Clone, Default)]
 pub struct Reach {
-    pub read: Range<i64>,
-    pub written: Range<i64>,
+    /// The argument that stands for its memory.
+    memory: u32,
+    read: Range<i64>,
+    written: Range<i64>,
 }
 
 impl Reach {
     /// Whether one may write a byte that the other touches.
     pub fn meets(&self, other: &Reach) -> bool {
-        let pairs = [(&self.written, &other.written), (&self.written, &other.read), (&self.read, &other.written)];
-        pairs.into_iter().any(|(a, b)| a.start.max(b.start) < a.end.min(b.end))
+        self.writes(&other.written) || self.writes(&other.read) || other.writes(&self.read)
+    }
+
+    fn writes(&self, bytes: &Range<i64>) -> bool {
+        self.written.start.max(bytes.start) < self.written.end.min(bytes.end)
     }
 }
 
@@ -37,10 +42,17 @@ impl Reaches {
     pub fn of(&self, argument: u32) -> Reach {
         self.0.get(&argument).cloned().unwrap_or_default()
     }
+
+    /// All that is read through an argument, unless the launch may also write some of it.
+    pub fn input(&self, argument: u32) -> Option<Range<i64>> {
+        let Reach { memory, read, .. } = self.of(argument);
+        (!self.0.values().any(|other| other.memory == memory && other.writes(&read))).then_some(read)
+    }
 }
 
 struct ArgumentAccess {
     argument: u32,
+    memory: u32,
     reads: bool,
     writes: bool,
     /// If it is in the root and can reach no other object.
@@ -62,7 +74,8 @@ impl ArgumentAccesses {
                         (op.reads_memory(), op.writes_memory(), is_placed.then_some((block, inst)));
                     for &object in objects {
                         if let Object::Argument(argument) = subject.objects.all()[object as usize] {
-                            accesses.push(ArgumentAccess { argument, reads, writes, place });
+                            let memory = subject.facts.first_sharing(argument);
+                            accesses.push(ArgumentAccess { argument, memory, reads, writes, place });
                         }
                     }
                 }
@@ -89,7 +102,8 @@ impl ArgumentAccesses {
         let mut reaches = Reaches::default();
         for access in &self.0 {
             let bytes = access.place.and_then(&mut span).unwrap_or(ANYWHERE);
-            let Reach { read, written } = reaches.0.entry(access.argument).or_default();
+            let Reach { read, written, .. } =
+                reaches.0.entry(access.argument).or_insert(Reach { memory: access.memory, ..Reach::default() });
             for (hull, happens) in [(read, access.reads), (written, access.writes)] {
                 if happens && hull.is_empty() {
                     hull.clone_from(&bytes);
