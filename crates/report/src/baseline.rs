@@ -28,6 +28,11 @@ pub enum BaselineError {
 }
 
 impl Baseline {
+    /// Whether the text claims to be one, of any format.
+    pub fn is_one(text: &str) -> bool {
+        text.starts_with(HEADING)
+    }
+
     pub fn of<'a>(findings: impl Iterator<Item = &'a Finding>) -> Self {
         let mut entries: Vec<_> = findings.map(|found| (entry(found, found.severity), is_countable(found))).collect();
         entries.sort();

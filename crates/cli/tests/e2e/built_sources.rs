@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::support::{Checked, Program, in_package, python};
+use crate::support::{Checked, Finish, Program, clarify, in_package, python};
 use crate::system::over_pocl;
 
 const QUALIFIED: &str = "kernel void k(global read_only int *x) {}";
@@ -57,6 +57,22 @@ fn a_template_is_judged_as_rendered_and_shown_as_written() {
     let generated = "kernel void fill_T(global __read_only T *out) { out[0] = 0; }".replace('T', "float");
     let rendered = places.iter().find(|place| place["text"] == generated).unwrap_or_else(|| panic!("{places:#?}"));
     assert_eq!(fs::read_to_string(rendered["file"].as_str().unwrap()).unwrap().lines().nth(1), Some(&*generated));
+}
+
+#[test]
+fn an_earlier_runs_output_is_not_taken_for_the_source_of_generated_text() {
+    let project = Project::with(&[]);
+    let first = project.python(&["--baseline", "known.txt", "--update-baseline"], "template.py");
+    assert_eq!(first.done.status, 0, "{first:#?}");
+    for format in ["human", "json"] {
+        let arguments = ["run", "--format", format, "--output", &format!("{format}.txt")];
+        clarify(&arguments).arg(python()).arg("template.py").current_dir(&project.0).finish();
+    }
+    let report = fs::read_to_string(project.0.path().join("human.txt")).unwrap();
+    assert!(report.contains("fill_float("), "{report}");
+
+    assert_eq!(project.python(&[], "template.py").place()["file"], json!(project.0.path().join("template.py")));
+    assert_eq!(project.python(&["--baseline", "known.txt"], "template.py").verdict(), (0, vec![]));
 }
 
 #[test]
