@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::{env, fs};
 
 use clarify_report::text::decode;
-use clarify_report::{Baseline, Rule, library_of, paths};
+use clarify_report::{Baseline, Rule, SAVED_PROGRAMS, library_of, paths};
 use ignore::{DirEntry, WalkBuilder};
 use itertools::Itertools;
 
@@ -81,9 +81,10 @@ fn project_of(folder: &Path) -> &Path {
 
 fn walk(top: &Path, is_wide: bool) -> Vec<PathBuf> {
     let is_shared = top.parent().is_none() || top == env::temp_dir() || env::home_dir().is_some_and(|home| top == home);
-    let is_build = |entry: &DirEntry| {
+    let holds_copies = |entry: &DirEntry| {
         entry.file_type().is_some_and(|it| it.is_dir())
-            && BUILD_MARKS.iter().any(|mark| entry.path().join(mark).exists())
+            && (entry.path().ends_with(SAVED_PROGRAMS)
+                || BUILD_MARKS.iter().any(|mark| entry.path().join(mark).exists()))
     };
     if BUILD_MARKS.iter().any(|mark| top.join(mark).exists())
         && !PROJECT_MARKS.iter().any(|mark| top.join(mark).exists())
@@ -93,7 +94,7 @@ fn walk(top: &Path, is_wide: bool) -> Vec<PathBuf> {
     let mut walk = WalkBuilder::new(top);
     // A package in an ignored environment is searched all the same.
     walk.parents(false).max_depth((is_shared || !is_wide).then_some(1)).sort_by_file_name(Ord::cmp);
-    let entries = walk.filter_entry(move |entry| !is_build(entry)).build().take(MOST_ENTRIES).flatten();
+    let entries = walk.filter_entry(move |entry| !holds_copies(entry)).build().take(MOST_ENTRIES).flatten();
     let rank = |path: &PathBuf| SUFFIXES.split(' ').position(|suffix| path.extension().is_some_and(|it| it == suffix));
     entries.map(DirEntry::into_path).filter(|path| rank(path).is_some()).sorted_by_cached_key(rank).collect()
 }
