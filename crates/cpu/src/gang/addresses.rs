@@ -155,12 +155,6 @@ impl Narrower<'_> {
         match function.def(base) {
             ValueDef::Param(block) => Sum::of(*self.offsets.entry(base).or_insert_with(|| {
                 self.pending.push(base);
-                let unset = function.undef(Type::I32);
-                for &from in self.cfg.predecessors(block) {
-                    let count = function.blocks[block].params.len();
-                    let edges = function.blocks[from].terminator.edges_mut().iter_mut();
-                    edges.filter(|edge| edge.target == block).for_each(|edge| edge.args.resize(count + 1, unset));
-                }
                 function.add_param(block, Type::I32)
             })),
             _ => Sum::default(),
@@ -186,7 +180,10 @@ impl Narrower<'_> {
                     sum = sum.plus(builder, part, scale as i32);
                 }
                 let offset = sum.whole(builder);
-                function.blocks[from].terminator.edges_mut()[side].args[new] = offset;
+                let (count, unset) = (function.blocks[block].params.len(), function.undef(Type::I32));
+                let args = &mut function.blocks[from].terminator.edges_mut()[side].args;
+                args.resize(count, unset);
+                args[new] = offset;
             }
         }
     }

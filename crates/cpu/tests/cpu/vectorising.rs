@@ -71,3 +71,21 @@ fn a_sum_of_products_rounds_alike_in_cheap_code_and_good() {
     let exact = (1..40).fold(0.0, |sum, i| sum * 0.7 + 63.0 / f64::from(i));
     assert!((f64::from(run.get::<f32>(0)[63]) / exact - 1.0).abs() < 1e-5);
 }
+
+#[test]
+fn pointers_that_a_loop_carries_are_followed_from_its_last_block() {
+    let kernel = Kernel::new(
+        "kernel void run(global int *links, global const int *steps, int n, int stride) {
+            global int *last = links + get_global_id(0);
+            global const int *step = steps;
+            for (int i = 1; i < n; i++, step += stride) {
+                global int *next = links + (int)get_global_id(0) + 32 * i;
+                *last = *step + i;
+                last = next;
+            }
+        }",
+    );
+    let args = [zeros::<i32>(160), buffer(&[10, 0, 20, 0, 30, 0, 40]), value(5), value(2)];
+    let run = kernel.in_every_way().run(&[32], &[], &args);
+    assert_eq!(run.get::<i32>(0), [11, 22, 33, 44, 0].map(|it| [it; 32]).concat());
+}
