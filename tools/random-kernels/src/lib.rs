@@ -14,6 +14,8 @@ pub const GROUPS: usize = 2;
 pub const ARGUMENT: u32 = 3;
 
 const HELPERS: usize = 3;
+/// Of loops. None is above [`WORDS`].
+const BOUNDS: [&str; 7] = ["1", "2", "4", "n", "(u & 3)", "(x0 & 3)", "(x2 >> 30)"];
 
 /// C spells the operations on vectors in other ways, and so brings macros of its own.
 const TYPES: &str = "\
@@ -91,7 +93,8 @@ impl Writer {
             writer.leave = None;
             let phases: String = (0..writer.rng.usize(..3)).map(|_| writer.phase()).collect();
             writer.leave = Some("return;");
-            phases + &writer.region(3)
+            let rest = writer.region(3);
+            [writer.walk(), phases, rest, writer.walk()].concat()
         });
         format!(
             "kernel void run(global uint *out, uint n) {{\nlocal uint shared[{GROUP_SIZE}];\n\
@@ -161,10 +164,18 @@ impl Writer {
         }
     }
 
+    /// A loop that carries a pointer. It holds no label, so no jump skips the pointer's declaration.
+    fn walk(&mut self) -> String {
+        let start = self.pick(&["global uint *w = mine", "global uint *w = mine", "uint *w = a"]);
+        let (bound, stride) = (self.pick(&BOUNDS), self.pick(&["1", "n & 1", "x0 & 1", "x3 & 1"]));
+        let (access, value) = (self.pick(&["x3 += *w +", "x2 ^= *w *", "*w +=", "*w ="]), self.expression(1));
+        format!("{{ {start}; for (uint step = 0; step < {bound}; step++, w += {stride}) {access} {value}; }}\n")
+    }
+
     fn repetition(&mut self, depth: u32) -> String {
         let counter = self.counters;
         self.counters += 1;
-        let bound = self.pick(&["1", "2", "4", "n", "(u & 3)", "(x0 & 3)", "(x2 >> 30)"]);
+        let bound = self.pick(&BOUNDS);
         self.loops.push(counter);
         let (body, extra) = (self.statements(depth), self.condition(1));
         self.loops.pop();
