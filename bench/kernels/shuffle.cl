@@ -1,4 +1,4 @@
-// Stores each element at a place that a multiplication picks: a scatter.
+// Stores each element at a place that a multiplication picks.
 // large: 1048576 - f:1048576 F:1048576
 // small: 16384 - f:16384 F:16384
 // operations: 2
