@@ -153,7 +153,8 @@ impl<'f> Builder<'f> {
 
 impl Function {
     /// Empties each block and offers its instructions in turn, with the builder at their place in the source. `visit`
-    /// keeps those that it wants, and may move the builder on to a new block, which then gets the terminator.
+    /// keeps those that it wants, and may move the builder on to a new block, which then gets the terminator. It must
+    /// not edit that terminator, which is put back as it was.
     pub fn rewrite(&mut self, mut visit: impl FnMut(&mut Builder, Inst)) {
         for block in Cfg::new(self).order {
             let insts = std::mem::take(&mut self.blocks[block].insts);
@@ -163,7 +164,9 @@ impl Function {
                 builder.loc = builder.function.insts[inst].loc;
                 visit(&mut builder, inst);
             }
-            builder.function.blocks[builder.block].terminator = terminator;
+            let last = &mut builder.function.blocks[builder.block].terminator;
+            debug_assert!(builder.block != block || *last == terminator, "an edit to a terminator would be lost");
+            *last = terminator;
         }
         self.resolve_aliases();
     }

@@ -66,7 +66,7 @@ impl From<Block> for Edge {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Terminator {
     Jump(Edge),
     /// Takes the first edge if the condition holds.
