@@ -29,8 +29,8 @@ pub enum BaselineError {
 
 impl Baseline {
     /// Whether the text claims to be one, of any format.
-    pub fn is_one(text: &str) -> bool {
-        text.starts_with(HEADING)
+    pub(crate) fn is_one(text: &str) -> bool {
+        text.trim_start().starts_with(HEADING)
     }
 
     pub fn of<'a>(findings: impl Iterator<Item = &'a Finding>) -> Self {

@@ -24,7 +24,7 @@ pub use checks::{Checks, UnknownCheck};
 pub use config::{Choices, Config, ConfigError};
 pub use exemptions::Exemptions;
 pub use finding::{Edit, Finding, FindingKey, Fix, Location, SAVED_PROGRAMS, Severity};
-pub use format::{Format, Report};
+pub use format::{Format, Report, holds_findings};
 pub use libraries::{is_library_file, library_of};
 pub use rule::{Rule, UnknownRule};
 pub use transcript::Transcript;

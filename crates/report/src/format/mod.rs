@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use strum::{EnumString, VariantNames};
 
-use crate::{Finding, Fix, Rule, Transcript};
+use crate::{Baseline, Finding, Fix, Rule, Transcript};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase")]
@@ -32,6 +32,16 @@ pub struct Report<'a> {
     pub page: fn(Rule) -> Option<&'static str>,
     /// Whether the human report shows even the findings that are alike in full.
     pub shows_all: bool,
+}
+
+/// Whether the text is a baseline, or has a line of a human or JSON report in it.
+pub fn holds_findings(text: &str) -> bool {
+    let names_rule = |line: &str| {
+        let ends = [("error[", "]: "), ("warning[", "]: "), ("{\"rule\":\"", "\"")];
+        let mut names = ends.into_iter().filter_map(|(before, after)| line.strip_prefix(before)?.split_once(after));
+        names.any(|(name, _)| name.parse::<Rule>().is_ok())
+    };
+    Baseline::is_one(text) || text.lines().any(names_rule)
 }
 
 impl Format {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::{env, fs};
 
 use clarify_report::text::decode;
-use clarify_report::{Baseline, Rule, SAVED_PROGRAMS, library_of, paths};
+use clarify_report::{SAVED_PROGRAMS, holds_findings, library_of, paths};
 use ignore::{DirEntry, WalkBuilder};
 use itertools::Itertools;
 
@@ -43,6 +43,7 @@ impl Search {
             let size = fs::metadata(path).ok().filter(|file| file.is_file() && file.len() <= LARGEST_FILE)?.len();
             self.bytes = Some(self.bytes + size).filter(|&all| all <= MOST_BYTES)?;
             let text = decode(&fs::read(path).ok()?).into_owned();
+            // A baseline, a report or a log quotes programs, and is the source of none.
             let may_be_source = !text.contains('\0') && !holds_findings(&text);
             may_be_source.then(|| Rc::new(Source { path: path.clone(), squeezed: Squeezed::new(&text), text }))
         };
@@ -56,16 +57,6 @@ impl Search {
             |top: &Path| self.walks.entry((top.into(), is_wide)).or_insert_with(|| walk(top, is_wide)).clone();
         tops.flat_map(&mut found).collect()
     }
-}
-
-/// A baseline, a report or a log quotes programs, and is the source of none.
-fn holds_findings(text: &str) -> bool {
-    let names_rule = |line: &str| {
-        let ends = [("error[", "]: "), ("warning[", "]: "), ("{\"rule\":\"", "\"")];
-        let mut names = ends.into_iter().filter_map(|(before, after)| line.strip_prefix(before)?.split_once(after));
-        names.any(|(name, _)| name.parse::<Rule>().is_ok())
-    };
-    Baseline::is_one(text) || text.lines().any(names_rule)
 }
 
 fn project_of(folder: &Path) -> &Path {
