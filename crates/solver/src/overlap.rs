@@ -113,7 +113,8 @@ impl Evaluator<'_> {
         if !self.step() {
             return true;
         }
-        let (mut forms, mut unknowns, mut apart) = (vec![a.address.clone(), b.address.clone()], SmallVec::new(), false);
+        let mut forms = SmallVec::<[Form; 4]>::from_iter([a.address.clone(), b.address.clone()]);
+        let (mut unknowns, mut apart) = (SmallVec::new(), false);
         // A digit that is permuted is spelt with the addresses. If it stays whole, its permutation takes its place.
         let permuted = self.permuted_digits(&a.address, [&a.scope, &b.scope]);
         forms.extend(permuted.iter().map(|&(digit, _)| Form::of(digit)));
