@@ -27,7 +27,7 @@ struct Set {
     base: Value,
     kind: (Type, Space, bool),
     members: Vec<Member>,
-    /// For loads: the bytes that have been written since the first.
+    /// For loads: the bytes that are written after the first, also by earlier stores that may be moved past it.
     written: Vec<Range<i64>>,
 }
 
@@ -86,7 +86,9 @@ fn sets_in(function: &Function, insts: &[Inst], are_apart: bool) -> Vec<Set> {
             let admits =
                 |set: &Set| (set.base, set.kind) == (base, kind) && !set.written.iter().any(|it| overlap(it, &bytes));
             let index = open.iter().position(admits).unwrap_or_else(|| {
-                open.push(Set { base, kind, members: Vec::new(), written: Vec::new() });
+                let sinking = open.iter().filter(|set| !stores && set.kind.2 && set.base == base);
+                let written = sinking.flat_map(|set| &set.members).map(|member| member.bytes.clone()).collect();
+                open.push(Set { base, kind, members: Vec::new(), written });
                 open.len() - 1
             });
             open[index].members.push(Member { inst, at, bytes });

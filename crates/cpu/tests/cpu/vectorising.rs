@@ -1,6 +1,6 @@
 //! Every way to vectorise gives the same bits, for the shapes that have code of their own.
 
-use crate::harness::{Kernel, buffer, value, zeros};
+use crate::harness::{Kernel, buffer, seeds, value, zeros};
 
 #[test]
 fn records_and_strides_are_moved_whole_up_to_the_end_of_their_buffers() {
@@ -88,4 +88,36 @@ fn pointers_that_a_loop_carries_are_followed_from_its_last_block() {
     let args = [zeros::<i32>(160), buffer(&[10, 0, 20, 0, 30, 0, 40]), value(5), value(2)];
     let run = kernel.in_every_way().run(&[32], &[], &args);
     assert_eq!(run.get::<i32>(0), [11, 22, 33, 44, 0].map(|it| [it; 32]).concat());
+}
+
+#[test]
+fn a_load_that_is_merged_upwards_stays_behind_a_store_that_is_merged_downwards() {
+    let kernel = Kernel::new(
+        "kernel void run(global int *out, int n) {
+            int me = get_global_id(0);
+            global int *mine = out + 4 * me;
+            mine[0] = n;
+            for (int i = 1; i < 4; i++) mine[i] += n;
+            mine[0] += me;
+        }",
+    );
+    let run = kernel.in_every_way().run(&[40], &[], &[buffer(&[1; 160]), value(3)]);
+    assert_eq!(run.get::<i32>(0), Vec::from_iter((0..40).flat_map(|me| [3 + me, 4, 4, 4])));
+}
+
+#[test]
+fn merged_neighbours_keep_any_order_of_loads_and_stores() {
+    for seed in seeds(0..8) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let steps = [(); 12].map(|()| [(); 2].map(|()| rng.usize(..4)));
+        let body = steps.map(|[to, from]| format!("mine[{to}] = 3 * mine[{from}] + 1;")).concat();
+        let source =
+            format!("kernel void run(global uint *out) {{ global uint *mine = out + 4 * get_global_id(0); {body} }}");
+        let mut words = Vec::from_iter(0..160u32);
+        let run = Kernel::new(&source).run(&[40], &[], &[buffer(&words)]);
+        for mine in words.chunks_mut(4) {
+            steps.iter().for_each(|&[to, from]| mine[to] = 3 * mine[from] + 1);
+        }
+        assert_eq!(run.get::<u32>(0), words, "{body}");
+    }
 }
