@@ -76,6 +76,26 @@ fn an_earlier_runs_output_is_not_taken_for_the_source_of_generated_text() {
 }
 
 #[test]
+fn a_librarys_cache_inside_the_project_is_not_taken_for_the_source() {
+    let project = Project::with(&[("pyproject.toml", "")]);
+    let first = project.python(&[], "template.py");
+    let mut places = first.findings[0]["locations"].as_array().unwrap().iter();
+    let built = places.find(|place| place["label"] == "as it was built").unwrap();
+    let cache = project.0.path().join("cache");
+    fs::create_dir(&cache).unwrap();
+    fs::copy(built["file"].as_str().unwrap(), cache.join("source.cl")).unwrap();
+
+    let file_with = |cache| {
+        let checked = Checked::run(|run| {
+            run.current_dir(&project.0).env("XDG_CACHE_HOME", cache).arg(python()).arg("template.py")
+        });
+        checked.place()["file"].clone()
+    };
+    assert_eq!(file_with(project.0.path()), json!(cache.join("source.cl")), "elsewhere it is a source");
+    assert_eq!(file_with(&cache), json!(project.0.path().join("template.py")));
+}
+
+#[test]
 fn a_cached_binary_has_the_faults_of_its_source() {
     let project = Project::with(&[]);
     let [first, second] = [(); 2].map(|()| project.python(&["--profile", "cl1.2-min"], "cached.py"));

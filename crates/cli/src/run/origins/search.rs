@@ -72,9 +72,12 @@ fn project_of(folder: &Path) -> &Path {
 
 fn walk(top: &Path, is_wide: bool) -> Vec<PathBuf> {
     let is_shared = top.parent().is_none() || top == env::temp_dir() || env::home_dir().is_some_and(|home| top == home);
-    let holds_copies = |entry: &DirEntry| {
+    // Libraries keep the text of their programs in the user's cache, which CI often puts in the checkout.
+    let cache = dirs::cache_dir();
+    let holds_copies = move |entry: &DirEntry| {
         entry.file_type().is_some_and(|it| it.is_dir())
             && (entry.path().ends_with(SAVED_PROGRAMS)
+                || cache.as_deref() == Some(entry.path())
                 || BUILD_MARKS.iter().any(|mark| entry.path().join(mark).exists()))
     };
     if BUILD_MARKS.iter().any(|mark| top.join(mark).exists())
