@@ -1,9 +1,12 @@
 //! Starts `clarify`, and builds the C programs that it runs.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::Value;
 use tempfile::{NamedTempFile, TempDir};
@@ -130,11 +133,27 @@ impl Program {
         let source = in_package("tests").join(source);
         let folder = TempDir::new().unwrap();
         let path = folder.path().join(stem(&source));
-        let libraries = ["-Wl,--as-needed", "-lOpenCL", "-lEGL", "-lGL", "-lX11", "-pthread", "-ldl"];
-        let done = Command::new("cc").arg("-o").args([&path, &source]).args(flags).args(libraries).finish();
+        // A file that this process wrote might still be open in another test's child, and so refuse to run.
+        let done = Command::new("cp").args([&compiled(&source, flags), &path]).finish();
         assert_eq!(done.status, 0, "{}", done.stderr);
         Self { path, _folder: folder }
     }
+}
+
+/// Compiles each source once, since several tests run the same cases.
+fn compiled(source: &Path, flags: &[&str]) -> PathBuf {
+    static MADE: Mutex<BTreeMap<String, Arc<OnceLock<PathBuf>>>> = Mutex::new(BTreeMap::new());
+    let key = format!("{source:?} {flags:?} {:?}", fs::read(source).unwrap());
+    let name = format!("compiled-{:x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(key));
+    let made = MADE.lock().unwrap().entry(name.clone()).or_default().clone();
+    let compile = || {
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+        let libraries = ["-Wl,--as-needed", "-lOpenCL", "-lEGL", "-lGL", "-lX11", "-pthread", "-ldl"];
+        let done = Command::new("cc").arg("-o").args([&path, source]).args(flags).args(libraries).finish();
+        assert_eq!(done.status, 0, "{}", done.stderr);
+        path
+    };
+    made.get_or_init(compile).clone()
 }
 
 impl AsRef<OsStr> for Program {
