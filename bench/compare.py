@@ -113,7 +113,8 @@ def main() -> int:
         timer, machine = Path(scratch, "clbench"), Path(scratch, "machine")
         output("cc", "-O2", "-o", timer, HERE / "clbench.c", "-lOpenCL")
         output("cc", "-O3", "-march=native", "-fopenmp", "-o", machine, HERE / "machine.c")
-        peak = float(output(machine))
+        # Other load only lowers the peak, which would raise the floor of every kernel.
+        peak = max(float(output(machine)) for _ in range(5))
         for kernel in args.kernels:
             rows.append(
                 Row(kernel.stem, floor(kernel, machine, peak), best_timings(kernel, timer, drivers, args.rounds))
