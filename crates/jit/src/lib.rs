@@ -10,6 +10,7 @@ mod exit;
 mod library;
 mod loader;
 mod machine;
+mod movmsk;
 mod search;
 
 use std::ffi::{CStr, CString, c_char};
@@ -106,8 +107,13 @@ fn recipe(api: &library::Entered, effort: Effort) -> String {
 }
 
 fn translate(api: &Api, text: &str, effort: Effort) -> Result<Vec<u8>, String> {
+    let object_file = emit(api, text, effort, false)?;
+    if movmsk::needs_shield(&object_file) { emit(api, text, effort, true) } else { Ok(object_file) }
+}
+
+fn emit(api: &Api, text: &str, effort: Effort, is_shielded: bool) -> Result<Vec<u8>, String> {
     let passes = CString::new(effort.passes()).expect("it has no zero byte");
-    let machine = Machine::borrow_host(api, effort)?;
+    let machine = Machine::borrow_host(api, effort, is_shielded)?;
     // SAFETY: the calls follow LLVM's C interface. What LLVM does not take over is `Owned`.
     unsafe {
         let context = Owned((api.LLVMContextCreate)(), api.LLVMContextDispose);

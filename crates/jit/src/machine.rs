@@ -7,7 +7,7 @@ use std::sync::{LazyLock, OnceLock};
 use parking_lot::Mutex;
 
 use crate::api::{Api, Handle};
-use crate::{Effort, Owned, take_message};
+use crate::{Effort, Owned, movmsk, take_message};
 
 const QUICK_CODE: u32 = 0;
 const OPTIMISED_CODE: u32 = 2;
@@ -47,14 +47,22 @@ pub struct Machine {
     triple: CString,
     processor: CString,
     features: CString,
+    shielded_features: CString,
 }
 
-/// LLVM's target machines for the host that no thread is using, with their levels. Making one takes as long as a small
+/// What tells the host's target machines apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Kind {
+    level: u32,
+    is_shielded: bool,
+}
+
+/// LLVM's target machines for the host that no thread is using, with their kinds. Making one takes as long as a small
 /// kernel's passes.
-static IDLE: Mutex<Vec<(usize, u32)>> = Mutex::new(Vec::new());
+static IDLE: Mutex<Vec<(usize, Kind)>> = Mutex::new(Vec::new());
 
 /// A target machine for the host, which is kept for the next compilation.
-pub struct Borrowed(pub Handle, u32);
+pub struct Borrowed(pub Handle, Kind);
 
 impl Drop for Borrowed {
     fn drop(&mut self) {
@@ -68,11 +76,12 @@ impl Machine {
         HOST.get_or_init(|| Machine::detect(api))
     }
 
-    pub fn borrow_host(api: &Api, effort: Effort) -> Result<Borrowed, String> {
+    pub fn borrow_host(api: &Api, effort: Effort, is_shielded: bool) -> Result<Borrowed, String> {
         let level = if effort == Effort::Least { QUICK_CODE } else { OPTIMISED_CODE };
-        let idle = IDLE.lock().extract_if(.., |idle| idle.1 == level).next();
-        let machine = idle.map_or_else(|| Machine::host(api).create(api, level), |idle| Ok(idle.0 as Handle));
-        machine.map(|machine| Borrowed(machine, level))
+        let kind = Kind { level, is_shielded };
+        let idle = IDLE.lock().extract_if(.., |idle| idle.1 == kind).next();
+        let machine = idle.map_or_else(|| Machine::host(api).create(api, kind), |idle| Ok(idle.0 as Handle));
+        machine.map(|machine| Borrowed(machine, kind))
     }
 
     fn detect(api: &Api) -> Machine {
@@ -81,13 +90,17 @@ impl Machine {
                 // SAFETY: each gives a string of its own, which lives until it is disposed of.
                 unsafe { CStr::from_ptr(Owned(get(), api.LLVMDisposeMessage).0.cast()).to_owned() }
             });
-        let features = CString::new([features.as_bytes(), changed_features().as_bytes()].concat());
-        Machine { triple, processor, features: features.expect("neither part has a zero byte") }
+        let [features, shielded_features] = ["", movmsk::SHIELD].map(|shield| {
+            CString::new([features.as_bytes(), changed_features().as_bytes(), shield.as_bytes()].concat())
+                .expect("no part has a zero byte")
+        });
+        Machine { triple, processor, features, shielded_features }
     }
 
-    fn create(&self, api: &Api, level: u32) -> Result<Handle, String> {
+    fn create(&self, api: &Api, Kind { level, is_shielded }: Kind) -> Result<Handle, String> {
+        let features = if is_shielded { &self.shielded_features } else { &self.features };
         let [triple, processor, features] =
-            [&self.triple, &self.processor, &self.features].map(|text| text.as_ptr().cast_mut().cast());
+            [&self.triple, &self.processor, features].map(|text| text.as_ptr().cast_mut().cast());
         let (relocation, model) = (POSITION_INDEPENDENT, SMALL_CODE_MODEL);
         let (mut target, mut message) = (null_mut(), null_mut());
         // SAFETY: LLVM copies the strings that it is given.
