@@ -1,6 +1,7 @@
 //! The source rules under `clarify run`.
 
 use std::fs;
+use std::os::unix::fs::symlink;
 
 use serde_json::json;
 use tempfile::TempDir;
@@ -93,6 +94,19 @@ fn a_librarys_cache_inside_the_project_is_not_taken_for_the_source() {
     };
     assert_eq!(file_with(project.0.path()), json!(cache.join("source.cl")), "elsewhere it is a source");
     assert_eq!(file_with(&cache), json!(project.0.path().join("template.py")));
+}
+
+#[test]
+fn temporary_copies_inside_the_project_are_not_taken_for_the_source() {
+    let project = Project::with(&[("pyproject.toml", ""), ("template.py", include_str!("../programs/template.py"))]);
+    let [temp, link] = ["tmp", "link"].map(|name| project.0.path().join(name));
+    fs::create_dir(&temp).unwrap();
+    symlink(&temp, &link).unwrap();
+    for temp in [temp, link] {
+        let checked =
+            Checked::run(|run| run.current_dir(&project.0).env("TMPDIR", temp).arg(python()).arg("template.py"));
+        assert_eq!(checked.place()["file"], json!(project.0.path().join("template.py")));
+    }
 }
 
 #[test]

@@ -71,13 +71,14 @@ fn project_of(folder: &Path) -> &Path {
 }
 
 fn walk(top: &Path, is_wide: bool) -> Vec<PathBuf> {
-    let is_shared = top.parent().is_none() || top == env::temp_dir() || env::home_dir().is_some_and(|home| top == home);
-    // Libraries keep the text of their programs in the user's cache, which CI often puts in the checkout.
-    let cache = dirs::cache_dir();
+    let shared = ["/".into(), "/tmp".into(), env::temp_dir()];
+    let is_shared = shared.into_iter().chain(env::home_dir()).any(|folder| folder == top);
+    // Runs and libraries keep the text of programs in these two, which CI often puts in the checkout.
+    let scratch = dirs::cache_dir().into_iter().chain([env::temp_dir()]).flat_map(fs::canonicalize).collect_vec();
     let holds_copies = move |entry: &DirEntry| {
         entry.file_type().is_some_and(|it| it.is_dir())
             && (entry.path().ends_with(SAVED_PROGRAMS)
-                || cache.as_deref() == Some(entry.path())
+                || fs::canonicalize(entry.path()).is_ok_and(|folder| scratch.contains(&folder))
                 || BUILD_MARKS.iter().any(|mark| entry.path().join(mark).exists()))
     };
     if BUILD_MARKS.iter().any(|mark| top.join(mark).exists())
